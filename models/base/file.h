@@ -1,0 +1,16 @@
+/* Whole files, in and out. Errors start with the path. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "models/base/error.h"
+
+/* Reads a file or pipe of at most `limit_bytes`, and adds a NUL that `*size` does not count. The
+ * caller frees the result. */
+MUST_CHECK uint8_t *file_read(const char *path, size_t limit_bytes, size_t *size, Error *error);
+
+/* Replaces `path` durably and all at once; on failure what was there is untouched. */
+MUST_CHECK bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
+                             Error *error);

@@ -1,0 +1,40 @@
+/* Recordings labelled by speaker, from a list, a folder tree or a Kaldi data directory. */
+#pragma once
+
+#include <stddef.h>
+
+#include "models/audio/file.h"
+#include "models/base/error.h"
+#include "models/speaker/sex.h"
+
+typedef struct {
+    char *id;
+    Sex sex;
+    size_t first_recording; /* a speaker's recordings are adjacent */
+    size_t recording_count;
+} Speaker;
+
+typedef struct {
+    size_t speaker;
+    size_t session; /* from 0 within the speaker; recordings of one call share it */
+    char *path;     /* ready to open */
+    unsigned channel;
+    double start_seconds;
+    double end_seconds; /* 0 for the end of the file */
+} Recording;
+
+typedef struct {
+    Speaker *speakers; /* in order of first mention */
+    size_t speaker_count;
+    Recording *recordings;
+    size_t recording_count;
+} Corpus;
+
+/* Reads a training or enrollment list, and checks that every file exists. */
+MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
+
+/* Takes NULL. */
+void corpus_free(Corpus *corpus);
+
+/* As audio_read. */
+MUST_CHECK bool recording_read(const Recording *recording, Audio *audio, Error *error);

@@ -1,0 +1,5 @@
+subdir('corpus')
+subdir('line')
+subdir('eval')
+subdir('search')
+subdir('cli')
