@@ -3,11 +3,12 @@
 
 #include <stddef.h>
 #include <stdlib.h>
-#include <sys/param.h> /* MIN, MAX, roundup, howmany */
+#include <sys/param.h> /* MIN, MAX, howmany */
 
 #include "models/base/error.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ROUND_UP(value, unit) (howmany(value, unit) * (unit))
 
 /* Zeroed and aligned for any vector. Release it with free(). */
 MUST_CHECK void *memory_new(size_t count, size_t size, Error *error);

@@ -49,3 +49,13 @@ INLINE void transpose(Floats v[WIDTH])
     }
 #endif
 }
+
+/* Lane i of the result is the sum of the lanes of v[i]. It overwrites `v`. */
+INLINE Floats sum_each(Floats v[WIDTH])
+{
+    transpose(v);
+    UNROLL
+    for (int i = 1; i < WIDTH; i++)
+        v[0] += v[i];
+    return v[0];
+}

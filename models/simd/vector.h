@@ -63,12 +63,13 @@ INLINE Floats choose(Ints mask, Floats yes, Floats no)
     return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no));
 }
 
+/* Both give `b` where `a` is NaN. */
 INLINE Floats maximum(Floats a, Floats b)
 {
 #if defined(X86)
     return X86(max_ps)(a, b);
 #else
-    return vmaxq_f32(a, b);
+    return vmaxnmq_f32(a, b);
 #endif
 }
 
@@ -77,7 +78,7 @@ INLINE Floats minimum(Floats a, Floats b)
 #if defined(X86)
     return X86(min_ps)(a, b);
 #else
-    return vminq_f32(a, b);
+    return vminnmq_f32(a, b);
 #endif
 }
 
@@ -122,6 +123,18 @@ INLINE Ints lane_numbers(void)
     for (int i = 0; i < WIDTH; i++)
         numbers[i] = i;
     return numbers;
+}
+
+/* One bit for each lane of a comparison's result. */
+INLINE uint32_t lane_bits(Ints mask)
+{
+#if WIDTH == 16
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(X86)
+    return (uint32_t)X86(movemask_ps)((Floats)mask);
+#else
+    return (uint32_t)vaddvq_s32(mask & (Ints){1, 2, 4, 8});
+#endif
 }
 
 INLINE float lane_sum(Floats vector)
