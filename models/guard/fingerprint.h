@@ -1,0 +1,39 @@
+/* Replay detection. A fingerprint follows the exact timing and pitch of one utterance, so it
+ * survives cutting, another level, codec or line, and does not match the same words said again.
+ * Only speech is fingerprinted: calls that share hold music, tones or silence do not match. Nothing
+ * here depends on a speaker model, or on how the samples are cut into chunks. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "models/base/error.h"
+#include "models/guard/gate.h"
+
+enum {
+    FINGERPRINT_MAX_BYTES = 16384 /* about four minutes of speech; later speech is left out */
+};
+
+typedef struct Fingerprinter Fingerprinter;
+
+/* `model` must outlive it; make one for the process from gate_builtin_weights(). */
+MUST_CHECK Fingerprinter *fingerprinter_new(const GateModel *model, Error *error);
+
+/* Wipes it. Takes NULL. */
+void fingerprinter_free(Fingerprinter *fingerprinter);
+
+/* Takes any number of 8 kHz samples, and never allocates. */
+void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count);
+
+/* Ends a recording, taking in its last second. Samples pushed later start another recording in the
+ * same fingerprint. */
+void fingerprinter_finish(Fingerprinter *fingerprinter);
+
+/* Writes the stored form of the speech so far, about 64 bytes a second, and returns its size. */
+size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES]);
+
+/* Sets `*replay` to whether the speech so far repeats a stretch of a stored fingerprint. It may be
+ * asked at any time, and takes tens of microseconds. It fails only if `stored` is damaged or of a
+ * later version. */
+MUST_CHECK bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
+                                    Error *error);
