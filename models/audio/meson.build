@@ -1,0 +1,21 @@
+speexdsp_dep = dependency('speexdsp')
+sndfile_dep = dependency('sndfile')
+
+# The daemon links only this half, so no file parser runs beside the voiceprints.
+decoder_dep = declare_dependency(
+  link_with: static_library(
+    'decoder', 'decoder.c',
+    c_args: strict_args,
+    dependencies: [base_dep, speexdsp_dep],
+  ),
+  dependencies: [base_dep, speexdsp_dep],
+)
+
+audio_dep = declare_dependency(
+  link_with: static_library(
+    'audio', 'container.c', 'file.c', 'reader.c', 'sndfile_io.c', 'source.c', 'wav.c',
+    c_args: strict_args,
+    dependencies: [decoder_dep, sndfile_dep],
+  ),
+  dependencies: [decoder_dep, sndfile_dep],
+)

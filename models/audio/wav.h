@@ -1,0 +1,6 @@
+#pragma once
+
+#include "models/audio/container.h"
+
+/* Describes the RIFF WAVE file at `container->body_offset` by its format and data chunks alone. */
+MUST_CHECK bool wav_describe(Source *source, Container *container, Error *error);
