@@ -15,12 +15,17 @@ typedef struct {
 } Speaker;
 
 typedef struct {
+    double start_seconds;
+    double end_seconds; /* negative for the end of the file */
+} Span;
+
+typedef struct {
     size_t speaker;
     size_t session; /* from 0 within the speaker; recordings of one call share it */
     char *path;     /* ready to open */
     unsigned channel;
-    double start_seconds;
-    double end_seconds; /* 0 for the end of the file */
+    Span *spans; /* where the speaker talks, in order; none means the whole file */
+    size_t span_count;
 } Recording;
 
 typedef struct {
@@ -30,11 +35,15 @@ typedef struct {
     size_t recording_count;
 } Corpus;
 
-/* Reads a training or enrollment list, and checks that every file exists. */
+/* Reads a training or enrollment list, or a folder, and checks that every file exists. A list has
+ * the columns id and path, and may have session, gender and channel. */
 MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
+
+/* The same, for a caller that would rather meet missing files one at a time. */
+MUST_CHECK Corpus *corpus_read_unchecked(const char *path, Error *error);
 
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 
-/* As audio_read. */
+/* As audio_read, with the spans joined. */
 MUST_CHECK bool recording_read(const Recording *recording, Audio *audio, Error *error);

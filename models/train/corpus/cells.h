@@ -1,0 +1,23 @@
+/* The values that lists hold. An empty cell means unknown. */
+#pragma once
+
+#include <limits.h>
+
+#include "models/base/error.h"
+#include "models/speaker/sex.h"
+#include "models/train/corpus/trials.h"
+
+MUST_CHECK bool cell_sex(const char *cell, Sex *sex, Error *error);
+MUST_CHECK bool cell_label(const char *cell, Label *label, Error *error);
+MUST_CHECK bool cell_channel(const char *cell, unsigned *channel, Error *error);
+
+/* Refuses an id or path that could not be printed in a list or on a terminal as it is. */
+MUST_CHECK bool cell_check_text(const char *what, const char *cell, Error *error);
+
+/* The folder that a list's paths start from: its own, or the current one for a pipe. It is empty
+ * or ends with a slash. */
+void list_folder(const char *list_path, char folder[PATH_MAX]);
+
+/* A path from `folder`, ready to open. With `must_exist`, it is a readable file. */
+MUST_CHECK bool cell_path(const char *folder, const char *cell, bool must_exist,
+                          char path[PATH_MAX], Error *error);

@@ -1,0 +1,124 @@
+#include "models/train/corpus/corpus.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "models/base/memory.h"
+#include "models/console/table.h"
+#include "models/train/corpus/builder.h"
+#include "models/train/corpus/cells.h"
+
+enum {
+    ID,
+    PATH,
+    SESSION,
+    GENDER,
+    CHANNEL
+};
+
+static const Column columns[] = {
+    [ID] = {"id", COLUMN_FILLED, "speaker"}, [PATH] = {"path", COLUMN_FILLED, "file"},
+    [SESSION] = {.name = "session"},         [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
+    [CHANNEL] = {.name = "channel"},
+};
+
+typedef struct {
+    Builder *builder;
+    char folder[PATH_MAX];
+} ListReading;
+
+static bool add_row(void *context, const Row *row, Error *error)
+{
+    ListReading *reading = context;
+    Entry entry = {row->cells[ID], reading->folder, row->cells[PATH],
+                   .session = row->cells[SESSION]};
+    return cell_sex(row->cells[GENDER], &entry.sex, error) &&
+           cell_channel(row->cells[CHANNEL], &entry.channel, error) &&
+           builder_add(reading->builder, &entry, error);
+}
+
+static bool add_list(Builder *builder, const char *path, Error *error)
+{
+    ListReading reading = {.builder = builder};
+    list_folder(path, reading.folder);
+    return table_read(path, &(TableReader){columns, COUNT_OF(columns), add_row, &reading}, error);
+}
+
+static bool add_folder(Builder *builder, const char *path, Error *error)
+{
+    char folder[PATH_MAX];
+    char index[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    if (!cell_path(folder, "wav.scp", false, index, error))
+        return false;
+    return access(index, F_OK) == 0 ? builder_add_kaldi(builder, folder, error)
+                                    : builder_add_tree(builder, folder, error);
+}
+
+static Corpus *read_any(const char *path, bool check_files, Error *error)
+{
+    struct stat status;
+    Builder builder = {.check_files = check_files};
+    const bool added = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                           ? add_folder(&builder, path, error)
+                           : add_list(&builder, path, error);
+    Corpus *corpus = added ? builder_finish(&builder, error) : NULL;
+    builder_clear(&builder);
+    return corpus;
+}
+
+Corpus *corpus_read(const char *path, Error *error)
+{
+    return read_any(path, true, error);
+}
+
+Corpus *corpus_read_unchecked(const char *path, Error *error)
+{
+    return read_any(path, false, error);
+}
+
+void corpus_free(Corpus *corpus)
+{
+    if (corpus)
+        corpus_clear(corpus);
+    free(corpus);
+}
+
+static size_t sample_at(double seconds, const Audio *audio)
+{
+    return seconds < 0 ? audio->count
+                       : (size_t)MIN(seconds * AUDIO_RATE_HZ + 0.5, (double)audio->count);
+}
+
+/* Keeps, in place, every sample that a span covers. The spans are in order of their starts. */
+static bool keep_spans(const Recording *recording, Audio *audio, Error *error)
+{
+    size_t kept = 0;
+    size_t done = 0;
+    for (const Span *span = recording->spans; span < recording->spans + recording->span_count;
+         span++) {
+        if (sample_at(span->start_seconds, audio) == audio->count)
+            return error_set(error, "%s: a segment starts at %g s, but the audio ends at %g s",
+                             recording->path, span->start_seconds,
+                             (double)audio->count / AUDIO_RATE_HZ);
+        const size_t start = MAX(sample_at(span->start_seconds, audio), done);
+        done = MAX(sample_at(span->end_seconds, audio), start);
+        memmove(audio->samples + kept, audio->samples + start, (done - start) * sizeof(int16_t));
+        kept += done - start;
+    }
+    audio->count = kept;
+    return true;
+}
+
+bool recording_read(const Recording *recording, Audio *audio, Error *error)
+{
+    if (!audio_read(recording->path, &(AudioOptions){.channel = recording->channel}, audio, error))
+        return false;
+    if (!recording->span_count || keep_spans(recording, audio, error))
+        return true;
+    free(audio->samples);
+    *audio = (Audio){0};
+    return false;
+}
