@@ -1,0 +1,12 @@
+/* The linear parts of a simulated call. Both work in place and add no delay. */
+#pragma once
+
+#include "models/base/error.h"
+#include "models/base/rng.h"
+#include "models/train/line/signal.h"
+
+/* The echo of a room, from a car to a hall, with the handset near or far. */
+MUST_CHECK bool filter_room(Rng *rng, Signal signal, Error *error);
+
+/* An uneven microphone, and the band limits of the network. */
+MUST_CHECK bool filter_handset(Rng *rng, Signal signal, Error *error);
