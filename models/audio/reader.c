@@ -189,11 +189,12 @@ bool audio_reader_read(AudioReader *reader, int16_t *samples, size_t capacity, s
 {
     if (!reader->drained && reader->pending_size == 0 && !read_batch(reader, error))
         return error_wrap(error, "%s", reader->name);
-    *count =
-        decoder_read(reader->decoder, &reader->pending, &reader->pending_size, samples, capacity);
-    if (*count == 0 && reader->drained) {
+    if (reader->drained) {
         *count = decoder_flush(reader->decoder, samples, capacity);
         reader->ended = *count == 0;
+    } else {
+        *count = decoder_read(reader->decoder, &reader->pending, &reader->pending_size, samples,
+                              capacity);
     }
     return true;
 }

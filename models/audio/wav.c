@@ -109,7 +109,7 @@ static bool walk_to_data(Source *source, uint64_t *offset, Chunks *chunks, Error
         }
         if (!read_chunk(source, *offset, &header, chunks, error))
             return false;
-        *offset += roundup((uint64_t)le32toh(header.size), 2UL);
+        *offset += ROUND_UP((uint64_t)le32toh(header.size), 2);
     }
     return error_set(error, "a damaged WAV file: it ends before its audio starts");
 }
@@ -168,7 +168,7 @@ bool wav_describe(Source *source, Container *container, Error *error)
         !set_blocks(container, &chunks, error) ||
         !container_set_body(container, source, chunks.data_size, error))
         return false;
-    const size_t format_size = roundup(chunks.format_size, 2U);
+    const size_t format_size = ROUND_UP(chunks.format_size, 2);
     container->header_size = FORMAT_START + format_size + CHUNK_HEADER_BYTES;
     const uint64_t riff_size = container->header_size - CHUNK_HEADER_BYTES + container->body_size;
     uint8_t *next = mempcpy(put_chunk_header(container->header, "RIFF", riff_size), "WAVE", 4);
