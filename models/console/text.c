@@ -7,38 +7,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "models/base/memory.h"
-
-static bool is_plain(uint32_t code)
-{
-    static const uint32_t unsafe[][2] = {
-        {0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200e, 0x200f},
-        {0x2028, 0x202e}, {0x2066, 0x2069}, {0xd800, 0xdfff}, {0xfffe, 0xffff},
-    };
-    for (size_t i = 0; i < COUNT_OF(unsafe) && code >= unsafe[i][0]; i++)
-        if (code <= unsafe[i][1])
-            return false;
-    return code <= 0x10ffff;
-}
 
 /* The bytes in the first character, or 0 if it is not safe to show. */
 static size_t plain_length(const char *text)
 {
-    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (bytes[0] < 0x80)
-        return is_plain(bytes[0]);
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
+    static const ucs4_t unsafe[][2] = {
+        {0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200e, 0x200f},
+        {0x2028, 0x202e}, {0x2066, 0x2069}, {0xfffe, 0xffff},
+    };
+    ucs4_t code = 0;
+    const int length = u8_strmbtouc(&code, (const uint8_t *)text);
+    for (size_t i = 0; i < COUNT_OF(unsafe) && code >= unsafe[i][0]; i++)
+        if (code <= unsafe[i][1])
             return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    return code >= least_code[length] && is_plain(code) ? length : 0;
+    return (size_t)MAX(length, 0);
 }
 
 char *text_escape(char *out, size_t size, const char *text)

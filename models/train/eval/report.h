@@ -1,0 +1,23 @@
+/* Everything that `timbre-model eval` says about one score file. */
+#pragma once
+
+#include <stdio.h>
+
+#include "models/train/eval/summary.h"
+
+typedef struct {
+    const char *name;
+    size_t unlabelled_count;
+    Summary by_sex[SEX_MALE + 1]; /* SEX_UNKNOWN's is of all trials */
+} Report;
+
+/* Keeps `name`. Clear `report` afterwards, whatever the result. */
+MUST_CHECK bool report_make(const char *path, const char *name, const char *score_column,
+                            size_t resamples, Report *report, Error *error);
+
+void report_print(const Report *report, FILE *out);
+
+/* One object on one line. */
+MUST_CHECK bool report_print_json(const Report *report, FILE *out, Error *error);
+
+void report_clear(Report *report);
