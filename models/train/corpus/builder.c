@@ -42,16 +42,17 @@ static bool add_recording(Builder *builder, const Entry *entry, size_t speaker, 
                             entry->session, *entry->session ? "" : path);
 }
 
-static bool add_span(Recording *recording, Span span, Error *error)
+static bool add_segment(Recording *recording, Segment segment, Error *error)
 {
-    Span *spans = reallocarray(recording->spans, recording->span_count + 1, sizeof *spans);
-    if (!spans)
+    Segment *segments =
+        reallocarray(recording->segments, recording->segment_count + 1, sizeof *segments);
+    if (!segments)
         return error_set(error, "out of memory");
-    recording->spans = spans;
-    size_t place = recording->span_count++;
-    for (; place > 0 && spans[place - 1].start_seconds > span.start_seconds; place--)
-        spans[place] = spans[place - 1];
-    spans[place] = span;
+    recording->segments = segments;
+    size_t place = recording->segment_count++;
+    for (; place > 0 && segments[place - 1].start_seconds > segment.start_seconds; place--)
+        segments[place] = segments[place - 1];
+    segments[place] = segment;
     return true;
 }
 
@@ -68,7 +69,8 @@ bool builder_add(Builder *builder, const Entry *entry, Error *error)
     if (file == builder->corpus.recording_count &&
         !add_recording(builder, entry, speaker, path, error))
         return false;
-    return !entry->span || add_span(&builder->corpus.recordings[file], *entry->span, error);
+    return !entry->segment ||
+           add_segment(&builder->corpus.recordings[file], *entry->segment, error);
 }
 
 static void group_by_speaker(Corpus *corpus, Recording *grouped)
@@ -134,7 +136,7 @@ void corpus_clear(Corpus *corpus)
         free(corpus->speakers[i].id);
     for (size_t i = 0; i < corpus->recording_count; i++) {
         free(corpus->recordings[i].path);
-        free(corpus->recordings[i].spans);
+        free(corpus->recordings[i].segments);
     }
     free(corpus->speakers);
     free(corpus->recordings);

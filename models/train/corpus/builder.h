@@ -11,7 +11,7 @@ typedef struct {
     const char *session; /* empty makes the file a session of its own */
     Sex sex;
     unsigned channel;
-    const Span *span; /* NULL for the whole file */
+    const Segment *segment; /* NULL for the whole file */
 } Entry;
 
 /* Starts zeroed but for `check_files`. */
@@ -25,7 +25,7 @@ typedef struct {
     Names sessions; /* by speaker and name */
 } Builder;
 
-/* A file that the speaker already has is not added again; it gains the span. */
+/* A file that the speaker already has is not added again; it gains the segment. */
 MUST_CHECK bool builder_add(Builder *builder, const Entry *entry, Error *error);
 
 /* Moves what was gathered into a new corpus. */

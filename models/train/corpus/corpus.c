@@ -92,19 +92,20 @@ static size_t sample_at(double seconds, const Audio *audio)
                        : (size_t)MIN(seconds * AUDIO_RATE_HZ + 0.5, (double)audio->count);
 }
 
-/* Keeps, in place, every sample that a span covers. The spans are in order of their starts. */
-static bool keep_spans(const Recording *recording, Audio *audio, Error *error)
+/* Keeps, in place, every sample that a segment covers. The segments are in order of their starts.
+ */
+static bool keep_segments(const Recording *recording, Audio *audio, Error *error)
 {
     size_t kept = 0;
     size_t done = 0;
-    for (const Span *span = recording->spans; span < recording->spans + recording->span_count;
-         span++) {
-        if (sample_at(span->start_seconds, audio) == audio->count)
+    for (const Segment *segment = recording->segments;
+         segment < recording->segments + recording->segment_count; segment++) {
+        if (sample_at(segment->start_seconds, audio) == audio->count)
             return error_set(error, "%s: a segment starts at %g s, but the audio ends at %g s",
-                             recording->path, span->start_seconds,
+                             recording->path, segment->start_seconds,
                              (double)audio->count / AUDIO_RATE_HZ);
-        const size_t start = MAX(sample_at(span->start_seconds, audio), done);
-        done = MAX(sample_at(span->end_seconds, audio), start);
+        const size_t start = MAX(sample_at(segment->start_seconds, audio), done);
+        done = MAX(sample_at(segment->end_seconds, audio), start);
         memmove(audio->samples + kept, audio->samples + start, (done - start) * sizeof(int16_t));
         kept += done - start;
     }
@@ -116,7 +117,7 @@ bool recording_read(const Recording *recording, Audio *audio, Error *error)
 {
     if (!audio_read(recording->path, &(AudioOptions){.channel = recording->channel}, audio, error))
         return false;
-    if (!recording->span_count || keep_spans(recording, audio, error))
+    if (!recording->segment_count || keep_segments(recording, audio, error))
         return true;
     free(audio->samples);
     *audio = (Audio){0};

@@ -17,15 +17,15 @@ typedef struct {
 typedef struct {
     double start_seconds;
     double end_seconds; /* negative for the end of the file */
-} Span;
+} Segment;
 
 typedef struct {
     size_t speaker;
     size_t session; /* from 0 within the speaker; recordings of one call share it */
     char *path;     /* ready to open */
     unsigned channel;
-    Span *spans; /* where the speaker talks, in order; none means the whole file */
-    size_t span_count;
+    Segment *segments; /* where the speaker talks, in order; none means the whole file */
+    size_t segment_count;
 } Recording;
 
 typedef struct {
@@ -45,5 +45,5 @@ MUST_CHECK Corpus *corpus_read_unchecked(const char *path, Error *error);
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 
-/* As audio_read, with the spans joined. */
+/* As audio_read, with the segments joined. */
 MUST_CHECK bool recording_read(const Recording *recording, Audio *audio, Error *error);

@@ -93,7 +93,7 @@ static bool blame(const Map *map, const Item *item, Error *error)
 }
 
 /* Reads "RECORDING START END [CHANNEL]", where Kaldi counts channels from 0. */
-static bool read_segment(const Map *segments, const char *utterance, Entry *entry, Span *span,
+static bool read_segment(const Map *segments, const char *utterance, Entry *entry, Segment *segment,
                          Error *error)
 {
     const Item *item = map_find(segments, utterance, error);
@@ -101,13 +101,13 @@ static bool read_segment(const Map *segments, const char *utterance, Entry *entr
         return false;
     char *rest = item->value;
     entry->session = strtok_r(rest, BLANKS, &rest);
-    entry->span = span;
+    entry->segment = segment;
     const char *start = strtok_r(rest, BLANKS, &rest);
     const char *end = strtok_r(rest, BLANKS, &rest);
     size_t channel = 0;
-    if (!start || !end || !text_to_number(start, &span->start_seconds) ||
-        !text_to_number(end, &span->end_seconds) || span->start_seconds < 0 ||
-        (span->end_seconds >= 0 && span->end_seconds <= span->start_seconds) ||
+    if (!start || !end || !text_to_number(start, &segment->start_seconds) ||
+        !text_to_number(end, &segment->end_seconds) || segment->start_seconds < 0 ||
+        (segment->end_seconds >= 0 && segment->end_seconds <= segment->start_seconds) ||
         (*rest && (!text_to_count(rest + strspn(rest, BLANKS), &channel) || channel > UINT8_MAX)))
         return error_set(error, "%s:%zu: expected a recording, a start and a later end in seconds",
                          segments->path, item->line);
@@ -132,13 +132,13 @@ static bool add_file(Builder *builder, const char *folder, const char *path, Ent
 static bool add_utterance(Builder *builder, const Directory *directory, size_t number, Error *error)
 {
     const char *utterance = directory->speakers.keys.texts[number];
-    Span span;
+    Segment segment;
     Entry entry = {.id = directory->speakers.items[number].value, .session = utterance};
     const Item *sex = map_find(&directory->sexes, entry.id, &(Error){""});
     if (sex && !cell_sex(sex->value, &entry.sex, error))
         return blame(&directory->sexes, sex, error);
     if (directory->segments.text &&
-        !read_segment(&directory->segments, utterance, &entry, &span, error))
+        !read_segment(&directory->segments, utterance, &entry, &segment, error))
         return false;
     const Item *file = map_find(&directory->files, entry.session, error);
     return file && (add_file(builder, directory->folder, file->value, &entry, error) ||
