@@ -11,7 +11,7 @@
 #include "models/guard/gate.h"
 
 enum {
-    FINGERPRINT_MAX_BYTES = 16384 /* about four minutes of speech; later speech is left out */
+    FINGERPRINT_MAX_BYTES = 16384 /* about two minutes of speech; later speech is left out */
 };
 
 typedef struct Fingerprinter Fingerprinter;
@@ -29,7 +29,7 @@ void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, si
  * same fingerprint. */
 void fingerprinter_finish(Fingerprinter *fingerprinter);
 
-/* Writes the stored form of the speech so far, about 64 bytes a second, and returns its size. */
+/* Writes the stored form of the speech so far, 125 bytes a second, and returns its size. */
 size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES]);
 
 /* Sets `*replay` to whether the speech so far repeats a stretch of a stored fingerprint. It may be

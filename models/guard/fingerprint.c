@@ -1,0 +1,129 @@
+/* The stored form is "TFP", a version byte, and the bits of every fourth frame's mark as
+ * little-endian 64-bit words. A pause is kept as zeros, so that timing survives when two lines'
+ * gates disagree about its ends; a long one is cut short. */
+#include "models/guard/fingerprint.h"
+
+#include <endian.h>
+#include <string.h>
+
+#include "models/base/memory.h"
+#include "models/guard/replay.h"
+
+#define MAGIC "TFP"
+
+enum {
+    VERSION = 1,
+    MAGIC_BYTES = sizeof MAGIC - 1,
+    HEADER_BYTES = MAGIC_BYTES + 1,
+    WORD_BYTES = sizeof(uint64_t),
+    MAX_WORDS = (FINGERPRINT_MAX_BYTES - HEADER_BYTES) / WORD_BYTES,
+    MAX_LIVE_FRAMES = 3072, /* 49 s */
+    PAUSE_BLOCKS = 8,
+};
+
+struct Fingerprinter {
+    MarkHistory history;
+    Mark unsettled[BLOCK_LOOK_AHEAD + 1][LANES];
+    Mark live[MAX_LIVE_FRAMES];
+    uint64_t words[MAX_WORDS];
+    size_t frames;       /* up to the end of the latest speech, whether or not there was room */
+    size_t pause_blocks; /* since then */
+    Gate *gate;
+};
+
+static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
+{
+    if (fingerprinter->frames > 0)
+        fingerprinter->frames += MIN(fingerprinter->pause_blocks, PAUSE_BLOCKS) * LANES;
+    fingerprinter->pause_blocks = 0;
+    for (size_t i = 0; i < LANES; i++) {
+        const size_t frame = fingerprinter->frames++;
+        if (frame < MAX_LIVE_FRAMES)
+            fingerprinter->live[frame] = marks[i];
+        if (frame % REPLAY_STRIDE_FRAMES == 0 && frame / REPLAY_STRIDE_FRAMES < MAX_WORDS)
+            fingerprinter->words[frame / REPLAY_STRIDE_FRAMES] = htole64(marks[i].bits);
+    }
+}
+
+static void hear_block(void *context, const Block *block)
+{
+    Fingerprinter *fingerprinter = context;
+    const size_t slots = COUNT_OF(fingerprinter->unsettled);
+    mark_kernels(isa_best())
+        ->mark(&fingerprinter->history, block, fingerprinter->unsettled[block->index % slots]);
+    if (block->settled_speech)
+        keep_speech(fingerprinter,
+                    fingerprinter->unsettled[(block->index - BLOCK_LOOK_AHEAD) % slots]);
+    else
+        fingerprinter->pause_blocks++;
+}
+
+Fingerprinter *fingerprinter_new(const GateModel *model, Error *error)
+{
+    Fingerprinter *fingerprinter = memory_new(1, sizeof *fingerprinter, error);
+    if (!fingerprinter)
+        return NULL;
+    fingerprinter->gate = gate_new(model, error);
+    if (!fingerprinter->gate) {
+        free(fingerprinter);
+        return NULL;
+    }
+    gate_listen(fingerprinter->gate, hear_block, fingerprinter);
+    return fingerprinter;
+}
+
+void fingerprinter_free(Fingerprinter *fingerprinter)
+{
+    if (fingerprinter)
+        gate_free(fingerprinter->gate);
+    memory_wipe_free(fingerprinter, sizeof *fingerprinter);
+}
+
+void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count)
+{
+    gate_push(fingerprinter->gate, samples, count);
+}
+
+void fingerprinter_finish(Fingerprinter *fingerprinter)
+{
+    gate_finish(fingerprinter->gate);
+    gate_restart(fingerprinter->gate);
+}
+
+size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES])
+{
+    const size_t size = MIN(fingerprinter->frames / REPLAY_STRIDE_FRAMES, MAX_WORDS) * WORD_BYTES;
+    memcpy(bytes, MAGIC, MAGIC_BYTES);
+    bytes[MAGIC_BYTES] = VERSION;
+    memcpy(bytes + HEADER_BYTES, fingerprinter->words, size);
+    return HEADER_BYTES + size;
+}
+
+static bool check_stored(Span stored, Error *error)
+{
+    if (stored.size < HEADER_BYTES || memcmp(stored.bytes, MAGIC, MAGIC_BYTES) != 0)
+        return error_set(error, "a stored fingerprint is some other kind of data");
+    if (stored.bytes[MAGIC_BYTES] != VERSION)
+        return error_set(error, "a stored fingerprint is of version %d, and this release reads %d",
+                         stored.bytes[MAGIC_BYTES], VERSION);
+    if (stored.size > FINGERPRINT_MAX_BYTES || (stored.size - HEADER_BYTES) % WORD_BYTES != 0)
+        return error_set(error, "a stored fingerprint cannot be %zu bytes long", stored.size);
+    return true;
+}
+
+bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
+                         Error *error)
+{
+    if (!check_stored(stored, error))
+        return false;
+    const size_t count = (stored.size - HEADER_BYTES) / WORD_BYTES;
+    uint64_t padded[REPLAY_MARGIN + MAX_WORDS + REPLAY_MARGIN] = {0};
+    uint64_t *words = padded + REPLAY_MARGIN;
+    memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
+    for (size_t i = 0; i < count; i++)
+        words[i] = le64toh(words[i]);
+    *replay = replay_found(fingerprinter->live, MIN(fingerprinter->frames, MAX_LIVE_FRAMES), words,
+                           count);
+    explicit_bzero(words, count * WORD_BYTES);
+    return true;
+}

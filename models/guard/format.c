@@ -1,0 +1,163 @@
+#include "models/guard/format.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "models/base/memory.h"
+
+enum {
+    COUNT = FORMAT_SAMPLES,
+    NIBBLES = 16,
+    SIGN = 0x80,
+    MAGNITUDE = 0x7F,
+    ULAW_MASK = 0x7F, /* what each law inverts of a sign and magnitude */
+    ALAW_MASK = 0x55,
+};
+
+typedef struct {
+    int lowest;
+    int highest;
+    int roughness; /* the sum of the steps between samples */
+    int swapped_roughness;
+    int step_bits; /* all the steps, ORed */
+} Outline;
+
+static Outline outline(const int16_t *samples)
+{
+    Outline seen = {.lowest = samples[0], .highest = samples[0]};
+    int16_t swapped[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        swapped[i] = (int16_t)((uint16_t)samples[i] << 8 | (uint16_t)samples[i] >> 8);
+    for (size_t i = 1; i < COUNT; i++) {
+        seen.lowest = MIN(seen.lowest, samples[i]);
+        seen.highest = MAX(seen.highest, samples[i]);
+        seen.roughness += abs(samples[i] - samples[i - 1]);
+        seen.swapped_roughness += abs(swapped[i] - swapped[i - 1]);
+        seen.step_bits |= samples[i] - samples[i - 1];
+    }
+    return seen;
+}
+
+/* G.711, text and compressed data taken for 16-bit samples: both bytes of a sample then come from
+ * one distribution, whereas the low byte of loud audio is spread evenly, unlike its high byte. Both
+ * are even in compressed data, which differs from loud noise by filling the range unclipped. */
+static bool bytes_are_alike(const int16_t *samples, Outline seen)
+{
+    int low[NIBBLES] = {0};
+    int high[NIBBLES] = {0};
+    int jumps = 0;
+    int clipped = 0;
+    for (size_t i = 1; i < COUNT; i++) {
+        const int jump = abs(samples[i] - samples[i - 1]) > 512;
+        low[(uint16_t)samples[i] >> 4 & 15] += jump;
+        high[(uint16_t)samples[i] >> 12] += jump;
+        jumps += jump;
+        clipped += samples[i] <= -INT16_MAX;
+    }
+    int difference = 0;
+    bool even = true;
+    for (size_t i = 0; i < NIBBLES; i++) {
+        difference += abs(low[i] - high[i]);
+        even &= low[i] > 0;
+    }
+    return 2 * jumps > COUNT && 9 * difference < 4 * jumps && clipped < 2 &&
+           (!even || seen.highest - seen.lowest > 63000);
+}
+
+/* These give the 7-bit magnitude that decodes to `size`, or -1 if none does. */
+static int ulaw_magnitude(int size)
+{
+    const int biased = size + 132;
+    const int segment = 24 - __builtin_clz((unsigned)biased);
+    if (segment > 7 || __builtin_ctz((unsigned)biased) != segment + 2)
+        return -1;
+    return segment << 4 | (biased >> (segment + 3) & 15);
+}
+
+static int alaw_magnitude(int size)
+{
+    const int segment = 24 - __builtin_clz((unsigned)size | 128);
+    const int shift = MAX(segment, 1) + 3;
+    if (size == 0 || __builtin_ctz((unsigned)size) != shift - 1)
+        return -1;
+    return segment << 4 | (size >> shift & 15);
+}
+
+/* The sign and magnitude of each sample, if all of them are values of the law. */
+static bool recover_codes(const int16_t *samples, int (*magnitude_of)(int), uint8_t *codes)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        const int magnitude = magnitude_of(abs(samples[i]));
+        if (magnitude < 0)
+            return false;
+        codes[i] = (uint8_t)(magnitude | (samples[i] >= 0 ? SIGN : 0));
+    }
+    return true;
+}
+
+static int magnitude_roughness(const uint8_t *codes, uint8_t invert)
+{
+    int sum = 0;
+    for (size_t i = 1; i < COUNT; i++)
+        sum += abs(((codes[i] ^ invert) & MAGNITUDE) - ((codes[i - 1] ^ invert) & MAGNITUDE));
+    return sum;
+}
+
+static int variety(const uint8_t *codes)
+{
+    uint8_t seen[UINT8_MAX + 1] = {0};
+    int count = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        seen[codes[i]] = 1;
+    for (size_t i = 0; i < COUNT_OF(seen); i++)
+        count += seen[i];
+    return count;
+}
+
+/* In 16-bit audio every other byte is a high one, which moves far less than its neighbours. */
+static bool alternates(const uint8_t *codes, uint8_t mask)
+{
+    int roughness[2] = {0};
+    for (size_t i = 2; i < COUNT; i += 2)
+        for (size_t parity = 0; parity < 2; parity++)
+            roughness[parity] +=
+                abs((int8_t)(codes[i + parity] ^ mask) - (int8_t)(codes[i + parity - 2] ^ mask));
+    return 3 * MIN(roughness[0], roughness[1]) < MAX(roughness[0], roughness[1]);
+}
+
+/* ASCII has no top bit. Nor has audio with a large DC offset, but that cannot be so rough. */
+static bool is_text(const uint8_t *codes, uint8_t mask)
+{
+    int bits = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        bits |= codes[i];
+    return !(bits & SIGN) && magnitude_roughness(codes, mask) > 17 * COUNT;
+}
+
+/* A tone can be as rough as data, but only by repeating a few values. The mean step in magnitude is
+ * at most 28 for noise and tones, and 43 for random bytes. */
+static bool codes_are_wrong(const uint8_t *codes, uint8_t mask)
+{
+    const int roughness = magnitude_roughness(codes, 0);
+    const bool other_law = 10 * magnitude_roughness(codes, ULAW_MASK ^ ALAW_MASK) < 8 * roughness;
+    return (other_law || roughness > 36 * COUNT || alternates(codes, mask) ||
+            is_text(codes, mask)) &&
+           variety(codes) >= 16;
+}
+
+Format format_judge(const int16_t samples[FORMAT_SAMPLES])
+{
+    const Outline seen = outline(samples);
+    if (seen.highest - seen.lowest <= 16)
+        return FORMAT_SILENT;
+    uint8_t codes[COUNT];
+    bool wrong = false;
+    if (seen.step_bits & 3) /* never so in G.711 or 8-bit audio */
+        wrong = 2 * seen.swapped_roughness < seen.roughness ||
+                (seen.roughness > 1024 * COUNT && bytes_are_alike(samples, seen));
+    else if (recover_codes(samples, alaw_magnitude, codes))
+        wrong = codes_are_wrong(codes, ALAW_MASK);
+    else if (recover_codes(samples, ulaw_magnitude, codes))
+        wrong = codes_are_wrong(codes, ULAW_MASK);
+    return wrong ? FORMAT_WRONG : FORMAT_PLAUSIBLE;
+}

@@ -1,0 +1,15 @@
+/* The inside of a GateModel. */
+#pragma once
+
+#include "models/guard/cues.h"
+#include "models/guard/network.h"
+#include "models/simd/spectrum.h"
+
+struct GateModel {
+    NetworkWeights weights;
+    float open_odds;  /* the gate opens above these log odds */
+    float close_odds; /* and closes below these */
+    FftPlan fft;
+    float window[BLOCK_FRAME_SAMPLES];
+    Isa isa;
+};

@@ -1,0 +1,146 @@
+"""Training calls: stretches of speech and of other sounds, cut together and labelled."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+import audio
+import music
+import synthetic
+from audio import at_level
+from bridge import BLOCK, FRAMES, Bridge, Flags, Floats, Samples
+
+SCENE_BLOCKS = 62
+SCENE = SCENE_BLOCKS * BLOCK
+UNSEEN_NOISES = ['boiler', 'helicopter', 'sea-waves']  # kept for figures.py
+RECORDED_MUSIC = ['drascula-music', 'openclonk-data', 'gunroar-data', 'mu-cade-data',
+                  'parsec47-data', 'titanion-data', 'torus-trooper-data', 'tumiki-fighters-data']
+
+
+@dataclass
+class Scene:
+    samples: Samples
+    speech: Flags  # for each block
+    counts: Flags  # false for the pauses next to speech, where either answer will do
+
+
+def excerpt(rng: Generator, source: Samples, count: int, octaves: float) -> Floats:
+    """From anywhere, looped if need be, and played faster or slower by up to `octaves`."""
+    speed = 2 ** rng.uniform(-octaves, octaves) if rng.random() < 0.6 else 1
+    needed = int(count * speed) + 2
+    source = np.resize(source, 2 * needed) if len(source) <= needed else source
+    piece = source[rng.integers(len(source) - needed):][:needed]
+    return np.interp(np.arange(count) * speed, np.arange(needed), piece).astype(np.float32)
+
+
+def loud_frames(signal: Floats, within_db: float) -> Flags:
+    """Which whole frames are within `within_db` of the loud ones."""
+    hop = BLOCK // FRAMES
+    power = signal[:len(signal) // hop * hop].reshape(-1, hop).var(axis=1)
+    loud: Flags = power > np.percentile(power, 95) * 10 ** (-within_db / 10)
+    return loud
+
+
+class Studio:
+    def __init__(self, bridge: Bridge, corpus: Path, cache: Path) -> None:
+        self.bridge = bridge
+        rows = audio.read_list(corpus / 'train/train.tsv')
+        self.voices = [audio.read(corpus / 'train' / row['path'], 30) for row in rows]
+        noises = cache / 'noise'
+        noises.mkdir(exist_ok=True)
+        for path in (corpus / 'noise').iterdir():
+            if path.stem not in UNSEEN_NOISES:
+                (noises / path.name).write_bytes(path.read_bytes())
+        self.bank = bridge.noise_bank(noises)
+        self.noises = [audio.read(path) for path in sorted(noises.iterdir())]
+        self.effects = music.package_sounds(cache, 'sonic-pi-samples', '*.flac')
+        self.recorded = np.concatenate([sound for package in RECORDED_MUSIC
+                                        for sound in music.package_sounds(cache, package, '*.ogg')])
+        self.scores = music.scores(cache, 'simutrans-data')
+        self.improvisations = music.improvisations(cache)
+
+    def voice(self, rng: Generator, count: int) -> Floats:
+        return at_level(excerpt(rng, self.voices[rng.integers(len(self.voices))], count, 0.2), 0)
+
+    def band(self, rng: Generator, count: int) -> Floats:
+        source = self.recorded if rng.random() < 0.65 else self.scores
+        return at_level(excerpt(rng, source, count, 0.6), 0)
+
+    def soloist(self, rng: Generator, count: int) -> Floats:
+        return excerpt(rng, self.improvisations, count, 0.4)
+
+    def song(self, rng: Generator, count: int) -> Floats:
+        """Slowed speech no louder than its backing stands in for a singer."""
+        words = self.voice(rng, count).reshape(-1, BLOCK // 4)
+        drawn_out = np.repeat(words, rng.integers(1, 4), axis=0).ravel()[:count]
+        return self.band(rng, count) + at_level(drawn_out, rng.uniform(-10, -1))
+
+    def sampler(self, rng: Generator, count: int) -> Floats:
+        """A few sound effects, struck in a rhythm."""
+        kit = [self.effects[i] for i in rng.integers(len(self.effects), size=rng.integers(1, 6))]
+        signal = np.zeros(2 * count, np.int16)
+        lengths, at = synthetic.note_lengths(rng, len(signal)), 0
+        for length in lengths:
+            hit = kit[rng.integers(len(kit))][:max(len(signal) - at, 0)]
+            signal[at:at + len(hit)] += hit // 8
+            at += max(length, len(hit) // 2)
+        return excerpt(rng, signal, count, 0.8)
+
+    def noise(self, rng: Generator, count: int) -> Floats:
+        return excerpt(rng, self.noises[rng.integers(len(self.noises))], count, 0.4)
+
+    def other(self, rng: Generator, count: int) -> Floats:
+        makers = ([self.band] * 7 + [self.soloist] * 4 + [self.song, self.sampler, self.sampler]
+                  + [self.noise] * 2 + [synthetic.draw] * 5)
+        return at_level(synthetic.pick(rng, makers, count), 0)
+
+    def background(self, rng: Generator, count: int) -> Floats:
+        """What a caller may be talking over, beyond what the line adds."""
+        kind = rng.random()
+        if kind < 0.12:
+            return at_level(self.other(rng, count), rng.uniform(-30, -10))
+        if kind < 0.22:
+            hiss = synthetic.coloured(rng, rng.standard_normal(count, np.float32))
+            return at_level(hiss, rng.uniform(-15, 0))
+        if kind < 0.28:
+            babble = np.sum([self.voice(rng, count) for _ in range(4)], axis=0)
+            return at_level(babble, rng.uniform(-22, -8))
+        return np.zeros(count, np.float32)
+
+    def stretch(self, rng: Generator, count: int) -> tuple[Floats, Flags]:
+        """Sound of one kind, and which of its frames are speech."""
+        kind = rng.random()
+        no_speech = np.zeros(count * FRAMES // BLOCK, np.bool_)
+        if kind < 0.42:
+            voice = self.voice(rng, count)
+            signal = voice + self.background(rng, count)
+            if rng.random() < 0.04:
+                limit = rng.uniform(0.1, 1.5)
+                signal = at_level(np.clip(signal, -limit, limit), 0)
+            return signal, loud_frames(voice, 22)
+        if kind < 0.5 and count < SCENE // 2:
+            hiss = rng.standard_normal(count, np.float32)
+            return at_level(hiss, rng.choice([-200, -50, -35])), no_speech
+        return self.other(rng, count), no_speech
+
+    def transmit(self, rng: Generator, signal: Floats, has_speech: bool) -> Samples:
+        samples = audio.to_samples(at_level(signal, rng.uniform(45, 75)))
+        if rng.random() < 0.65:
+            bank = self.bank if rng.random() < 0.6 else 0
+            samples = self.bridge.line(samples, int(rng.integers(1 << 62)), bank)
+        # The corpus is stored as Opus, whose traces must not pass for a sign of speech.
+        if rng.random() < (0.05 if has_speech else 0.3):
+            samples = audio.through_opus(samples, int(rng.integers(6000, 14000)))
+        return samples
+
+    def scene(self, rng: Generator) -> Scene:
+        step = BLOCK // 4
+        cuts = rng.choice(np.arange(4, SCENE // step - 4, 3), rng.choice([0, 0, 1, 1, 2, 4]), False)
+        parts = [self.stretch(rng, int(n) * step) for n in np.diff([0, *sorted(cuts), SCENE // step])]
+        signal = np.concatenate([sound * 10 ** rng.uniform(-0.5, 0.5) for sound, _ in parts])
+        frames = np.concatenate([flags for _, flags in parts]).reshape(-1, FRAMES).sum(axis=1)
+        near = np.convolve(frames, np.ones(5), 'same') > 0
+        speech = frames >= 4
+        return Scene(self.transmit(rng, signal, bool(near.any())), speech, speech | ~near)

@@ -1,0 +1,136 @@
+#include "models/guard/quality.h"
+
+#include <math.h>
+
+#include "models/base/memory.h"
+#include "models/guard/block.h"
+#include "models/guard/format.h"
+
+#define MOST_WRONG_SHARE 0.25
+#define MOST_CLIPPED_SHARE 0.15
+#define LEAST_RANGE_DB 11.0
+#define RANGE_CAP_DB 30.0 /* so that a few digital silences cannot make up for noise */
+
+enum {
+    RECENT_BLOCKS = 2 * BLOCK_LOOK_AHEAD + 1, /* the block being settled is the middle one */
+    LEAST_SPEECH_BLOCKS = 4,                  /* to judge clipping and noise by */
+    AMPLE_SPEECH_BLOCKS = 12,                 /* to disregard the format of all else */
+    CLIPPING_SAMPLES = 512,
+};
+
+typedef struct {
+    Format format;
+    float clipped_share;
+    float quietest; /* frame energies */
+    float loudest;
+} Measures;
+
+typedef struct {
+    size_t sounding;
+    size_t wrong;
+} FormatVotes;
+
+struct Quality {
+    Measures recent[RECENT_BLOCKS];
+    FormatVotes all;
+    FormatVotes speech;
+    double clipped_shares; /* these two are sums over the sounding blocks of speech */
+    double ranges_db;
+};
+
+/* The share of samples at the stretch's own extremes, since clipped audio may since have been
+ * turned down or smeared by a codec. */
+static float clipped_share(const int16_t *samples)
+{
+    int16_t lowest = INT16_MAX;
+    int16_t highest = INT16_MIN;
+    for (size_t i = 0; i < CLIPPING_SAMPLES; i++) {
+        lowest = MIN(lowest, samples[i]);
+        highest = MAX(highest, samples[i]);
+    }
+    const int margin = (highest - lowest) / 32;
+    const int16_t low = (int16_t)(lowest + margin);
+    const int16_t high = (int16_t)(highest - margin);
+    int16_t count = 0;
+    for (size_t i = 0; i < CLIPPING_SAMPLES; i++)
+        count = (int16_t)(count + (samples[i] < low) + (samples[i] > high));
+    return (float)count / CLIPPING_SAMPLES;
+}
+
+static Measures measure(const Block *block)
+{
+    Measures measures = {
+        .format = format_judge(block->samples),
+        .clipped_share = clipped_share(block->samples),
+        .quietest = INFINITY,
+    };
+    for (size_t frame = 0; frame < LANES; frame++) {
+        measures.quietest = MIN(measures.quietest, block->energy.lane[frame]);
+        measures.loudest = MAX(measures.loudest, block->energy.lane[frame]);
+    }
+    return measures;
+}
+
+/* From the quietest frame to the loudest, over the recent blocks. Noise fills the gaps between
+ * syllables, and so narrows it. */
+static double range_db(const Measures *recent, size_t count)
+{
+    double quietest = INFINITY;
+    double loudest = 0;
+    for (size_t i = 0; i < count; i++) {
+        quietest = MIN(quietest, recent[i].quietest);
+        loudest = MAX(loudest, recent[i].loudest);
+    }
+    return MIN(10 * log10((loudest + 1) / (quietest + 1)), RANGE_CAP_DB);
+}
+
+static void vote(FormatVotes *votes, Format format)
+{
+    votes->sounding += format != FORMAT_SILENT;
+    votes->wrong += format == FORMAT_WRONG;
+}
+
+static void hear_block(void *context, const Block *block)
+{
+    Quality *quality = context;
+    Measures *latest = &quality->recent[block->index % RECENT_BLOCKS];
+    *latest = measure(block);
+    vote(&quality->all, latest->format);
+    if (!block->settled_speech)
+        return;
+    const Measures *settled = &quality->recent[(block->index - BLOCK_LOOK_AHEAD) % RECENT_BLOCKS];
+    if (settled->format == FORMAT_SILENT)
+        return;
+    vote(&quality->speech, settled->format);
+    quality->clipped_shares += settled->clipped_share;
+    quality->ranges_db += range_db(quality->recent, MIN(block->index + 1, RECENT_BLOCKS));
+}
+
+Quality *quality_new(Gate *gate, Error *error)
+{
+    Quality *quality = memory_new(1, sizeof *quality, error);
+    if (quality)
+        gate_listen(gate, hear_block, quality);
+    return quality;
+}
+
+void quality_free(Quality *quality)
+{
+    memory_wipe_free(quality, sizeof *quality);
+}
+
+bool quality_problem(const Quality *quality, Reason *reason)
+{
+    const size_t blocks = quality->speech.sounding;
+    const FormatVotes votes = blocks >= AMPLE_SPEECH_BLOCKS ? quality->speech : quality->all;
+    const bool judged = blocks >= LEAST_SPEECH_BLOCKS;
+    if ((double)votes.wrong > MOST_WRONG_SHARE * (double)votes.sounding)
+        *reason = REASON_WRONG_FORMAT;
+    else if (judged && quality->clipped_shares > MOST_CLIPPED_SHARE * (double)blocks)
+        *reason = REASON_CLIPPED;
+    else if (judged && quality->ranges_db < LEAST_RANGE_DB * (double)blocks)
+        *reason = REASON_TOO_NOISY;
+    else
+        return false;
+    return true;
+}
