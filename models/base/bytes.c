@@ -58,6 +58,13 @@ const uint8_t *read_bytes(Reader *reader, size_t size)
     return reader->rest.bytes - size;
 }
 
+Span read_rest(Reader *reader)
+{
+    const Span rest = reader->rest;
+    read_bytes(reader, rest.size);
+    return rest;
+}
+
 size_t read_u32(Reader *reader, size_t low, size_t high)
 {
     uint32_t value = 0;

@@ -34,6 +34,8 @@ typedef struct {
 /* Points into the reader's bytes; NULL on failure. */
 const uint8_t *read_bytes(Reader *reader, size_t size);
 
+Span read_rest(Reader *reader);
+
 /* Fails on a number outside `low` to `high`, and gives `low`. */
 size_t read_u32(Reader *reader, size_t low, size_t high);
 

@@ -18,6 +18,7 @@ typedef struct {
 
 struct FrontEnd {
     const FrontEndPlan *plan;
+    Gate *gate;
     Position at;
     Lanes levels_db[2]; /* of the block that `series` is about to give, and of the next */
     SpeechQueue queue;
@@ -25,10 +26,16 @@ struct FrontEnd {
     Series series[];
 };
 
+/* A block waits in the buffer until the gate has settled every frame of the block before it. */
+static size_t buffer_samples(const FrontEndPlan *plan)
+{
+    return MAX(sources_span_samples(plan), GATE_DELAY_SAMPLES + plan->frame_samples / 2);
+}
+
 static size_t front_end_bytes(const FrontEndPlan *plan)
 {
     return sizeof(FrontEnd) + plan->source_count * sizeof(Series) +
-           sources_span_samples(plan) * sizeof(int16_t);
+           buffer_samples(plan) * sizeof(int16_t);
 }
 
 FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
@@ -38,7 +45,8 @@ FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
         return NULL;
     front_end->plan = plan;
     front_end->samples = (int16_t *)(front_end->series + plan->source_count);
-    if (speech_queue_init(&front_end->queue, plan, error))
+    if ((front_end->gate = gate_new(plan->gate, error)) &&
+        speech_queue_init(&front_end->queue, plan, error))
         return front_end;
     front_end_free(front_end);
     return NULL;
@@ -48,6 +56,7 @@ void front_end_free(FrontEnd *front_end)
 {
     if (!front_end)
         return;
+    gate_free(front_end->gate);
     speech_queue_destroy(&front_end->queue);
     memory_wipe_free(front_end, front_end_bytes(front_end->plan));
 }
@@ -56,6 +65,7 @@ void front_end_restart(FrontEnd *front_end)
 {
     front_end->at = (Position){0};
     memset(front_end->series, 0, front_end->plan->source_count * sizeof(Series));
+    gate_restart(front_end->gate);
     speech_queue_restart(&front_end->queue);
 }
 
@@ -83,29 +93,46 @@ static void measure_block(FrontEnd *front_end, size_t frames)
             at->buffered_samples * sizeof(int16_t));
 }
 
-/* Measures the buffered frames, which completes the deltas of the block before them. */
+/* Queues the frames that the gate lets through. */
+static void queue_block(FrontEnd *front_end, size_t frames)
+{
+    const FrontEndPlan *plan = front_end->plan;
+    float rows[LANES * FEATURES_MAX];
+    float levels_db[LANES];
+    size_t kept = 0;
+    dynamics_features(plan, front_end->series, rows);
+    for (size_t f = 0; f < frames; f++) {
+        const size_t centre =
+            front_end->at.queued_frames++ * plan->hop_samples + plan->frame_samples / 2;
+        if (!gate_is_speech(front_end->gate, centre))
+            continue;
+        if (kept != f)
+            memcpy(rows + kept * plan->stride, rows + f * plan->stride,
+                   plan->stride * sizeof *rows);
+        levels_db[kept++] = front_end->levels_db[0].lane[f];
+    }
+    if (kept > 0)
+        speech_queue_add(&front_end->queue, rows, levels_db, kept);
+}
+
+/* Measures a block of the buffered frames, which completes the deltas of the block before them. */
 static void step(FrontEnd *front_end)
 {
-    Position *at = &front_end->at;
-    const size_t waiting = at->measured_frames - at->queued_frames;
-    measure_block(front_end, buffered_frames(front_end));
-    if (waiting == 0)
-        return;
-    float rows[LANES * FEATURES_MAX];
-    dynamics_features(front_end->plan, front_end->series, rows);
-    speech_queue_add(&front_end->queue, rows, front_end->levels_db[0].lane, waiting);
-    at->queued_frames += waiting;
+    const size_t waiting = front_end->at.measured_frames - front_end->at.queued_frames;
+    measure_block(front_end, MIN(buffered_frames(front_end), LANES));
+    if (waiting > 0)
+        queue_block(front_end, waiting);
 }
 
 size_t front_end_push(FrontEnd *front_end, const int16_t *samples, size_t count)
 {
     const FrontEndPlan *plan = front_end->plan;
     Position *at = &front_end->at;
-    const size_t block_samples = (LANES - 1) * plan->hop_samples + plan->frame_samples;
-    count = MIN(count, block_samples - at->buffered_samples);
+    count = MIN(count, buffer_samples(plan) - at->buffered_samples);
     memcpy(front_end->samples + at->buffered_samples, samples, count * sizeof *samples);
     at->buffered_samples += count;
-    if (at->buffered_samples == block_samples)
+    gate_push(front_end->gate, samples, count);
+    if (at->buffered_samples == buffer_samples(plan))
         step(front_end);
     return count;
 }
@@ -113,6 +140,12 @@ size_t front_end_push(FrontEnd *front_end, const int16_t *samples, size_t count)
 void front_end_finish(FrontEnd *front_end)
 {
     front_end->at.finished = true;
+    gate_finish(front_end->gate);
+}
+
+Gate *front_end_gate(const FrontEnd *front_end)
+{
+    return front_end->gate;
 }
 
 static void drain_block(FrontEnd *front_end)

@@ -4,7 +4,7 @@ features_dep = declare_dependency(
     'detector.c', 'dynamics.c', 'feature_list.c', 'front_end.c', 'pitch.c', 'plan.c', 'sources.c',
     'speech_queue.c',
     c_args: strict_args,
-    dependencies: simd_dep,
+    dependencies: [guard_dep, simd_dep],
   ),
-  dependencies: simd_dep,
+  dependencies: [guard_dep, simd_dep],
 )

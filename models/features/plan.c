@@ -112,7 +112,7 @@ static void plan_spectrum(FrontEndPlan *plan)
             (float)(0.54 - 0.46 * cos(2 * M_PI * (double)i / (double)(plan->frame_samples - 1)));
 }
 
-FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Error *error)
+FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span gate_weights, Error *error)
 {
     FrontEndPlan *plan = check_config(config, error) ? memory_new(1, sizeof *plan, error) : NULL;
     if (!plan)
@@ -129,10 +129,17 @@ FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Error *error)
     plan_spectrum(plan);
     plan_cosines(plan);
     pitch_plan_init(&plan->pitch, plan->fft.size);
-    if (plan_bands(plan, error))
+    if (plan_bands(plan, error) && (plan->gate = gate_model_new(gate_weights, error)))
         return plan;
-    free(plan);
+    front_end_plan_free(plan);
     return NULL;
+}
+
+void front_end_plan_free(FrontEndPlan *plan)
+{
+    if (plan)
+        gate_model_free(plan->gate);
+    free(plan);
 }
 
 double front_end_seconds(const FrontEndPlan *plan, size_t frames)

@@ -4,6 +4,7 @@
 #include "models/base/error.h"
 #include "models/features/config.h"
 #include "models/features/pitch.h"
+#include "models/guard/gate.h"
 #include "models/simd/analysis.h"
 #include "models/simd/spectrum.h"
 
@@ -14,6 +15,7 @@ enum {
 
 typedef struct {
     FrontEndConfig config;
+    GateModel *gate;
     const SpectrumKernels *spectrum;
     const AnalysisKernels *analysis;
     size_t frame_samples;
@@ -39,7 +41,11 @@ typedef struct {
     PitchPlan pitch;
 } FrontEndPlan;
 
-/* Checks that the settings agree with each other. The caller frees the plan. */
-MUST_CHECK FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Error *error);
+/* Checks that the settings agree with each other. */
+MUST_CHECK FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span gate_weights,
+                                            Error *error);
+
+/* Takes NULL. */
+void front_end_plan_free(FrontEndPlan *plan);
 
 double front_end_seconds(const FrontEndPlan *plan, size_t frames);

@@ -17,7 +17,7 @@ void search_frames(const Ubm *ubm, SearchSettings settings, const float *rows, s
     for (size_t k = 0; k < settings.top; k++) {
         for (size_t f = 0; f < LANES; f++) {
             const size_t at = (size_t)selection->gaussians[k].lane[f];
-            selection->posteriors[k].lane[f] = by_frame[at].lane[f];
+            selection->posteriors[k].lane[f] = by_frame[at].lane[f] * (1 - settings.softening);
             if (!window.whole)
                 selection->gaussians[k].lane[f] =
                     window.blocks[at / LANES].lane[f] * LANES + (int32_t)(at % LANES);

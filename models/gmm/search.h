@@ -5,8 +5,9 @@
 #include "models/simd/offsets.h"
 
 typedef struct {
-    size_t width; /* as for window_score */
-    size_t top;   /* at most TOP_MAX */
+    size_t width;    /* as for window_score */
+    size_t top;      /* at most TOP_MAX */
+    float softening; /* from 0 to 1: the share of the log likelihoods that the posteriors ignore */
 } SearchSettings;
 
 /* For up to LANES frames, one to a lane, best first. */

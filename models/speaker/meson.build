@@ -1,0 +1,12 @@
+speaker_deps = [crypto_dep, features_dep, gmm_dep, ini_dep]
+speaker_dep = declare_dependency(
+  link_with: static_library(
+    'speaker',
+    'calibration.c', 'call.c', 'enroll.c', 'excerpt.c', 'model.c', 'model_file.c', 'policy.c',
+    'recipe.c', 'recipe_settings.c', 'shipped.c', 'voiceprint.c', 'voices.c',
+    'likelihood/adaptation.c', 'likelihood/cohort.c', 'likelihood/linear.c', 'likelihood/scorer.c',
+    c_args: strict_args + ['-O3', '-DTIMBRE_MODEL_DIR="@0@"'.format(default_model_dir)],
+    dependencies: speaker_deps,
+  ),
+  dependencies: speaker_deps,
+)

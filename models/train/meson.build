@@ -1,5 +1,8 @@
 subdir('corpus')
 subdir('line')
 subdir('eval')
+subdir('ubm')
+subdir('trials')
 subdir('search')
+subdir('model')
 subdir('cli')

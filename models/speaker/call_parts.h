@@ -1,0 +1,31 @@
+/* The inside of a call, for the engine and its trainer. */
+#pragma once
+
+#include "models/guard/quality.h"
+#include "models/speaker/excerpt.h"
+#include "models/speaker/model_parts.h"
+#include "models/speaker/policy.h"
+
+struct Call {
+    const Model *model;
+    FrontEnd *front_end;
+    Quality *quality;
+    Tally *tally;
+    Excerpt *excerpt; /* only in a call that will enroll */
+    bool live;
+    size_t frames;
+    size_t max_frames; /* speech past this is ignored; evaluation lowers it */
+    size_t recording_start_frames;
+    size_t recordings; /* that are over, and held speech */
+    size_t looks;
+
+    /* As of the latest look. */
+    Stage stage;
+    bool unfit;
+    Reason problem;
+
+    const Voiceprint *claims[];
+};
+
+/* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
+bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);

@@ -1,0 +1,30 @@
+/* The inside of a model, for the engine and its trainer. */
+#pragma once
+
+#include "models/features/plan.h"
+#include "models/gmm/search.h"
+#include "models/speaker/calibration.h"
+#include "models/speaker/model.h"
+#include "models/speaker/recipe.h"
+#include "models/speaker/scorer.h"
+
+enum {
+    UBMS_MAX = 2
+};
+
+struct Model {
+    char hash[MODEL_HASH_CHARS + 1];
+    Recipe recipe;
+    FrontEndPlan *plan;
+    Ubm *ubms[UBMS_MAX]; /* one that is shared, or the women's and the men's */
+    size_t ubm_count;
+    const Scorer *scorer;
+    void *scorer_state;
+    Calibration calibration;
+};
+
+/* The recipe's search, at `width` unless that is 0. */
+SearchSettings model_search(const Model *model, size_t width);
+
+/* Whether the UBM may serve a speaker of that sex. */
+bool model_ubm_suits(const Model *model, size_t ubm, Sex sex);

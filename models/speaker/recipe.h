@@ -1,0 +1,61 @@
+/* Everything that decides how a model is built and run. docs/recipes.md describes each setting. */
+#pragma once
+
+#include "models/base/bytes.h"
+#include "models/features/config.h"
+
+enum {
+    RECIPE_NAME_BYTES = 64,
+    RECIPE_MAX_BYTES = 65536,
+    HELD_OUT_MAX = 1000
+};
+
+enum {
+    UBMS_SHARED,
+    UBMS_BY_SEX
+};
+enum {
+    KEYS_SUM,
+    KEYS_PSO,
+    KEYS_PSO_CORRELATION,
+    KEYS_DISCRIMINANT
+};
+enum {
+    SCORER_LIKELIHOOD
+};
+
+typedef struct {
+    char name[RECIPE_NAME_BYTES];
+    FrontEndConfig front_end;
+    struct {
+        size_t gaussians;
+        unsigned split;
+        size_t dimensions; /* the leading features that it sees; 0 for all */
+        size_t frames;
+        double simulated_share;
+        size_t iterations;
+        double variance_floor;
+    } ubm;
+    struct {
+        unsigned keys;
+        size_t key_count;
+        size_t width;
+        size_t top;
+        size_t refit_iterations;
+    } search;
+    struct {
+        unsigned method;
+        double relevance;
+        size_t cohort;
+    } scorer;
+    size_t held_out_speakers;
+} Recipe;
+
+/* Settings that `text` leaves out take the `paper` recipe's values. Errors start with `name`. */
+MUST_CHECK bool recipe_parse(Recipe *recipe, Span text, const char *name, Error *error);
+
+/* Writes every setting, in the form that recipe_parse reads. */
+void recipe_write(const Recipe *recipe, Writer *writer);
+
+size_t recipe_ubm_dimensions(const Recipe *recipe);
+bool recipe_same_front_end(const Recipe *a, const Recipe *b);

@@ -1,0 +1,107 @@
+#include <stdio.h>
+
+#include "models/gmm/gmm.h"
+#include "models/train/cli/commands.h"
+#include "models/train/cli/inputs.h"
+#include "models/train/trials/experiment.h"
+
+typedef struct {
+    const char *model;
+    const char *search_width;
+    double false_accept_rate;
+    double max_speech_seconds;
+    size_t threads;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {"model", "MODEL", "Score with this model (default: the shipped one)", OPTION_TEXT,
+     .offset = offsetof(Settings, model)},
+    {"search-width", "N|all", "Gaussians to search for each frame (default: the model's)",
+     OPTION_TEXT, .offset = offsetof(Settings, search_width)},
+    {"false-accept-rate", "RATE", "Decide at this rate, as a fraction", OPTION_NUMBER,
+     .offset = offsetof(Settings, false_accept_rate)},
+    {"speech-seconds", "SECONDS", "End each call once it has this much speech", OPTION_NUMBER,
+     offsetof(Settings, max_speech_seconds), .least = VERIFY_SPEECH_SECONDS, .most = 3600},
+    THREADS_OPTION(Settings),
+    {0},
+};
+
+static bool read_width(const char *text, size_t *width, Error *error)
+{
+    static const Option option = {
+        .type = OPTION_COUNT, .least = 1, .most = GMM_MAX_GAUSSIANS, .zero_word = "all"};
+    if (!text)
+        return true;
+    if (!option_set(&option, text, width, error))
+        return error_wrap(error, "--search-width");
+    *width = *width ? *width : SEARCH_WIDTH_ALL;
+    return true;
+}
+
+static bool check_rate(const Model *model, double rate, Error *error)
+{
+    if (model_laxest_rate(model) > 0 &&
+        (rate < model_strictest_rate(model) || rate > model_laxest_rate(model)))
+        return error_set(error, "--false-accept-rate: the model is calibrated for %.3g to %.3g",
+                         model_strictest_rate(model), model_laxest_rate(model));
+    return true;
+}
+
+static void print_trial(const Experiment *experiment, size_t number)
+{
+    static const char *const genders[] = {[SEX_UNKNOWN] = "", [SEX_FEMALE] = "f", [SEX_MALE] = "m"};
+    const Trial *trial = &experiment->list->trials[number];
+    const Speaker *speaker = &experiment->corpus->speakers[trial->speaker];
+    const Outcome *outcome = &experiment->outcomes[number];
+    const Verdict *end = &outcome->end;
+    printf("%s\t%s\t%s\t", speaker->id, experiment->list->tests[trial->test].name,
+           label_name(trial->label));
+    if (end->scored)
+        printf("%.6f", end->score);
+    printf("\t%s\t%s\t%.2f\t", decision_name(outcome->decision), genders[speaker->sex],
+           end->speech_seconds);
+    if (end->scored)
+        printf("%.3f\t%.6f\n", end->log_likelihood_ratio, end->raw_score);
+    else
+        puts("\t");
+}
+
+static bool run(Invocation *invocation, Error *error)
+{
+    const Settings *settings = invocation->settings;
+    Bench bench = {.false_accept_rate = settings->false_accept_rate,
+                   .threads = input_threads(settings->threads),
+                   .max_speech_seconds = settings->max_speech_seconds};
+    Experiment experiment = {0};
+    Model *model = NULL;
+    const bool scored =
+        read_width(settings->search_width, &bench.search_width, error) &&
+        (bench.model = model = input_model(settings->model, error)) &&
+        check_rate(model, bench.false_accept_rate, error) &&
+        experiment_read(&experiment, invocation->arguments[0], invocation->arguments[1], error) &&
+        experiment_run(&experiment, &bench, error);
+    if (scored) {
+        puts("id\tpath\tlabel\tscore\tdecision\tgender\tspeech_seconds\tllr\traw_score");
+        for (size_t trial = 0; trial < experiment.list->trial_count; trial++)
+            print_trial(&experiment, trial);
+    }
+    experiment_destroy(&experiment);
+    model_free(model);
+    return scored;
+}
+
+const Command score_command = {
+    .name = "score",
+    .arguments = "ENROLL TRIALS",
+    .summary = "Score a list of trials as the daemon would",
+    .details =
+        "ENROLL has the columns id and path, and optionally gender and channel. TRIALS has id\n"
+        "and path, and optionally label (target or nontarget) and channel. The score covers all\n"
+        "of a file's speech; the decision is the one that a live call would get.",
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .options = OPTIONS,
+    .defaults = &(const Settings){.false_accept_rate = DEFAULT_FALSE_ACCEPT_RATE},
+    .settings_size = sizeof(Settings),
+    .run = run,
+};

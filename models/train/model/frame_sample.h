@@ -1,0 +1,10 @@
+/* The frames that a UBM is fitted to: a bounded sample, spread evenly over the recordings, so that
+ * the corpus need not fit in memory. */
+#pragma once
+
+#include "models/train/model/training.h"
+#include "models/train/ubm/frame_set.h"
+
+/* Takes the features that the UBM sees, from the training speakers of one sex, or from all for
+ * SEX_UNKNOWN. On success the caller frees `frames->rows`. */
+MUST_CHECK bool frame_sample(const Training *training, Sex sex, FrameSet *frames, Error *error);

@@ -1,0 +1,8 @@
+/* Trials among the speakers that training held out, as recorded and over simulated lines. */
+#pragma once
+
+#include "models/train/model/training.h"
+#include "models/train/trials/evidence.h"
+
+MUST_CHECK bool held_out_evidence(const Training *training, const Model *model, Evidence *evidence,
+                                  Error *error);

@@ -1,0 +1,11 @@
+training_deps = [line_dep, trials_dep, ubm_training_dep]
+training_dep = declare_dependency(
+  link_with: static_library(
+    'training',
+    'frame_sample.c', 'held_out.c', 'likelihood.c', 'sorting.c', 'speaker_audio.c', 'split.c',
+    'trainer.c',
+    c_args: strict_args,
+    dependencies: training_deps,
+  ),
+  dependencies: training_deps,
+)

@@ -1,0 +1,33 @@
+#include "models/train/model/speaker_audio.h"
+
+#include <string.h>
+
+#include "models/base/memory.h"
+
+enum {
+    MOST_SAMPLES = 120 * AUDIO_RATE_HZ
+};
+
+bool speaker_audio(const Corpus *corpus, const Speaker *speaker, Sessions sessions, Audio *audio,
+                   Error *error)
+{
+    *audio = (Audio){memory_new(MOST_SAMPLES, sizeof(int16_t), error), 0};
+    for (size_t r = 0;
+         audio->samples && r < speaker->recording_count && audio->count < MOST_SAMPLES; r++) {
+        const Recording *recording = &corpus->recordings[speaker->first_recording + r];
+        if (sessions != SESSIONS_ALL && recording->session % 2 != (sessions == SESSIONS_ODD))
+            continue;
+        Audio part;
+        if (!recording_read(recording, &part, error)) {
+            free(audio->samples);
+            *audio = (Audio){0};
+            break;
+        }
+        part.count = MIN(part.count, MOST_SAMPLES - audio->count);
+        if (part.count > 0)
+            memcpy(audio->samples + audio->count, part.samples, part.count * sizeof(int16_t));
+        audio->count += part.count;
+        free(part.samples);
+    }
+    return audio->samples != NULL;
+}

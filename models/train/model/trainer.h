@@ -1,0 +1,11 @@
+/* Builds a calibrated model from a corpus. The same inputs and seed give the same bytes, whatever
+ * the thread count. */
+#pragma once
+
+#include "models/speaker/model.h"
+#include "models/train/model/training.h"
+
+/* `training` needs all but its speakers and plan. The mixtures of `ubm_source` are sorted afresh
+ * and used in place of new ones, unless it is NULL. */
+MUST_CHECK bool trainer_run(Training training, const Model *ubm_source, Writer *model,
+                            Error *error);

@@ -1,0 +1,50 @@
+/* What every stage of training works from. */
+#pragma once
+
+#include "models/features/plan.h"
+#include "models/speaker/recipe.h"
+#include "models/train/corpus/corpus.h"
+#include "models/train/line/noise.h"
+
+/* Speakers of the corpus, in random order. */
+typedef struct {
+    size_t *numbers;
+    size_t count;
+} Speakers;
+
+typedef struct {
+    const Corpus *corpus;
+    Speakers speakers; /* to train on */
+    Speakers held_out; /* for the calibration alone */
+    const Recipe *recipe;
+    const FrontEndPlan *plan;
+    const NoiseBank *noise;
+    uint64_t seed;
+    size_t threads;
+} Training;
+
+/* Each stage draws its own random numbers, so that a change to one leaves the others as they were.
+ */
+typedef enum {
+    DRAW_SPEAKERS,
+    DRAW_FRAMES,
+    DRAW_UBM,
+    DRAW_SCORER,
+    DRAW_CALIBRATION,
+} Draw;
+
+static inline Rng training_rng(const Training *training, Draw draw, size_t item)
+{
+    return rng_new(training->seed, (uint64_t)draw << 56 | item);
+}
+
+/* The sex that a model's UBM serves; unknown when there is only one. */
+static inline Sex ubm_sex(size_t ubm, size_t ubm_count)
+{
+    return ubm_count == 1 ? SEX_UNKNOWN : ubm == 0 ? SEX_FEMALE : SEX_MALE;
+}
+
+static inline const Speaker *training_speaker(const Training *training, size_t place)
+{
+    return &training->corpus->speakers[training->speakers.numbers[place]];
+}

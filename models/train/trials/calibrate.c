@@ -1,0 +1,105 @@
+#include "models/train/trials/calibrate.h"
+
+#include <lapacke.h>
+#include <math.h>
+
+#include "models/base/memory.h"
+#include "models/train/trials/tail_fit.h"
+
+enum {
+    NEWTON_STEPS = 15,
+    LEAST_ONE_VOICE_SCORES = 20
+};
+static const double TWO_VOICES_REFUSAL_RATE = 0.005;
+
+typedef struct {
+    double gradient[LLR_TERMS];
+    double curvature[LLR_TERMS][LLR_TERMS];
+} Loss;
+
+static size_t count_kind(const Evidence *evidence, ObservedKind kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < evidence->count; i++)
+        count += evidence->observations[i].kind == kind;
+    return count;
+}
+
+static void add_loss(const Calibration *calibration, const Observation *seen, double weight,
+                     Loss *loss)
+{
+    double terms[LLR_TERMS];
+    calibration_llr_terms(seen->score, seen->speech_seconds, terms);
+    const double p =
+        1 / (1 + exp(-calibration_llr(calibration, seen->score, seen->speech_seconds)));
+    for (size_t i = 0; i < LLR_TERMS; i++) {
+        loss->gradient[i] += weight * (p - (seen->kind == OBSERVED_TARGET)) * terms[i];
+        for (size_t j = 0; j < LLR_TERMS; j++)
+            loss->curvature[i][j] += weight * p * (1 - p) * terms[i] * terms[j];
+    }
+}
+
+/* Logistic regression with targets and impostors weighted equally, which makes its log odds a log
+ * likelihood ratio. A prior worth one target trial keeps it finite when the two never overlap. */
+static bool fit_llr(const Evidence *evidence, Calibration *calibration, Error *error)
+{
+    const double weights[] = {[OBSERVED_IMPOSTOR] =
+                                  1 / (double)count_kind(evidence, OBSERVED_IMPOSTOR),
+                              [OBSERVED_TARGET] = 1 / (double)count_kind(evidence, OBSERVED_TARGET),
+                              [OBSERVED_ONE_VOICE] = 0};
+    const double ridge = 1 / (double)evidence->target_trials;
+    for (int step = 0; step < NEWTON_STEPS; step++) {
+        Loss loss = {0};
+        for (size_t i = 0; i < LLR_TERMS; i++) {
+            loss.gradient[i] = ridge * calibration->llr_weights[i];
+            loss.curvature[i][i] = ridge;
+        }
+        for (const Observation *seen = evidence->observations;
+             seen < evidence->observations + evidence->count; seen++)
+            add_loss(calibration, seen, weights[seen->kind], &loss);
+        if (LAPACKE_dposv(LAPACK_ROW_MAJOR, 'U', LLR_TERMS, 1, (double *)loss.curvature, LLR_TERMS,
+                          loss.gradient, 1) != 0)
+            return error_set(error, "the scores cannot be calibrated");
+        for (size_t i = 0; i < LLR_TERMS; i++)
+            calibration->llr_weights[i] -= (float)loss.gradient[i];
+    }
+    return true;
+}
+
+/* Without enough long enrollments to measure, two sides must be as alike as a true caller's short
+ * call and voiceprint, which is lenient. */
+static bool fit_one_voice(const Evidence *evidence, Calibration *calibration, Error *error)
+{
+    Calibration sides = *calibration;
+    if (count_kind(evidence, OBSERVED_ONE_VOICE) >= LEAST_ONE_VOICE_SCORES &&
+        !tail_fit(evidence, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
+        return false;
+    calibration->one_voice_score =
+        (float)calibration_target_score(&sides, VERIFY_SPEECH_SECONDS, TWO_VOICES_REFUSAL_RATE);
+    return true;
+}
+
+static bool fit(const Evidence *evidence, Calibration *calibration, Error *error)
+{
+    *calibration = (Calibration){.impostor_trials = evidence->impostor_trials,
+                                 .target_trials = evidence->target_trials};
+    if (evidence->impostor_trials == 0 || evidence->target_trials == 0)
+        return error_set(error, "no %s trial has the %.0f s of speech that a score needs",
+                         evidence->impostor_trials ? "target" : "impostor", VERIFY_SPEECH_SECONDS);
+    return tail_fit(evidence, OBSERVED_IMPOSTOR, &calibration->impostors, error) &&
+           tail_fit(evidence, OBSERVED_TARGET, &calibration->negated_targets, error) &&
+           fit_llr(evidence, calibration, error) && fit_one_voice(evidence, calibration, error);
+}
+
+bool calibrate_model(ModelFile file, const Evidence *evidence, Writer *model, Error *error)
+{
+    Calibration calibration;
+    if (!fit(evidence, &calibration, error))
+        return error_wrap(error, "cannot calibrate");
+    Writer section = {0};
+    calibration_write(&calibration, &section);
+    file.sections[SECTION_CALIBRATION] = writer_span(&section);
+    const bool written = writer_check(&section, error) && model_file_join(&file, model, error);
+    free(section.bytes);
+    return written;
+}

@@ -1,0 +1,9 @@
+/* From labelled scores to a model's calibration. */
+#pragma once
+
+#include "models/speaker/model_file.h"
+#include "models/train/trials/evidence.h"
+
+/* Fits a calibration, and writes the model of `file` with it in place of any that it had. */
+MUST_CHECK bool calibrate_model(ModelFile file, const Evidence *evidence, Writer *model,
+                                Error *error);

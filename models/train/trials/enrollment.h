@@ -1,0 +1,33 @@
+/* Voiceprints for offline trials. Unlike the daemon's, they are made from any audio that can be
+ * scored, so that a list of short enrollments can still be measured. */
+#pragma once
+
+#include "models/speaker/call.h"
+#include "models/train/corpus/corpus.h"
+
+/* What all offline scoring shares. */
+typedef struct {
+    const Model *model;
+    size_t search_width; /* as in CallOptions */
+    double false_accept_rate;
+    double max_speech_seconds; /* of each test; 0 for all of it */
+    size_t threads;
+    bool measure_voices; /* fill in each enrollment's one_voice_score */
+} Bench;
+
+typedef struct {
+    Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
+    bool refused;           /* the daemon would refuse the audio, for its length or quality */
+    Verdict refusal;
+    double one_voice_score; /* NAN unless measured */
+} Enrollment;
+
+/* On success the caller frees the voiceprint. */
+MUST_CHECK bool enroll_audio(const Bench *bench, Audio audio, Sex sex, Enrollment *enrollment,
+                             Error *error);
+
+/* One for each of the corpus's speakers, from all their recordings. */
+MUST_CHECK Enrollment *enroll_corpus(const Bench *bench, const Corpus *corpus, Error *error);
+
+/* Takes NULL. */
+void enrollments_free(Enrollment *enrollments, size_t count);

@@ -1,0 +1,43 @@
+#include "models/train/trials/evidence.h"
+
+#include <math.h>
+
+#include "models/base/memory.h"
+
+static bool observe(Evidence *evidence, Observation observation, Error *error)
+{
+    Observation *grown = memory_grow(evidence->observations, &evidence->capacity,
+                                     evidence->count + 1, sizeof *grown, error);
+    if (!grown)
+        return false;
+    evidence->observations = grown;
+    grown[evidence->count++] = observation;
+    return true;
+}
+
+bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
+                             const Enrollment *enrollment, Error *error)
+{
+    evidence->voiceprints[condition][sex] += enrollment->voiceprint != NULL;
+    const Observation observation = {(float)enrollment->one_voice_score,
+                                     (float)ENROLL_SPEECH_SECONDS, OBSERVED_ONE_VOICE,
+                                     (uint8_t)condition, (uint8_t)sex};
+    return isnan(enrollment->one_voice_score) || observe(evidence, observation, error);
+}
+
+bool evidence_add_trial(Evidence *evidence, size_t condition, Sex sex, Label label,
+                        const Outcome *outcome, Error *error)
+{
+    if (label == LABEL_UNKNOWN || outcome->look_count == 0)
+        return true;
+    const bool target = label == LABEL_TARGET;
+    ++*(target ? &evidence->target_trials : &evidence->impostor_trials);
+    for (size_t look = 0; look < outcome->look_count; look++) {
+        const Observation observation = {
+            outcome->looks[look].score, outcome->looks[look].speech_seconds,
+            target ? OBSERVED_TARGET : OBSERVED_IMPOSTOR, (uint8_t)condition, (uint8_t)sex};
+        if (!observe(evidence, observation, error))
+            return false;
+    }
+    return true;
+}

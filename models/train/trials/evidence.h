@@ -1,0 +1,42 @@
+/* Labelled scores to calibrate on. They come in conditions, such as clean and poor lines, and the
+ * calibration is made to hold for each sex in each condition. */
+#pragma once
+
+#include "models/train/corpus/trials.h"
+#include "models/train/trials/outcome.h"
+
+enum {
+    CONDITIONS_MAX = 16,
+    SEXES = SEX_MALE + 1
+};
+
+typedef enum {
+    OBSERVED_IMPOSTOR,
+    OBSERVED_TARGET,
+    OBSERVED_ONE_VOICE,
+} ObservedKind;
+
+typedef struct {
+    float score;
+    float speech_seconds;
+    uint8_t kind; /* an ObservedKind */
+    uint8_t condition;
+    uint8_t sex;
+} Observation;
+
+/* Start it zeroed, and free `observations`. */
+typedef struct {
+    Observation *observations;
+    size_t count;
+    size_t capacity;
+    size_t voiceprints[CONDITIONS_MAX][SEXES];
+    size_t impostor_trials;
+    size_t target_trials;
+} Evidence;
+
+MUST_CHECK bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
+                                        const Enrollment *enrollment, Error *error);
+
+/* `sex` is the claimed speaker's. A trial without a label or a score adds nothing. */
+MUST_CHECK bool evidence_add_trial(Evidence *evidence, size_t condition, Sex sex, Label label,
+                                   const Outcome *outcome, Error *error);

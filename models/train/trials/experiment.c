@@ -1,0 +1,97 @@
+#include "models/train/trials/experiment.h"
+
+#include <stdio.h>
+
+#include "models/base/memory.h"
+#include "models/base/parallel.h"
+#include "models/console/progress.h"
+#include "models/console/text.h"
+
+typedef struct {
+    const Bench *bench;
+    Experiment *experiment;
+    Progress progress;
+} Job;
+
+bool experiment_read(Experiment *experiment, const char *enroll_path, const char *trials_path,
+                     Error *error)
+{
+    *experiment = (Experiment){0};
+    return (experiment->corpus = corpus_read(enroll_path, error)) &&
+           (experiment->list = trials_read(trials_path, experiment->corpus, error));
+}
+
+static bool play_test(const Job *job, const Test *test, const Voiceprint **claims,
+                      Outcome **outcomes, Error *error)
+{
+    const Experiment *experiment = job->experiment;
+    size_t count = 0;
+    for (size_t i = 0; i < test->trial_count; i++) {
+        const size_t trial = test->trials[i];
+        claims[count] = experiment->enrollments[experiment->list->trials[trial].speaker].voiceprint;
+        outcomes[count] = &experiment->outcomes[trial];
+        count += claims[count] != NULL;
+    }
+    Audio audio;
+    if (!recording_read(&test->recording, &audio, error))
+        return false;
+    const bool played = outcomes_play(job->bench, audio, claims, outcomes, count, error);
+    free(audio.samples);
+    return played;
+}
+
+static bool run_test(void *context, size_t item, size_t worker, Error *error)
+{
+    (void)worker;
+    Job *job = context;
+    const Test *test = &job->experiment->list->tests[item];
+    const Voiceprint **claims = memory_new(test->trial_count, sizeof(Voiceprint *), error);
+    Outcome **outcomes = memory_new(test->trial_count, sizeof(Outcome *), error);
+    const bool played = claims && outcomes && play_test(job, test, claims, outcomes, error);
+    free(claims);
+    free(outcomes);
+    progress_advance(&job->progress, 1);
+    return played;
+}
+
+static void note_refusals(const Experiment *experiment)
+{
+    size_t refused = 0;
+    for (size_t s = 0; s < experiment->corpus->speaker_count; s++) {
+        const Enrollment *enrollment = &experiment->enrollments[s];
+        refused += enrollment->refused && enrollment->voiceprint;
+        if (!enrollment->voiceprint)
+            fprintf(stderr,
+                    "Note: %s has %.1f s of speech to enroll, so its trials have no score.\n",
+                    TEXT_ESCAPED(experiment->corpus->speakers[s].id),
+                    enrollment->refusal.speech_seconds);
+    }
+    if (refused > 0)
+        fprintf(stderr,
+                "Note: the daemon would refuse %zu of the %zu enrollments, for poor audio or under "
+                "%.0f s of speech. They are scored all the same.\n",
+                refused, experiment->corpus->speaker_count, ENROLL_SPEECH_SECONDS);
+}
+
+bool experiment_run(Experiment *experiment, const Bench *bench, Error *error)
+{
+    if (!(experiment->enrollments = enroll_corpus(bench, experiment->corpus, error)) ||
+        !(experiment->outcomes = memory_new(experiment->list->trial_count, sizeof(Outcome), error)))
+        return false;
+    note_refusals(experiment);
+    Job job = {.bench = bench, .experiment = experiment};
+    progress_start(&job.progress, "Scoring", experiment->list->test_count);
+    const bool scored =
+        parallel_for(bench->threads, experiment->list->test_count, run_test, &job, error);
+    progress_finish(&job.progress);
+    return scored;
+}
+
+void experiment_destroy(Experiment *experiment)
+{
+    if (experiment->corpus)
+        enrollments_free(experiment->enrollments, experiment->corpus->speaker_count);
+    free(experiment->outcomes);
+    trials_free(experiment->list);
+    corpus_free(experiment->corpus);
+}

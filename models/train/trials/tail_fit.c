@@ -1,0 +1,179 @@
+#include "models/train/trials/tail_fit.h"
+
+#include <math.h>
+
+#include "models/base/memory.h"
+
+enum {
+    ANY = UINT8_MAX,
+    LEAST_TAIL_SCORES = 30,
+    TRUSTED_RANK = 10
+};
+static const double LEAST_SLOPE = 0.5;
+
+/* The observations that one fit is made on; ANY matches all. */
+typedef struct {
+    ObservedKind kind;
+    size_t condition, sex;
+} Group;
+
+/* At one amount of speech: the score at normal deviate q is offset + slope q, and its standard
+ * error follows from `pairs`. */
+typedef struct {
+    double brevity, offset, slope, pairs;
+} Line;
+
+static int compare_descending(const void *left, const void *right)
+{
+    const float a = *(const float *)left;
+    const float b = *(const float *)right;
+    return (a < b) - (a > b);
+}
+
+static size_t nearest_look(double speech_seconds)
+{
+    size_t look = 0;
+    while (look + 1 < LOOKS && speech_seconds * speech_seconds >
+                                   policy_look_seconds(look) * policy_look_seconds(look + 1))
+        look++;
+    return look;
+}
+
+static size_t collect(const Evidence *evidence, Group group, size_t look, float *scores, Line *line)
+{
+    size_t count = 0;
+    double brevity = 0;
+    for (size_t i = 0; i < evidence->count; i++) {
+        const Observation *seen = &evidence->observations[i];
+        if (seen->kind != group.kind ||
+            (group.condition != ANY && seen->condition != group.condition) ||
+            (group.sex != ANY && seen->sex != group.sex) ||
+            (look != ANY && nearest_look(seen->speech_seconds) != look))
+            continue;
+        scores[count++] = group.kind == OBSERVED_IMPOSTOR ? seen->score : -seen->score;
+        brevity += tail_brevity(seen->speech_seconds);
+    }
+    *line = (Line){.brevity = brevity / (double)MAX(count, 1)};
+    return count;
+}
+
+/* Scores against one voice go together, so what counts is the pairs of voices. Allowing each voice
+ * two voiceprints, those are about a quarter of the square of the voiceprints of one sex. */
+static double independent_pairs(const Evidence *evidence, Group group, size_t count)
+{
+    double pairs = 0;
+    for (size_t sex = 0; sex < SEXES; sex++) {
+        size_t most = 0;
+        for (size_t c = 0; c < CONDITIONS_MAX; c++)
+            if ((group.condition == ANY || c == group.condition) &&
+                (group.sex == ANY || sex == group.sex))
+                most = MAX(most, evidence->voiceprints[c][sex]);
+        pairs += (double)(most * most) / 4;
+    }
+    return MAX(MIN(pairs, (double)count), 1);
+}
+
+static double deviate_of_rank(size_t rank, double population)
+{
+    return normal_deviate(MIN(((double)rank + 0.5) / population, 0.99));
+}
+
+/* Least squares through the top scores on the normal deviate scale. Real tails bend, so the line is
+ * then raised until no well-measured rate of 2% or less lies above it. */
+static void fit_line(float *scores, size_t count, double population, Line *line)
+{
+    qsort(scores, count, sizeof *scores, compare_descending);
+    const size_t top = MIN(MAX((size_t)population / 20, LEAST_TAIL_SCORES), count);
+    double mean_q = 0, mean_score = 0, square = 0, product = 0;
+    for (size_t rank = 0; rank < top; rank++) {
+        const double q = deviate_of_rank(rank, population);
+        mean_q += q / (double)top;
+        mean_score += scores[rank] / (double)top;
+        square += q * q / (double)top;
+        product += q * scores[rank] / (double)top;
+    }
+    line->slope =
+        MAX((product - mean_q * mean_score) / MAX(square - mean_q * mean_q, 1e-9), LEAST_SLOPE);
+    line->offset = mean_score - line->slope * mean_q;
+    for (size_t rank = TRUSTED_RANK; (double)rank < population / 50; rank++)
+        line->offset =
+            MAX(line->offset, scores[rank] - line->slope * deviate_of_rank(rank, population));
+}
+
+/* One standard error of a normal quantile is added, for voices that the evidence did not hold. */
+static double line_score(const Line *line, double q)
+{
+    return line->offset + line->slope * (q + sqrt((1 + q * q / 2) / line->pairs));
+}
+
+/* `lines` run from the briefest speech to the longest. Past the longest, a rising trend goes on. */
+static double score_between(const Line *lines, size_t count, double brevity, double q)
+{
+    if (count == 1 || brevity >= lines[0].brevity)
+        return line_score(&lines[0], q);
+    size_t next = 1;
+    while (next + 1 < count && brevity < lines[next].brevity)
+        next++;
+    const double from = line_score(&lines[next - 1], q);
+    const double to = line_score(&lines[next], q);
+    const double way =
+        (lines[next - 1].brevity - brevity) / (lines[next - 1].brevity - lines[next].brevity);
+    return way > 1 && to < from ? to : from + MIN(way, 3) * (to - from);
+}
+
+/* Where the sex is unknown, half of the impostors may be of the other one, and those are easy. */
+static double population_of(const Evidence *evidence, Group group, size_t count)
+{
+    size_t known = 0;
+    for (size_t c = 0; c < CONDITIONS_MAX; c++)
+        known += evidence->voiceprints[c][SEX_FEMALE] + evidence->voiceprints[c][SEX_MALE];
+    const bool mixed = group.kind == OBSERVED_IMPOSTOR && (group.sex == SEX_UNKNOWN || known == 0);
+    return (double)count / (mixed ? 2 : 1);
+}
+
+static bool fit_look(const Evidence *evidence, Group group, size_t look, float *scores, Line *line)
+{
+    const size_t least = look == ANY ? 1 : group.kind == OBSERVED_IMPOSTOR ? 500 : 50;
+    const size_t count = collect(evidence, group, look, scores, line);
+    if (count < least)
+        return false;
+    fit_line(scores, count, population_of(evidence, group, count), line);
+    line->pairs = independent_pairs(evidence, group, count);
+    return true;
+}
+
+static void raise_to_group(const Evidence *evidence, Group group, float *scores, Tail *tail)
+{
+    Line lines[LOOKS];
+    size_t count = 0;
+    for (size_t look = 0; look < LOOKS; look++)
+        count += fit_look(evidence, group, look, scores, &lines[count]);
+    if (count == 0 && group.condition == ANY)
+        count += fit_look(evidence, group, ANY, scores, &lines[0]);
+    for (size_t row = 0; count > 0 && row < TAIL_DURATIONS; row++)
+        for (size_t column = 0; column < TAIL_RATES; column++)
+            tail->scores[row][column] = MAX(
+                tail->scores[row][column], (float)score_between(lines, count, tail_row_brevity(row),
+                                                                tail_column_deviate(column)));
+}
+
+bool tail_fit(const Evidence *evidence, ObservedKind kind, Tail *tail, Error *error)
+{
+    float *scores = memory_new(evidence->count, sizeof *scores, error);
+    if (!scores)
+        return false;
+    for (size_t row = 0; row < TAIL_DURATIONS; row++)
+        for (size_t column = 0; column < TAIL_RATES; column++)
+            tail->scores[row][column] = -INFINITY;
+    raise_to_group(evidence, (Group){kind, ANY, ANY}, scores, tail);
+    /* True callers are too few to split by sex. */
+    for (size_t condition = 0; condition < CONDITIONS_MAX; condition++) {
+        if (kind != OBSERVED_IMPOSTOR)
+            raise_to_group(evidence, (Group){kind, condition, ANY}, scores, tail);
+        for (size_t sex = 0; kind == OBSERVED_IMPOSTOR && sex < SEXES; sex++)
+            if (evidence->voiceprints[condition][sex] > 0)
+                raise_to_group(evidence, (Group){kind, condition, sex}, scores, tail);
+    }
+    free(scores);
+    return true;
+}
