@@ -1,3 +1,4 @@
+guard_dep = get_variable('guard_dep', [])
 features_dep = declare_dependency(
   link_with: static_library(
     'features',
