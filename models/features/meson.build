@@ -1,4 +1,3 @@
-guard_dep = get_variable('guard_dep', [])
 features_dep = declare_dependency(
   link_with: static_library(
     'features',

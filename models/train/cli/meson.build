@@ -3,5 +3,5 @@ timbre_model = executable(
   'calibrate.c', 'eval.c', 'info.c', 'inputs.c', 'main.c', 'score.c', 'summary.c', 'train.c',
   c_args: strict_args,
   dependencies: [eval_dep, jansson_dep, training_dep],
-  build_by_default: false,
+  install: true,
 )
