@@ -1,0 +1,251 @@
+/* Time is cut into ticks of a millisecond, and each line sends on every packet_ms-th one. The
+ * schedule never waits for the daemon or for us: latency counts from the tick at which the deciding
+ * packet was due, so a stall on either side shows in full. */
+#include "client/cli/bench/load.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "models/base/memory.h"
+#include "models/console/progress.h"
+
+enum {
+    LONGEST_RAMP_MS = 5000,
+    RETRY_PAUSE_MS = 1000,
+    FDS_PER_CLIENT = 3,
+    SPARE_FDS = 32,
+    SAMPLES_PER_MS = AUDIO_RATE_HZ / 1000
+};
+
+/* Carries one call after another. */
+typedef struct {
+    TimbreClient *client;
+    TimbreCall *call;
+    const int16_t *samples;
+    size_t samples_sent;
+    size_t start_tick; /* of the call, or the earliest for the next */
+    bool taken_up;
+} Line;
+
+typedef struct {
+    const BenchPlan *plan;
+    const Voices *voices;
+    Report *report;
+    Line *lines;
+    int epoll_fd;
+    Rng rng;
+    double start_ms;
+    size_t tick, steady_tick, last_tick;
+    size_t open_calls, taken_calls;
+    double steady_cpu_ms;
+    bool interrupted;
+    Progress progress;
+} Load;
+
+static double clock_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static double elapsed_ms(const Load *load)
+{
+    return clock_ms(CLOCK_MONOTONIC) - load->start_ms;
+}
+
+static bool is_steady(const Load *load)
+{
+    return load->tick >= load->steady_tick && load->tick < load->last_tick;
+}
+
+static void start_call(Load *load, Line *line)
+{
+    const size_t speaker = rng_below(&load->rng, load->voices->speakers);
+    const BenchId id = voices_id(speaker);
+    TimbreError failure;
+    line->call = timbre_verify(line->client, &(TimbreVerify){.id = id.text}, &failure);
+    if (!line->call) {
+        report_add_failure(load->report, &failure);
+        line->start_tick = load->tick + RETRY_PAUSE_MS;
+        return;
+    }
+    timbre_call_set_context(line->call, line);
+    *line = (Line){line->client, line->call, voices_pick(load->voices, speaker, &load->rng),
+                   .start_tick = load->tick};
+    load->open_calls++;
+}
+
+static void send_packet(const Load *load, Line *line)
+{
+    const size_t left = load->voices->call_samples - line->samples_sent;
+    const size_t count = MIN(left, load->plan->packet_ms * SAMPLES_PER_MS);
+    timbre_call_send(line->call, line->samples + line->samples_sent, count * sizeof(int16_t));
+    line->samples_sent += count;
+    if (count == left)
+        timbre_call_end(line->call);
+}
+
+static void measure_tick(Load *load)
+{
+    Report *report = load->report;
+    if (report->ticks++ == 0)
+        load->steady_cpu_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
+    report->seconds = (double)report->ticks / 1e3;
+    report->cpu_seconds = (clock_ms(CLOCK_PROCESS_CPUTIME_ID) - load->steady_cpu_ms) / 1e3;
+    report->call_seconds += (double)load->taken_calls / 1e3;
+    report->late_ticks += elapsed_ms(load) - (double)load->tick > LATE_MS;
+}
+
+static void run_tick(Load *load)
+{
+    const BenchPlan *plan = load->plan;
+    for (size_t i = load->tick % plan->packet_ms; i < plan->calls; i += plan->packet_ms) {
+        Line *line = &load->lines[i];
+        if (!line->call && line->start_tick <= load->tick && load->tick < load->last_tick)
+            start_call(load, line);
+        if (line->call)
+            send_packet(load, line);
+    }
+    if (is_steady(load))
+        measure_tick(load);
+    if (++load->tick <= load->last_tick)
+        progress_advance(&load->progress, 1);
+}
+
+static double latency_ms(const Load *load, const Line *line)
+{
+    const size_t packet_ms = load->plan->packet_ms;
+    const double audio_seconds = line->call->reply.message->result->audio_seconds;
+    const size_t samples = MIN((size_t)llround(audio_seconds * AUDIO_RATE_HZ), line->samples_sent);
+    const size_t packet = (MAX(samples, 1) - 1) / (packet_ms * SAMPLES_PER_MS);
+    return elapsed_ms(load) - (double)(line->start_tick + packet * packet_ms);
+}
+
+static bool finish_call(Load *load, Line *line, Error *error)
+{
+    const TimbreResult *result = timbre_call_result(line->call);
+    if (!result)
+        report_add_failure(load->report, timbre_call_error(line->call));
+    else if (!report_add_verdict(load->report, result->decision, latency_ms(load, line), error))
+        return false;
+    load->report->steady_verdicts += result && is_steady(load);
+    load->open_calls--;
+    load->taken_calls -= line->taken_up;
+    timbre_call_free(line->call);
+    *line = (Line){line->client, .start_tick = load->tick + (result ? 0 : RETRY_PAUSE_MS)};
+    return true;
+}
+
+static bool serve_client(Load *load, TimbreClient *client, Error *error)
+{
+    timbre_process(client);
+    for (TimbreCall *call; (call = timbre_next_update(client));) {
+        Line *line = timbre_call_context(call);
+        load->taken_calls += !line->taken_up;
+        line->taken_up = true;
+        if (timbre_call_finished(call) && !finish_call(load, line, error))
+            return false;
+    }
+    return true;
+}
+
+/* Takes replies until the next tick is due. */
+static bool serve_replies(Load *load, Error *error)
+{
+    struct epoll_event events[256];
+    const double wait_ms = fmax((double)load->tick - elapsed_ms(load), 0);
+    const struct timespec wait = {.tv_nsec = (long)(wait_ms * 1e6)};
+    const int count = epoll_pwait2(load->epoll_fd, events, COUNT_OF(events), &wait, NULL);
+    if (count < 0 && errno != EINTR)
+        return error_set(error, "cannot wait for replies: %s", strerror(errno));
+    for (int i = 0; i < count; i++)
+        if (!events[i].data.ptr)
+            load->interrupted = true;
+        else if (!serve_client(load, events[i].data.ptr, error))
+            return false;
+    return true;
+}
+
+static bool drive(Load *load, Error *error)
+{
+    bool going = true;
+    progress_start(&load->progress, "Calling", load->last_tick);
+    load->start_ms = clock_ms(CLOCK_MONOTONIC);
+    while (going && !load->interrupted && (load->tick < load->last_tick || load->open_calls)) {
+        going = serve_replies(load, error);
+        if (elapsed_ms(load) >= (double)load->tick)
+            run_tick(load);
+    }
+    progress_finish(&load->progress);
+    return going;
+}
+
+static bool allow_connections(size_t connections, Error *error)
+{
+    struct rlimit limit;
+    const rlim_t needed = FDS_PER_CLIENT * connections + SPARE_FDS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max >= needed &&
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        return true;
+    return error_set(error,
+                     "%zu connections need %zu descriptors; raise 'ulimit -Hn', or give "
+                     "--calls-per-connection",
+                     connections, (size_t)needed);
+}
+
+static bool watch(const Load *load, int fd, TimbreClient *client, Error *error)
+{
+    struct epoll_event event = {EPOLLIN, {.ptr = client}};
+    return epoll_ctl(load->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ||
+           error_set(error, "%s", strerror(errno));
+}
+
+static bool open_lines(Load *load, const TimbreClient *pattern, Error *error)
+{
+    const BenchPlan *plan = load->plan;
+    if (!allow_connections(howmany(plan->calls, plan->calls_per_connection), error))
+        return false;
+    TimbreClient *client = NULL;
+    for (size_t i = 0; i < plan->calls; i++) {
+        const bool first = i % plan->calls_per_connection == 0;
+        TimbreError failure;
+        if (first)
+            client = timbre_client_clone(pattern, &failure);
+        if (!client)
+            return error_set(error, "%s", failure.message);
+        load->lines[i] = (Line){client, .start_tick = i * load->steady_tick / plan->calls};
+        if (first && !watch(load, timbre_fd(client), client, error))
+            return false;
+    }
+    return true;
+}
+
+bool load_run(const BenchPlan *plan, const Voices *voices, const TimbreClient *pattern, int stop_fd,
+              Report *report, Error *error)
+{
+    const size_t steady_ms = (size_t)(plan->seconds * 1e3);
+    const size_t ramp_ms = MIN(LONGEST_RAMP_MS, steady_ms);
+    Load load = {
+        plan,
+        voices,
+        report,
+        .lines = memory_new(plan->calls, sizeof(Line), error),
+        .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+        .rng = rng_new(monotonic_ms(), 0),
+        .steady_tick = ramp_ms,
+        .last_tick = ramp_ms + steady_ms,
+    };
+    const bool ran = load.lines && watch(&load, stop_fd, NULL, error) &&
+                     open_lines(&load, pattern, error) && drive(&load, error);
+    for (size_t i = 0; load.lines && i < plan->calls; i += plan->calls_per_connection)
+        timbre_client_free(load.lines[i].client);
+    free(load.lines);
+    close(load.epoll_fd);
+    return ran;
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/cli/feed.h"
+
+typedef struct {
+    FeedSettings feed;
+    size_t calls; /* live at once */
+    size_t calls_per_connection;
+    size_t speakers;
+    size_t packet_ms;
+    double seconds;
+    double call_seconds;
+    bool keep;
+} BenchPlan;

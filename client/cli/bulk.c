@@ -1,0 +1,189 @@
+#include "client/cli/bulk.h"
+
+#include <unistd.h>
+
+#include "client/cli/feed.h"
+#include "client/cli/output.h"
+#include "client/cli/roster.h"
+#include "client/cli/verdict.h"
+#include "client/lib/failure.h"
+#include "models/base/memory.h"
+#include "models/base/parallel.h"
+#include "models/console/progress.h"
+#include "models/console/text.h"
+
+enum {
+    TRIES = 5,
+    FIRST_PAUSE_MS = 50
+};
+
+typedef struct {
+    const BulkPlan *plan;
+    Session *session;
+    Roster roster;
+    TimbreClient *clients[PARALLEL_MAX_THREADS];
+    Progress progress;
+    atomic_size_t enrolled, skipped;
+
+    pthread_mutex_t lock; /* over the rest */
+    json_t *failures;
+    int exit_status;
+} Bulk;
+
+typedef struct {
+    const Recording *recordings;
+    size_t count;
+} Speaker;
+
+static void note_failure(Bulk *bulk, Speaker speaker, const char *reason, const char *message,
+                         int exit_status)
+{
+    const Recording *first = speaker.recordings;
+    progress_note(&bulk->progress, "%s (line %zu): %s", first->id, first->line, message);
+    pthread_mutex_lock(&bulk->lock);
+    json_array_append_new(bulk->failures,
+                          json_pack("{s:s, s:I, s:s, s:s}", "id", TEXT_ESCAPED(first->id), "line",
+                                    (json_int_t)first->line, "reason", reason, "message",
+                                    TEXT_ESCAPED(message)));
+    if (bulk->exit_status != EXIT_ERROR)
+        bulk->exit_status = exit_status;
+    pthread_mutex_unlock(&bulk->lock);
+}
+
+static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
+{
+    TimbreEnroll enroll = plan->enroll;
+    enroll.id = speaker.recordings->id;
+    for (size_t i = speaker.count; i-- > 0;) {
+        if (*speaker.recordings[i].consent)
+            enroll.consent = speaker.recordings[i].consent;
+        if (speaker.recordings[i].sex)
+            enroll.sex = speaker.recordings[i].sex;
+    }
+    return enroll;
+}
+
+static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreCall *call,
+                            TimbreError *failure)
+{
+    for (size_t i = 0; i < speaker.count; i++) {
+        const Recording *recording = &speaker.recordings[i];
+        AudioOptions audio = plan->audio;
+        if (recording->channel)
+            audio.channel = recording->channel;
+        Error error;
+        if (!feed_recording(call, i, recording->path, &audio, &error))
+            return failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
+    }
+    timbre_call_end(call);
+    return timbre_call_wait(call, failure);
+}
+
+/* Asking first spares a resumed run from decoding audio that the daemon would not take. */
+static bool check_new(TimbreClient *client, const char *id, TimbreError *failure)
+{
+    TimbreCall *call = timbre_show(client, id, failure);
+    const bool known = call && timbre_call_wait(call, failure);
+    const bool enrolled = known && !timbre_call_speaker(call)->opted_out_ms;
+    timbre_call_free(call);
+    if (enrolled)
+        return failure_set(failure, TIMBRE_ERROR_ALREADY_EXISTS, "already enrolled");
+    return known || failure->code == TIMBRE_ERROR_NOT_FOUND;
+}
+
+/* True if the daemon gave a verdict, which has then been counted. */
+static bool try_speaker(Bulk *bulk, TimbreClient *client, Speaker speaker, TimbreError *failure)
+{
+    const TimbreEnroll enroll = describe(bulk->plan, speaker);
+    if (enroll.mode == TIMBRE_ENROLL_NEW && !check_new(client, enroll.id, failure))
+        return false;
+    TimbreCall *call = timbre_enroll(client, &enroll, failure);
+    const bool decided = call && send_recordings(bulk->plan, speaker, call, failure);
+    const TimbreResult *result = decided ? timbre_call_result(call) : NULL;
+    if (result && result->decision == TIMBRE_ACCEPT)
+        bulk->enrolled++;
+    else if (result)
+        note_failure(bulk, speaker, result->reason, result->message,
+                     verdict_exit_status(result->decision));
+    timbre_call_free(call);
+    return decided;
+}
+
+static bool settle_failure(Bulk *bulk, Speaker speaker, const TimbreError *failure, Error *error)
+{
+    switch (failure->code) {
+    case TIMBRE_ERROR_ALREADY_EXISTS:
+        bulk->skipped++;
+        return true;
+    case TIMBRE_ERROR_UNREACHABLE:
+    case TIMBRE_ERROR_UNAVAILABLE:
+    case TIMBRE_ERROR_UNAUTHENTICATED:
+    case TIMBRE_ERROR_FORBIDDEN:
+        pthread_mutex_lock(&bulk->lock);
+        bulk->session->failure = *failure;
+        pthread_mutex_unlock(&bulk->lock);
+        return error_set(error, "%s", failure->message);
+    default:
+        note_failure(bulk, speaker, timbre_error_name(failure->code), failure->message, EXIT_ERROR);
+        return true;
+    }
+}
+
+static bool enroll_speaker(void *context, size_t item, size_t worker, Error *error)
+{
+    Bulk *bulk = context;
+    const size_t *starts = &bulk->roster.starts[item];
+    const Speaker speaker = {bulk->roster.recordings + starts[0], starts[1] - starts[0]};
+    TimbreError failure;
+    bool decided = try_speaker(bulk, bulk->clients[worker], speaker, &failure);
+    for (unsigned tries = 1; !decided && failure.retryable && tries < TRIES; tries++) {
+        usleep((FIRST_PAUSE_MS * 1000U) << tries);
+        decided = try_speaker(bulk, bulk->clients[worker], speaker, &failure);
+    }
+    progress_advance(&bulk->progress, 1);
+    return decided || settle_failure(bulk, speaker, &failure, error);
+}
+
+static void summarise(const Bulk *bulk)
+{
+    const size_t enrolled = bulk->enrolled, skipped = bulk->skipped;
+    if (bulk->session->json)
+        output_json(json_pack("{s:I, s:I, s:O}", "enrolled", (json_int_t)enrolled, "skipped",
+                              (json_int_t)skipped, "failures", bulk->failures));
+    else
+        printf("%zu enrolled, %zu already enrolled, %zu failed\n", enrolled, skipped,
+               json_array_size(bulk->failures));
+}
+
+static bool run_jobs(Bulk *bulk, Error *error)
+{
+    Session *session = bulk->session;
+    const size_t count = bulk->roster.speaker_count, jobs = MIN(bulk->plan->jobs, count);
+    for (size_t i = 0; i < jobs; i++) {
+        bulk->clients[i] = timbre_client_clone(session->client, &session->failure);
+        if (!bulk->clients[i])
+            return session_fail(session, error);
+    }
+    progress_start(&bulk->progress, "Enrolling", count);
+    const bool finished = parallel_for(jobs, count, enroll_speaker, bulk, error);
+    progress_finish(&bulk->progress);
+    if (!finished)
+        return error_wrap(error, "stopped after enrolling %zu; run it again to resume",
+                          (size_t)bulk->enrolled);
+    summarise(bulk);
+    return true;
+}
+
+bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
+{
+    Bulk bulk = {plan, invocation->globals, .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .failures = json_array()};
+    const bool finished = roster_read(plan->list, &bulk.roster, error) &&
+                          session_client(bulk.session, error) && run_jobs(&bulk, error);
+    invocation->exit_status = bulk.exit_status;
+    for (size_t i = 0; i < COUNT_OF(bulk.clients); i++)
+        timbre_client_free(bulk.clients[i]);
+    roster_free(&bulk.roster);
+    json_decref(bulk.failures);
+    return finished;
+}

@@ -1,0 +1,86 @@
+#include "client/cli/bulk.h"
+#include "client/cli/commands.h"
+#include "client/cli/feed.h"
+#include "client/cli/verdict.h"
+
+typedef struct {
+    FeedSettings feed;
+    TimbreEnroll enroll;
+    bool add, replace;
+    const char *list;
+    size_t jobs;
+} EnrollSettings;
+
+static const Option OPTIONS[] = {
+    FEED_FILE_OPTIONS,
+    FEED_CALL_OPTIONS,
+    {"add", NULL, "Add the audio to ID's voiceprint, if it is the same voice",
+     .offset = offsetof(EnrollSettings, add)},
+    {"replace", NULL, "Replace any voiceprint that ID has",
+     .offset = offsetof(EnrollSettings, replace)},
+    {"consent", "TEXT", "Where the customer's consent is on record", OPTION_TEXT,
+     .offset = offsetof(EnrollSettings, enroll.consent)},
+    {"reference", "TEXT", "The call's name in the audit log (default: a fresh one)", OPTION_TEXT,
+     .offset = offsetof(EnrollSettings, enroll.reference)},
+    {"sex", "auto|f|m", "For models that have a background model per sex", OPTION_CHOICE,
+     .offset = offsetof(EnrollSettings, enroll.sex)},
+    {"from", "LIST", "Enroll every speaker in a list, instead of ID", OPTION_TEXT,
+     .offset = offsetof(EnrollSettings, list)},
+    {"jobs", "N", "With --from, enroll this many at once", OPTION_COUNT,
+     offsetof(EnrollSettings, jobs), .least = 1, .most = 256},
+    {0},
+};
+
+static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *failure)
+{
+    EnrollSettings *settings = invocation->settings;
+    settings->enroll.id = invocation->arguments[0];
+    return timbre_call_enroll(call, &settings->enroll, failure);
+}
+
+static bool enroll_list(Invocation *invocation, const EnrollSettings *settings, Error *error)
+{
+    if (invocation->argument_count || settings->feed.call_uuid)
+        return error_set(error, "--from takes the place of ID, FILE and --call");
+    if (settings->add)
+        return error_set(error, "--add cannot go with --from: a second run would add the same "
+                                "audio again");
+    const BulkPlan plan = {settings->list, settings->enroll, feed_audio_options(&settings->feed),
+                           settings->jobs};
+    return feed_check(&settings->feed, 1, error) && bulk_enroll(invocation, &plan, error);
+}
+
+static bool run(Invocation *invocation, Error *error)
+{
+    EnrollSettings *settings = invocation->settings;
+    if (settings->add && settings->replace)
+        return error_set(error, "give --add or --replace, not both");
+    settings->enroll.mode = settings->add       ? TIMBRE_ENROLL_ADD
+                            : settings->replace ? TIMBRE_ENROLL_REPLACE
+                                                : TIMBRE_ENROLL_NEW;
+    if (settings->list)
+        return enroll_list(invocation, settings, error);
+    if (!invocation->argument_count)
+        return error_set(error, "enroll needs ID FILE..., or --from LIST");
+    const TimbreCall *call = feed_run(invocation, 1, claim, error);
+    if (call)
+        verdict_report(invocation, call, invocation->arguments[0],
+                       settings->add ? "extended" : "enrolled");
+    return call != NULL;
+}
+
+const Command enroll_command = {
+    .name = "enroll",
+    .arguments = "ID FILE...",
+    .summary = "Make a voiceprint from 15 s or more of one person's speech",
+    .details = FEED_FILE_HELP
+    "\n\nA LIST has a header and the columns id and path, and may have consent, gender and "
+    "channel. Paths are relative to the list, and rows with one id make one voiceprint. Ids that "
+    "are already enrolled are skipped, so run it again to resume.\n\n"
+    "Exit status: 0 enrolled, 1 on the watchlist, 2 error, 3 refused for its audio.",
+    .most_arguments = ANY_NUMBER,
+    .options = OPTIONS,
+    .defaults = &(const EnrollSettings){.feed.raw = NOT_RAW, .jobs = 8},
+    .settings_size = sizeof(EnrollSettings),
+    .run = run,
+};

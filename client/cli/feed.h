@@ -1,0 +1,55 @@
+/* Where a command's audio comes from, and getting it to the daemon. */
+#pragma once
+
+#include "client/cli/session.h"
+#include "models/audio/file.h"
+
+/* A command that takes audio starts its settings with this. */
+typedef struct {
+    size_t channel;
+    int raw; /* a place in --raw's words, or NOT_RAW */
+    size_t rate_hz;
+    const char *call_uuid;
+    double stop_seconds;
+} FeedSettings;
+
+enum {
+    NOT_RAW = -1
+};
+
+/* clang-format off */
+#define FEED_FILE_OPTIONS                                                                          \
+    {"channel", "N", "The caller's channel in a recording of several, from 1", OPTION_COUNT,       \
+     offsetof(FeedSettings, channel), .least = 1, .most = 1024},                                   \
+    {"raw", "ulaw|alaw|s16le", "The audio is mono without a header, in this encoding",             \
+     OPTION_CHOICE, .offset = offsetof(FeedSettings, raw)},                                        \
+    {"rate", "HZ", "The sample rate of --raw audio (default 8000)", OPTION_COUNT,                  \
+     offsetof(FeedSettings, rate_hz), .least = AUDIO_RATE_HZ, .most = AUDIO_MAX_RATE_HZ}
+
+#define FEED_CALL_OPTIONS                                                                          \
+    {"call", "UUID", "Listen to this AudioSocket call instead of reading a file", OPTION_TEXT,     \
+     .offset = offsetof(FeedSettings, call_uuid)},                                                 \
+    {"stop-after", "SECONDS", "With --call, stop listening after this much speech",                \
+     OPTION_NUMBER, offsetof(FeedSettings, stop_seconds), .least = 1, .most = 3600}
+/* clang-format on */
+
+#define FEED_FILE_HELP                                                                             \
+    "FILE is WAV, AU, SPHERE, FLAC, MP3, Ogg or GSM, at 8 kHz or more; - is standard input."
+
+/* Checks that the options agree with each other and with the number of files. */
+MUST_CHECK bool feed_check(const FeedSettings *settings, size_t file_count, Error *error);
+
+AudioOptions feed_audio_options(const FeedSettings *settings);
+
+/* Sends a file as the call's recording number `index`, from 0, stopping if the call finishes.
+ * False means that the file could not be read. */
+MUST_CHECK bool feed_recording(TimbreCall *call, size_t index, const char *path,
+                               const AudioOptions *options, Error *error);
+
+/* Gives an open call its purpose, from the command's arguments and settings. */
+typedef bool (*Claim)(TimbreCall *call, const Invocation *invocation, TimbreError *failure);
+
+/* Runs a call on the audio that the settings, and the arguments from `first_file` on, describe.
+ * The call has a result, and lasts as long as the session. */
+MUST_CHECK const TimbreCall *feed_run(Invocation *invocation, size_t first_file, Claim claim,
+                                      Error *error);

@@ -1,0 +1,46 @@
+/* Replies for people and for programs. Both forms are made from a reply's JSON, whose keys are the
+ * field names of timbre.proto, and whose suffixes (_ms, _seconds, _bytes, _rate) give the units. */
+#pragma once
+
+#include <jansson.h>
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+
+enum {
+    OUTPUT_MAX_COLUMNS = 12
+};
+
+/* A table of them ends with {0}. */
+typedef struct {
+    const char *label;
+    const char *key;
+} Field;
+
+/* Enums become lower-case words; a Score's fields become its parent's, and null if it is absent. */
+json_t *output_from_message(const ProtobufCMessage *message);
+
+/* Prints a line and releases `value`. */
+void output_json(json_t *value);
+
+/* Prints "label  value" for each field that has a value. */
+void output_record(const json_t *object, const Field *fields);
+
+/* Prints a message as JSON, or else as a record. */
+void output_message(const ProtobufCMessage *message, bool json, const Field *fields);
+
+/* Rows that come in pages, printed as a table or as {"`key`": [...]}. */
+typedef struct {
+    bool json;
+    const char *key;
+    const Field *columns;
+    const char *if_empty; /* printed instead of an empty table */
+    size_t rows;
+    size_t widths[OUTPUT_MAX_COLUMNS];
+} Listing;
+
+/* Prints the rows that `page` has under the listing's key. */
+void listing_add(Listing *listing, const ProtobufCMessage *page);
+void listing_finish(const Listing *listing);
+
+/* Both, for a listing of one page. */
+void listing_print(Listing *listing, const ProtobufCMessage *page);

@@ -1,0 +1,25 @@
+/* A list of speakers to enroll, with their recordings. */
+#pragma once
+
+#include "client/lib/timbre.h"
+#include "models/base/error.h"
+
+typedef struct {
+    char *id; /* one allocation holds the three strings */
+    char *path;
+    char *consent; /* "" for none */
+    TimbreSex sex;
+    unsigned channel;
+    size_t line;
+} Recording;
+
+typedef struct {
+    Recording *recordings; /* by id, then in the list's order */
+    size_t recording_count;
+    size_t *starts; /* each speaker's first recording, and then the count */
+    size_t speaker_count;
+} Roster;
+
+/* Call roster_free whether or not it succeeds. */
+MUST_CHECK bool roster_read(const char *path, Roster *roster, Error *error);
+void roster_free(Roster *roster);

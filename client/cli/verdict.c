@@ -1,0 +1,65 @@
+#include "client/cli/verdict.h"
+
+#include <stdio.h>
+
+#include "client/cli/output.h"
+#include "models/console/text.h"
+
+static const struct {
+    const char *word;
+    int exit_status;
+} DECISIONS[] = {
+    [TIMBRE_INCONCLUSIVE] = {"inconclusive", EXIT_INCONCLUSIVE},
+    [TIMBRE_ACCEPT] = {"accept", 0},
+    [TIMBRE_REJECT] = {"reject", EXIT_REJECT},
+};
+
+int verdict_exit_status(TimbreDecision decision)
+{
+    return DECISIONS[decision].exit_status;
+}
+
+static void print_evidence(const TimbreResult *result)
+{
+    if (result->scored)
+        printf("score %.2f against a threshold of %.2f (%g%% false accepts), on %.1f s of speech\n",
+               result->score, result->threshold, 100 * result->false_accept_rate,
+               result->speech_seconds);
+    if (result->migrated)
+        puts("The voiceprint has been moved to the current model.");
+    else if (result->outdated)
+        puts("The voiceprint is of an earlier model; see --migrate.");
+    if (result->retried)
+        puts("This is the recorded answer to an earlier call with the same reference.");
+}
+
+static void print_for_people(const TimbreResult *result, const char *subject, const char *stored)
+{
+    if (stored && result->decision == TIMBRE_ACCEPT) {
+        printf("%s %s, with %.1f s of speech\n", stored, TEXT_ESCAPED(subject),
+               result->speech_seconds);
+        return;
+    }
+    printf("%s (%s): %s\n", stored ? "refused" : DECISIONS[result->decision].word, result->reason,
+           TEXT_ESCAPED(result->message));
+    if (!stored)
+        print_evidence(result);
+}
+
+void verdict_report(Invocation *invocation, const TimbreCall *call, const char *subject,
+                    const char *stored)
+{
+    const Session *session = invocation->globals;
+    const TimbreResult *result = timbre_call_result(call);
+    invocation->exit_status = verdict_exit_status(result->decision);
+    if (!session->json) {
+        print_for_people(result, subject, stored);
+        return;
+    }
+    json_t *object = output_from_message(&call->reply.message->result->base);
+    json_object_set_new(object, "decision", json_string(DECISIONS[result->decision].word));
+    json_object_set_new(object, "id", json_string(subject));
+    json_object_set_new(object, "reference", json_string(result->reference));
+    json_object_del(object, "candidates");
+    output_json(object);
+}

@@ -1,0 +1,42 @@
+#include "client/lib/failure.h"
+
+#include <stdio.h>
+
+#include "models/base/memory.h"
+
+bool failure_set(TimbreError *failure, TimbreErrorCode code, const char *message)
+{
+    if (failure) {
+        failure->code = code;
+        failure->retryable = code == TIMBRE_ERROR_UNREACHABLE || code == TIMBRE_ERROR_TIMEOUT ||
+                             code == TIMBRE_ERROR_DISCONNECTED;
+        snprintf(failure->message, sizeof failure->message, "%s", message);
+    }
+    return false;
+}
+
+const char *timbre_error_name(TimbreErrorCode code)
+{
+    static const char *const NAMES[] = {
+        [TIMBRE_ERROR_MALFORMED] = "malformed",
+        [TIMBRE_ERROR_TOO_LARGE] = "too_large",
+        [TIMBRE_ERROR_OUT_OF_ORDER] = "out_of_order",
+        [TIMBRE_ERROR_UNSUPPORTED] = "unsupported",
+        [TIMBRE_ERROR_INVALID] = "invalid",
+        [TIMBRE_ERROR_UNAUTHENTICATED] = "unauthenticated",
+        [TIMBRE_ERROR_FORBIDDEN] = "forbidden",
+        [TIMBRE_ERROR_NOT_FOUND] = "not_found",
+        [TIMBRE_ERROR_ALREADY_EXISTS] = "already_exists",
+        [TIMBRE_ERROR_OPTED_OUT] = "opted_out",
+        [TIMBRE_ERROR_CONSENT_REQUIRED] = "consent_required",
+        [TIMBRE_ERROR_CONFLICT] = "conflict",
+        [TIMBRE_ERROR_BUSY] = "busy",
+        [TIMBRE_ERROR_UNAVAILABLE] = "unavailable",
+        [TIMBRE_ERROR_TIMEOUT] = "timeout",
+        [TIMBRE_ERROR_CANCELLED] = "cancelled",
+        [TIMBRE_ERROR_UNREACHABLE] = "unreachable",
+        [TIMBRE_ERROR_DISCONNECTED] = "disconnected",
+        [TIMBRE_ERROR_SYSTEM] = "system",
+    };
+    return (size_t)code < COUNT_OF(NAMES) && NAMES[code] ? NAMES[code] : "unknown";
+}

@@ -1,0 +1,96 @@
+/* The public operations, as messages. */
+#include <string.h>
+#include <uuid/uuid.h>
+
+#include "client/lib/client.h"
+#include "client/lib/failure.h"
+
+static bool check_name(const char *what, const char *name, TimbreError *failure)
+{
+    const size_t length = name ? strlen(name) : 0;
+    if (length && length <= WIRE_MAX_NAME_BYTES && wire_text_span(name) == length)
+        return true;
+    Error error;
+    error_format(&error, "%s must be 1 to %d bytes of UTF-8 without control characters", what,
+                 WIRE_MAX_NAME_BYTES);
+    return failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
+}
+
+static bool set_reference(TimbreCall *call, const char *reference, TimbreError *error)
+{
+    if (reference && !check_name("a reference", reference, error))
+        return false;
+    if (call->claimed)
+        return true;
+    if (reference) {
+        memcpy(call->reference, reference, strlen(reference) + 1);
+    } else {
+        uuid_t uuid;
+        uuid_generate_random(uuid);
+        uuid_unparse_lower(uuid, call->reference);
+    }
+    return true;
+}
+
+bool timbre_call_verify(TimbreCall *call, const TimbreVerify *verify, TimbreError *error)
+{
+    Timbre__V1__Verify *message =
+        MESSAGE(Verify, verify, .id = (char *)verify->id, .reference = call->reference,
+                .decide_at_end = verify->decide_at_end, .migrate = verify->migrate,
+                .false_accept_rate = verify->false_accept_rate);
+    if (verify->false_accept_rate != 0)
+        message->policy_case = PB(VERIFY__POLICY_FALSE_ACCEPT_RATE);
+    return check_name("an id", verify->id, error) &&
+           set_reference(call, verify->reference, error) &&
+           call_claim(call, REQUEST(VERIFY, .verify = message), error);
+}
+
+bool timbre_call_enroll(TimbreCall *call, const TimbreEnroll *enroll, TimbreError *error)
+{
+    Timbre__V1__Enroll *message =
+        MESSAGE(Enroll, enroll, .id = (char *)enroll->id, .reference = call->reference,
+                .mode = (Timbre__V1__EnrollMode)enroll->mode, .consent = (char *)enroll->consent,
+                .sex = (Timbre__V1__Sex)enroll->sex);
+    return check_name("an id", enroll->id, error) &&
+           set_reference(call, enroll->reference, error) &&
+           call_claim(call, REQUEST(ENROLL, .enroll = message), error);
+}
+
+TimbreCall *timbre_verify(TimbreClient *client, const TimbreVerify *verify, TimbreError *error)
+{
+    TimbreCall *call = timbre_open(client, &verify->audio, error);
+    if (call && timbre_call_verify(call, verify, error))
+        return call;
+    timbre_call_free(call);
+    return NULL;
+}
+
+TimbreCall *timbre_enroll(TimbreClient *client, const TimbreEnroll *enroll, TimbreError *error)
+{
+    TimbreCall *call = timbre_open(client, &enroll->audio, error);
+    if (call && timbre_call_enroll(call, enroll, error))
+        return call;
+    timbre_call_free(call);
+    return NULL;
+}
+
+TimbreCall *timbre_show(TimbreClient *client, const char *id, TimbreError *error)
+{
+    if (!check_name("an id", id, error))
+        return NULL;
+    return call_request(client, REQUEST(SHOW, .show = NAME(id)), REPLY(SPEAKER), error);
+}
+
+TimbreCall *timbre_delete(TimbreClient *client, const char *id, TimbreError *error)
+{
+    if (!check_name("an id", id, error))
+        return NULL;
+    return call_request(client, REQUEST(ERASE, .erase = NAME(id)), REPLY(DONE), error);
+}
+
+TimbreCall *timbre_opt_out(TimbreClient *client, const char *id, TimbreError *error)
+{
+    if (!check_name("an id", id, error))
+        return NULL;
+    return call_request(client, REQUEST(OPT_OUT, .opt_out = NAME(id)), REPLY(DONE), error);
+}

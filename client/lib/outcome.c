@@ -1,0 +1,102 @@
+#include "client/lib/outcome.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/lib/failure.h"
+
+static TimbreDecision decision_of(Timbre__V1__Decision decision)
+{
+    if (decision == PB(DECISION__DECISION_ACCEPT))
+        return TIMBRE_ACCEPT;
+    return decision == PB(DECISION__DECISION_REJECT) ? TIMBRE_REJECT : TIMBRE_INCONCLUSIVE;
+}
+
+static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
+{
+    const Timbre__V1__Score score = result->score ? *result->score : (Timbre__V1__Score){0};
+    call->reason = wire_label(&timbre__v1__reason__descriptor, (int)result->reason);
+    call->result = (TimbreResult){
+        .decision = decision_of(result->decision),
+        .reason = call->reason.text,
+        .message = result->message,
+        .reference = call->reference,
+        .scored = result->score != NULL,
+        .score = score.score,
+        .threshold = score.threshold,
+        .log_likelihood_ratio = score.log_likelihood_ratio,
+        .false_accept_rate = score.false_accept_rate,
+        .speech_seconds = result->speech_seconds,
+        .missing_seconds = result->missing_seconds,
+        .model = result->model,
+        .watchlist_entry = result->watchlist_entry,
+        .locked_until_ms = result->locked_until_ms,
+        .retried = result->retried,
+        .outdated = result->outdated,
+        .migrated = result->migrated,
+    };
+}
+
+static void publish_speaker(TimbreCall *call, const Timbre__V1__Speaker *speaker)
+{
+    call->speaker = (TimbreSpeaker){
+        .opted_out_ms = speaker->opted_out_ms,
+        .model = speaker->model,
+        .outdated = speaker->outdated,
+        .speech_seconds = speaker->speech_seconds,
+        .recordings = speaker->recordings,
+        .consent = speaker->consent,
+        .enrolled_ms = speaker->enrolled_ms,
+        .used_ms = speaker->used_ms,
+        .failed_attempts = speaker->failed_attempts,
+        .locked_until_ms = speaker->locked_until_ms,
+    };
+}
+
+void outcome_publish(TimbreCall *call)
+{
+    if (call->expected == REPLY(RESULT))
+        publish_result(call, call->reply.message->result);
+    if (call->expected == REPLY(SPEAKER))
+        publish_speaker(call, call->reply.message->speaker);
+}
+
+TimbreProgress timbre_call_progress(const TimbreCall *call)
+{
+    return call->progress;
+}
+
+bool timbre_call_finished(const TimbreCall *call)
+{
+    return !call->connection;
+}
+
+bool timbre_call_wait(TimbreCall *call, TimbreError *error)
+{
+    while (!timbre_call_finished(call)) {
+        struct pollfd watched = {.fd = timbre_fd(call->client), .events = POLLIN};
+        if (TEMP_FAILURE_RETRY(poll(&watched, 1, -1)) < 0)
+            return failure_set(error, TIMBRE_ERROR_SYSTEM, strerror(errno));
+        timbre_process(call->client);
+    }
+    if (!call->reply.message && error)
+        *error = call->error;
+    return call->reply.message != NULL;
+}
+
+const TimbreError *timbre_call_error(const TimbreCall *call)
+{
+    return timbre_call_finished(call) && !call->reply.message ? &call->error : NULL;
+}
+
+const TimbreResult *timbre_call_result(const TimbreCall *call)
+{
+    return call->reply.message && call->expected == REPLY(RESULT) ? &call->result : NULL;
+}
+
+const TimbreSpeaker *timbre_call_speaker(const TimbreCall *call)
+{
+    return call->reply.message && call->expected == REPLY(SPEAKER) ? &call->speaker : NULL;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "client/lib/client.h"
+
+/* Fills in the public form of the call's reply. */
+void outcome_publish(TimbreCall *call);

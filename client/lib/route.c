@@ -1,0 +1,148 @@
+#include "client/lib/route.h"
+
+#include "client/lib/failure.h"
+#include "client/lib/outcome.h"
+
+enum {
+    RESEND_LIMIT_BYTES = 4 << 20
+};
+
+void route_note_update(TimbreCall *call)
+{
+    if (!call->updated)
+        TAILQ_INSERT_TAIL(&call->client->updates, call, update_link);
+    call->updated = true;
+}
+
+void route_detach(TimbreCall *call)
+{
+    Connection *connection = call->connection;
+    if (connection && --connection->call_count == 0 && connection != call->client->current)
+        client_wake_at(call->client, 1);
+    call->connection = NULL;
+    call->delivered = false;
+    call->deadline_ms = 0;
+}
+
+static void finish(TimbreCall *call)
+{
+    route_detach(call);
+    buffer_release(&call->frames);
+    route_note_update(call);
+}
+
+bool route_succeed(TimbreCall *call, Received reply)
+{
+    if (reply.message->body_case != call->expected) {
+        failure_set(&call->error, TIMBRE_ERROR_MALFORMED,
+                    "the daemon's reply is of the wrong kind");
+        route_fail(call, &call->error);
+        return false;
+    }
+    call->reply = reply;
+    outcome_publish(call);
+    finish(call);
+    return true;
+}
+
+void route_fail(TimbreCall *call, const TimbreError *error)
+{
+    call->error = *error;
+    finish(call);
+    client_wake_at(call->client, 1); /* this may be outside timbre_process */
+}
+
+static void watch_connection(TimbreClient *client, const Connection *connection)
+{
+    client_wake_at(client, connection->broken ? 1 : connection->deadline_ms);
+}
+
+void route_deliver(TimbreCall *call)
+{
+    Connection *connection = call->connection;
+    Buffer *frames = &call->frames;
+    if (!connection->welcomed)
+        return;
+    const size_t sent = call->delivered ? call->frames_sent : 0;
+    connection_send(connection, buffer_front(frames) + sent, buffer_size(frames) - sent);
+    call->delivered = true;
+    call->resendable &= buffer_size(frames) <= RESEND_LIMIT_BYTES;
+    if (!call->resendable)
+        buffer_consume(frames, buffer_size(frames));
+    call->frames_sent = buffer_size(frames);
+    if (call->ended && call->claimed)
+        call->deadline_ms = monotonic_ms() + call->client->settings->timeout_ms;
+    client_wake_at(call->client, call->deadline_ms);
+    watch_connection(call->client, connection);
+}
+
+void route_start(TimbreCall *call)
+{
+    TimbreClient *client = call->client;
+    if (!client->current) {
+        const Settings *settings = client->settings;
+        Error error;
+        client->current =
+            connection_new(settings, &settings->servers[client->server], client->epoll_fd, &error);
+        if (!client->current) {
+            failure_set(&call->error, TIMBRE_ERROR_SYSTEM, error.message);
+            route_fail(call, &call->error);
+            return;
+        }
+        LIST_INSERT_HEAD(&client->connections, client->current, link);
+        watch_connection(client, client->current);
+    }
+    call->connection = client->current;
+    call->connection->call_count++;
+    if (buffer_size(&call->frames))
+        route_deliver(call);
+}
+
+void route_avoid(TimbreClient *client, const Connection *connection)
+{
+    if (connection != client->current)
+        return;
+    client->current = NULL;
+    client->server = (client->server + 1) % client->settings->server_count;
+}
+
+/* Each daemon gets one try. One that went away gets another, as a load balancer may be in front. */
+static bool take_try(TimbreCall *call, const TimbreError *error)
+{
+    if (call->tries_left) {
+        call->tries_left--;
+        return true;
+    }
+    const bool went_away =
+        error->code == TIMBRE_ERROR_DISCONNECTED || error->code == TIMBRE_ERROR_UNAVAILABLE;
+    const bool spare = went_away && !call->spare_try_used;
+    call->spare_try_used = true;
+    return spare;
+}
+
+/* Where no daemon can be reached, the error names each one's trouble. */
+static TimbreError add_history(const TimbreCall *call, const TimbreError *error)
+{
+    TimbreError combined = *error;
+    if (error->code == TIMBRE_ERROR_UNREACHABLE && *call->error.message) {
+        Error text;
+        error_format(&text, "%s; %s", call->error.message, error->message);
+        failure_set(&combined, call->error.code, text.message);
+        combined.retryable = true;
+    }
+    return combined;
+}
+
+void route_recover(TimbreCall *call, const TimbreError *error, bool refused)
+{
+    const bool harmless = refused || call->repeatable || !call->ended;
+    const bool possible = !call->delivered || (call->resendable && harmless);
+    call->error = add_history(call, error);
+    if (!error->retryable || !possible || !take_try(call, error)) {
+        route_fail(call, &call->error);
+        return;
+    }
+    route_avoid(call->client, call->connection);
+    route_detach(call);
+    route_start(call);
+}
