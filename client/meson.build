@@ -18,3 +18,5 @@ timbre_cli = executable(
   dependencies: [libtimbre_static_dep, audio_dep, console_dep, jansson_dep],
   install: true,
 )
+
+executable('example-verify', 'examples/verify.c', c_args: strict_args, dependencies: libtimbre_dep)
