@@ -1,4 +1,16 @@
-foreach name : ['spectrum']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [simd_dep, cmocka_dep]),
-       suite: 'engine')
+engine_test_deps = [audio_dep, cmocka_dep, trials_dep, ubm_training_dep]
+engine_test_support = static_library('support', 'mixture.c', 'speech.c', dependencies: engine_test_deps)
+
+foreach name : ['spectrum', 'front_end', 'search', 'em', 'likelihood', 'policy', 'call']
+  test(
+    name,
+    executable(
+      'test_' + name, 'test_' + name + '.c',
+      c_args: '-DSHIPPED_MODEL="@0@"'.format(meson.project_source_root() / 'models/default/timbre.model'),
+      link_with: engine_test_support,
+      dependencies: engine_test_deps,
+    ),
+    suite: 'engine',
+    timeout: 300,
+  )
 endforeach

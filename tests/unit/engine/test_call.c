@@ -1,0 +1,261 @@
+/* Whole calls under the shipped model. */
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "models/base/memory.h"
+#include "models/base/rng.h"
+#include "models/speaker/call.h"
+#include "tests/unit/engine/speech.h"
+
+typedef struct {
+    Model *model;
+    Voiceprint *english;
+} Fixture;
+
+static Call *call_of(const Fixture *fixture, CallOptions options)
+{
+    Error error;
+    const Voiceprint *claim = fixture->english;
+    options.claims = &claim;
+    options.claim_count = claim != NULL;
+    Call *call = call_new(fixture->model, &options, &error);
+    require(call);
+    return call;
+}
+
+/* Frees the audio. */
+static void play(Call *call, Audio audio)
+{
+    assert_int_equal(call_push(call, audio.samples, audio.count), audio.count);
+    free(audio.samples);
+}
+
+/* Frees the call. */
+static Verdict enroll(Call *call, const Voiceprint *previous, Voiceprint **kept)
+{
+    Error error;
+    Verdict verdict;
+    Voiceprint *voiceprint = NULL;
+    call_finish(call);
+    require(call_enroll(call, previous, &voiceprint, &verdict, &error));
+    assert_int_equal(voiceprint != NULL, verdict.decision == DECISION_ACCEPT);
+    call_free(call);
+    if (kept)
+        *kept = voiceprint;
+    else
+        voiceprint_free(voiceprint);
+    return verdict;
+}
+
+static Verdict enroll_audio(const Fixture *fixture, Audio audio, const Voiceprint *previous,
+                            Voiceprint **kept)
+{
+    Call *call = call_of(fixture, (CallOptions){.will_enroll = true});
+    play(call, audio);
+    return enroll(call, previous, kept);
+}
+
+static Verdict verify(const Fixture *fixture, Audio audio)
+{
+    Call *call = call_of(fixture, (CallOptions){0});
+    play(call, audio);
+    call_finish(call);
+    const Verdict verdict = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+    call_free(call);
+    return verdict;
+}
+
+static int set_up(void **state)
+{
+    static Fixture fixture;
+    Error error;
+    require((fixture.model = model_load(SHIPPED_MODEL, &error)));
+    assert_int_equal(
+        enroll_audio(&fixture, speech_of(ENGLISH, 0, 35), NULL, &fixture.english).reason,
+        REASON_MATCH);
+    *state = &fixture;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    Fixture *fixture = *state;
+    voiceprint_free(fixture->english);
+    model_free(fixture->model);
+    return 0;
+}
+
+static void the_speaker_is_accepted_and_others_are_not(void **state)
+{
+    assert_int_equal(verify(*state, speech_of(ENGLISH, 60, 12)).decision, DECISION_ACCEPT);
+    assert_int_not_equal(verify(*state, speech_of(FRENCH, 60, 12)).decision, DECISION_ACCEPT);
+    assert_int_not_equal(verify(*state, speech_of(RUSSIAN, 60, 12)).decision, DECISION_ACCEPT);
+    assert_int_not_equal(verify(*state, speech_of(ITALIAN, 60, 12)).decision, DECISION_ACCEPT);
+}
+
+static size_t play_live(const Fixture *fixture, Audio audio, size_t chunk, Verdict verdicts[5])
+{
+    size_t looks = 0;
+    Call *call = call_of(fixture, (CallOptions){.live = true, .will_match = true});
+    for (size_t used = 0; used < audio.count;) {
+        used += call_push(call, audio.samples + used, MIN(chunk, audio.count - used));
+        if (call_look_due(call)) {
+            require(looks < 4);
+            call_look(call);
+            verdicts[looks++] = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+        }
+    }
+    call_finish(call);
+    verdicts[looks] = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+    assert_near(call_match(call, fixture->english), verdicts[looks].score,
+                0.25 * verdicts[looks].score);
+    call_free(call);
+    return looks;
+}
+
+static void looks_do_not_depend_on_chunks_or_change_the_score(void **state)
+{
+    Audio audio = speech_of(ENGLISH, 60, 50);
+    Verdict whole[5] = {0}, pieces[5] = {0};
+    assert_int_equal(play_live(*state, audio, SIZE_MAX, whole), 4);
+    for (size_t chunk = 1; chunk < 30000; chunk *= 161) {
+        assert_int_equal(play_live(*state, audio, chunk, pieces), 4);
+        for (size_t look = 0; look < 5; look++) {
+            assert_near(pieces[look].score, whole[look].score, 0);
+            assert_near(pieces[look].speech_seconds, whole[look].speech_seconds, 0);
+        }
+    }
+    const Verdict at_end = verify(*state, audio);
+    assert_near(at_end.score, whole[4].score, 0);
+    assert_true(at_end.threshold < whole[4].threshold);
+}
+
+static void level_and_offset_barely_move_the_score(void **state)
+{
+    const double plain = verify(*state, speech_of(ENGLISH, 100, 12)).score;
+    for (int divisor = 2; divisor <= 32; divisor *= 4) {
+        Audio audio = speech_of(ENGLISH, 100, 12);
+        for (size_t i = 0; i < audio.count; i++)
+            audio.samples[i] = (int16_t)(lround((double)audio.samples[i] / divisor) + 5000);
+        assert_near(verify(*state, audio).score, plain, 0.06 * plain);
+    }
+}
+
+static void short_audio_says_how_much_is_missing(void **state)
+{
+    for (size_t count = 0; count < 20000; count += 1 + count / 3) {
+        Audio audio = speech_of(ENGLISH, 60, 2.5);
+        audio.count = count;
+        const Verdict verdict = verify(*state, audio);
+        assert_true(verdict.settled && !verdict.scored &&
+                    verdict.decision == DECISION_INCONCLUSIVE);
+        assert_int_equal(verdict.reason, REASON_TOO_LITTLE_SPEECH);
+        assert_near(verdict.speech_seconds + verdict.missing_seconds, 3, 1e-9);
+    }
+    const Verdict refusal = enroll_audio(*state, speech_of(ENGLISH, 60, 12), NULL, NULL);
+    assert_int_equal(refusal.reason, REASON_TOO_LITTLE_SPEECH);
+    assert_near(refusal.speech_seconds + refusal.missing_seconds, 15, 1e-9);
+}
+
+static Audio signal_of(int kind)
+{
+    Audio audio = speech_of(ENGLISH, 0, 30);
+    Rng rng = rng_new(1, 0);
+    for (size_t i = 0; i < audio.count; i++) {
+        const double samples[] = {0,
+                                  INT16_MIN,
+                                  i / 20 % 2 ? INT16_MAX : INT16_MIN,
+                                  3000 * rng_normal(&rng),
+                                  i / 8000 % 3 ? 0 : 9000 * sin((double)i * 0.34),
+                                  (int16_t)((uint16_t)audio.samples[i] * 256U)};
+        audio.samples[i] = (int16_t)samples[kind];
+    }
+    return audio;
+}
+
+static void what_is_not_speech_never_scores_or_enrolls(void **state)
+{
+    for (int kind = 0; kind < 6; kind++) {
+        assert_false(verify(*state, signal_of(kind)).scored);
+        assert_int_equal(enroll_audio(*state, signal_of(kind), NULL, NULL).decision,
+                         DECISION_INCONCLUSIVE);
+    }
+}
+
+static void speech_after_a_long_hold_is_verified(void **state)
+{
+    Error error;
+    Audio music;
+    require(audio_read("/usr/share/asterisk/moh/macroform-cold_day.wav", NULL, &music, &error));
+    Call *call = call_of(*state, (CallOptions){0});
+    play(call, music);
+    assert_true(call_speech_seconds(call) < 1);
+    play(call, speech_of(ENGLISH, 60, 12));
+    call_finish(call);
+    assert_int_equal(call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE).decision, DECISION_ACCEPT);
+    call_free(call);
+}
+
+static void two_voices_do_not_enroll(void **state)
+{
+    Call *call = call_of(*state, (CallOptions){.will_enroll = true});
+    for (int turn = 0; turn < 6; turn++)
+        play(call, speech_of(turn % 2 ? ITALIAN : ENGLISH, 10 * turn, 7));
+    assert_int_equal(enroll(call, NULL, NULL).reason, REASON_TWO_VOICES);
+}
+
+static void added_audio_must_be_the_speakers(void **state)
+{
+    const Fixture *fixture = *state;
+    Fixture grown = {.model = fixture->model};
+    assert_int_equal(
+        enroll_audio(fixture, speech_of(ITALIAN, 0, 30), fixture->english, NULL).reason,
+        REASON_DIFFERENT_VOICE);
+    assert_int_equal(
+        enroll_audio(fixture, speech_of(ENGLISH, 200, 30), fixture->english, &grown.english).reason,
+        REASON_MATCH);
+    assert_true(voiceprint_speech_seconds(grown.english) >
+                voiceprint_speech_seconds(fixture->english) + 15);
+    assert_true(verify(&grown, speech_of(ENGLISH, 240, 12)).score >
+                verify(fixture, speech_of(ENGLISH, 240, 12)).score);
+    voiceprint_free(grown.english);
+}
+
+static void voiceprints_are_small_and_checked(void **state)
+{
+    const Fixture *fixture = *state;
+    Error error;
+    size_t size = 0;
+    const uint8_t *stored = voiceprint_bytes(fixture->english, &size);
+    assert_in_range(size, 1, 64 << 10);
+    Fixture again = {fixture->model, voiceprint_parse(fixture->model, stored, size, &error)};
+    require(again.english);
+    assert_near(verify(&again, speech_of(ENGLISH, 60, 6)).score,
+                verify(fixture, speech_of(ENGLISH, 60, 6)).score, 0);
+    voiceprint_free(again.english);
+
+    for (size_t cut = 0; cut < size; cut += 1 + cut / 2)
+        assert_null(voiceprint_parse(fixture->model, stored, cut, &error));
+    static uint8_t other[64 << 10];
+    memcpy(other, stored, size);
+    other[10] ^= 1;
+    assert_null(voiceprint_parse(fixture->model, other, size, &error));
+    assert_non_null(strstr(error.message, "not made by model"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_speaker_is_accepted_and_others_are_not),
+        cmocka_unit_test(looks_do_not_depend_on_chunks_or_change_the_score),
+        cmocka_unit_test(level_and_offset_barely_move_the_score),
+        cmocka_unit_test(short_audio_says_how_much_is_missing),
+        cmocka_unit_test(what_is_not_speech_never_scores_or_enrolls),
+        cmocka_unit_test(speech_after_a_long_hold_is_verified),
+        cmocka_unit_test(two_voices_do_not_enroll),
+        cmocka_unit_test(added_audio_must_be_the_speakers),
+        cmocka_unit_test(voiceprints_are_small_and_checked),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
