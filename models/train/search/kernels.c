@@ -1,5 +1,7 @@
 #include "models/train/search/kernels.h"
 
+#include <stdbool.h>
+
 #include "models/simd/vector.h"
 
 /* Independent sums kept in registers, enough to hide the latency of a multiply-add. */
@@ -19,21 +21,33 @@ INLINE void store_at(Lanes *lanes, size_t vector, Floats value)
     store((float *)lanes + vector * WIDTH, value);
 }
 
-/* Both leave their result in every lane. */
-INLINE Floats spread_maximum(Floats value)
+/* Exchanges each lane with the one whose number differs by the bit `step`, if there is one. */
+#define FOUR_FROM(first, step)                                                                     \
+    (first) ^ (step), ((first) + 1) ^ (step), ((first) + 2) ^ (step), ((first) + 3) ^ (step)
+#if WIDTH == 16
+#define PARTNERS(step)                                                                             \
+    FOUR_FROM(0, step), FOUR_FROM(4, step), FOUR_FROM(8, step), FOUR_FROM(12, step)
+#elif WIDTH == 8
+#define PARTNERS(step) FOUR_FROM(0, step), FOUR_FROM(4, step)
+#else
+#define PARTNERS(step) FOUR_FROM(0, step)
+#endif
+#define EXCHANGE(value, step) __builtin_shufflevector(value, value, PARTNERS((step) % WIDTH))
+
+INLINE Floats combine(Floats a, Floats b, bool add)
 {
-    UNROLL
-    for (int step = WIDTH / 2; step > 0; step /= 2)
-        value = maximum(value, __builtin_shuffle(value, lane_numbers() ^ step));
-    return value;
+    return add ? a + b : maximum(a, b);
 }
 
-INLINE Floats spread_sum(Floats value)
+/* The sum of the lanes, or else their maximum, in every lane. */
+INLINE Floats spread(Floats value, bool add)
 {
-    UNROLL
-    for (int step = WIDTH / 2; step > 0; step /= 2)
-        value += __builtin_shuffle(value, lane_numbers() ^ step);
-    return value;
+    if (WIDTH > 8)
+        value = combine(value, EXCHANGE(value, 8), add);
+    if (WIDTH > 4)
+        value = combine(value, EXCHANGE(value, 4), add);
+    value = combine(value, EXCHANGE(value, 2), add);
+    return combine(value, EXCHANGE(value, 1), add);
 }
 
 /* Past the end, a chain repeats the last item, which is simpler than a loop for the remainder. */
@@ -92,7 +106,7 @@ static void posteriors(const int32_t *logs, size_t blocks, size_t frames, Lanes 
         Floats most = __builtin_convertvector(row[0], Floats);
         for (size_t v = 1; v < vectors; v++)
             most = maximum(most, __builtin_convertvector(row[v], Floats));
-        most = spread_maximum(most);
+        most = spread(most, false);
         for (size_t v = 0; v < vectors; v++)
             store_at(out, first + v, __builtin_convertvector(row[v], Floats) - most);
     }
@@ -102,7 +116,7 @@ static void posteriors(const int32_t *logs, size_t blocks, size_t frames, Lanes 
         Floats total = load_at(out, first);
         for (size_t v = 1; v < vectors; v++)
             total += load_at(out, first + v);
-        const Floats scale = 1 / spread_sum(total);
+        const Floats scale = 1 / spread(total, true);
         for (size_t v = 0; v < vectors; v++)
             store_at(out, first + v, load_at(out, first + v) * scale);
     }
@@ -140,7 +154,7 @@ static void dot_rows(const Lanes *a, const Lanes *others, size_t count, size_t l
         }
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
-            products[clamp(first + c, count)] = spread_sum(sums[c])[0];
+            products[clamp(first + c, count)] = spread(sums[c], true)[0];
     }
 }
 

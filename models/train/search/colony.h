@@ -1,0 +1,8 @@
+/* Feature selection by ant colony optimisation, after Aghdam's equations 6 to 8. */
+#pragma once
+
+#include "models/train/search/subset.h"
+
+/* A SubsetSearch. */
+MUST_CHECK bool colony_search(const SubsetProblem *problem, SubsetSettings settings,
+                              Candidate *best, Error *error);
