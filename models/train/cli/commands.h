@@ -7,4 +7,5 @@ extern const Command train_command;
 extern const Command score_command;
 extern const Command calibrate_command;
 extern const Command eval_command;
+extern const Command select_features_command;
 extern const Command info_command;

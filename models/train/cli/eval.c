@@ -2,7 +2,8 @@
 #include <strings.h>
 
 #include "models/base/memory.h"
-#include "models/console/command.h"
+#include "models/console/json.h"
+#include "models/train/cli/commands.h"
 #include "models/train/eval/det.h"
 
 typedef struct {
@@ -47,7 +48,7 @@ static bool print_reports(const Settings *settings, const Report *reports, size_
         if (!settings->json) {
             fputs(i ? "\n" : "", stdout);
             report_print(&reports[i], stdout);
-        } else if (!report_print_json(&reports[i], stdout, error)) {
+        } else if (!json_print_line(report_json(&reports[i]), error)) {
             return false;
         }
     }

@@ -3,11 +3,12 @@
 
 #include "models/base/file.h"
 #include "models/base/memory.h"
+#include "models/console/json.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
-#include "models/train/search/colony.h"
-#include "models/train/search/genetic.h"
-#include "models/train/search/selection.h"
+#include "models/train/selection/colony.h"
+#include "models/train/selection/genetic.h"
+#include "models/train/selection/selection.h"
 
 enum {
     DEFAULT_GAUSSIANS = 32

@@ -1,6 +1,5 @@
 #include "models/train/eval/report.h"
 
-#include <jansson.h>
 #include <math.h>
 
 #include "models/base/memory.h"
@@ -152,7 +151,7 @@ static int add_summary(json_t *object, const Summary *summary)
     return failed | json_object_set_new(object, "intervals", intervals);
 }
 
-bool report_print_json(const Report *report, FILE *out, Error *error)
+json_t *report_json(const Report *report)
 {
     json_t *object = json_pack("{sssI}", "name", TEXT_ESCAPED(report->name), "unlabelled",
                                (json_int_t)report->unlabelled_count);
@@ -163,7 +162,7 @@ bool report_print_json(const Report *report, FILE *out, Error *error)
         failed |= any && add_summary(part, &report->by_sex[sex]);
         failed |= json_object_set_new(object, sex_names[sex], part);
     }
-    failed = failed || json_dumpf(object, out, JSON_REAL_PRECISION(9)) || fputc('\n', out) == EOF;
-    json_decref(object);
-    return !failed || error_set(error, "cannot write the figures as JSON");
+    if (failed)
+        json_decref(object);
+    return failed ? NULL : object;
 }

@@ -1,6 +1,7 @@
 /* Everything that `timbre-model eval` says about one score file. */
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "models/train/eval/summary.h"
@@ -17,7 +18,7 @@ MUST_CHECK bool report_make(const char *path, const char *name, const char *scor
 
 void report_print(const Report *report, FILE *out);
 
-/* One object on one line. */
-MUST_CHECK bool report_print_json(const Report *report, FILE *out, Error *error);
+/* NULL if memory runs out. */
+MUST_CHECK json_t *report_json(const Report *report);
 
 void report_clear(Report *report);

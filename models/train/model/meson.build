@@ -1,4 +1,4 @@
-training_deps = [line_dep, trials_dep, ubm_training_dep]
+training_deps = [line_dep, search_dep, trials_dep, ubm_training_dep]
 training_dep = declare_dependency(
   link_with: static_library(
     'training',

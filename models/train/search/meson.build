@@ -5,13 +5,12 @@ foreach isa, flags : isa_flags
   )
 endforeach
 
-search_deps = [eval_dep, line_dep, ubm_training_dep]
 search_dep = declare_dependency(
   link_with: static_library(
     'search', 'correlation.c', 'coverage.c', 'key_search.c', 'refit.c', 'swarm.c',
     c_args: strict_args + ['-O3'],
     link_with: search_kernel_libraries,
-    dependencies: search_deps,
+    dependencies: ubm_training_dep,
   ),
-  dependencies: search_deps,
+  dependencies: ubm_training_dep,
 )

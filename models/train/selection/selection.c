@@ -1,9 +1,9 @@
-#include "models/train/search/selection.h"
+#include "models/train/selection/selection.h"
 
 #include "models/base/memory.h"
 #include "models/guard/gate.h"
 #include "models/speaker/verdict.h"
-#include "models/train/search/judge.h"
+#include "models/train/selection/judge.h"
 #include "models/train/ubm/growth.h"
 
 enum {

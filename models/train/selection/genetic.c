@@ -1,4 +1,4 @@
-#include "models/train/search/genetic.h"
+#include "models/train/selection/genetic.h"
 
 #include "models/base/memory.h"
 #include "models/base/parallel.h"

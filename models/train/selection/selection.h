@@ -4,8 +4,8 @@
 
 #include "models/speaker/recipe.h"
 #include "models/train/eval/metrics.h"
-#include "models/train/search/panel.h"
-#include "models/train/search/subset.h"
+#include "models/train/selection/panel.h"
+#include "models/train/selection/subset.h"
 
 enum {
     SELECTION_LEAST_SPEAKERS = 3 /* on a panel, so that two share a sex */

@@ -1,4 +1,4 @@
-#include "models/train/search/subset.h"
+#include "models/train/selection/subset.h"
 
 #include <math.h>
 

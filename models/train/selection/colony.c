@@ -1,4 +1,4 @@
-#include "models/train/search/colony.h"
+#include "models/train/selection/colony.h"
 
 #include <math.h>
 

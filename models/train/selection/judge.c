@@ -1,12 +1,12 @@
 /* Frames keep the posteriors that the subset's UBM gives them. If MAP moves a mean m by s, a test
  * with counts n and sums f then has the log likelihood ratio sum(s (f - n m - n s / 2) / v): a dot
  * product of its statistics with a row made from the model's. */
-#include "models/train/search/judge.h"
+#include "models/train/selection/judge.h"
 
 #include <math.h>
 
 #include "models/base/memory.h"
-#include "models/train/search/kernels.h"
+#include "models/train/selection/kernels.h"
 
 /* A row holds [block] Lanes for the counts, and as many for each feature of the subset. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } Desk;
 
 struct Judge {
-    const SearchKernels *kernels;
+    const JudgeKernels *kernels;
     const Gmm *ubm;
     Panel panel;
     float relevance;
@@ -79,7 +79,7 @@ Judge *judge_new(const Gmm *ubm, Panel panel, double relevance, size_t threads, 
     if (!judge)
         return NULL;
     *judge = (Judge){
-        .kernels = search_kernels(isa_best()),
+        .kernels = judge_kernels(isa_best()),
         .ubm = ubm,
         .panel = panel,
         .relevance = (float)relevance,

@@ -1,4 +1,4 @@
-#include "models/train/search/panel.h"
+#include "models/train/selection/panel.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
 
 #include "models/gmm/gmm.h"
 #include "models/train/eval/metrics.h"
-#include "models/train/search/panel.h"
-#include "models/train/search/subset.h"
+#include "models/train/selection/panel.h"
+#include "models/train/selection/subset.h"
 
 typedef struct Judge Judge;
 
