@@ -122,8 +122,8 @@ bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *
     memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
     for (size_t i = 0; i < count; i++)
         words[i] = le64toh(words[i]);
-    *replay = replay_found(fingerprinter->live, MIN(fingerprinter->frames, MAX_LIVE_FRAMES), words,
-                           count);
+    const size_t frames = MIN(fingerprinter->frames, MAX_LIVE_FRAMES);
+    *replay = replay_kernels(isa_best())->search(fingerprinter->live, frames, words, count);
     explicit_bzero(words, count * WORD_BYTES);
     return true;
 }

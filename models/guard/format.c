@@ -38,9 +38,32 @@ static Outline outline(const int16_t *samples)
     return seen;
 }
 
+/* Swapping would also smooth a square wave, or clipped audio, whose low bytes happen to be alike.
+ */
+static bool is_swapped(const int16_t *samples, Outline seen)
+{
+    if (2 * seen.swapped_roughness >= seen.roughness)
+        return false;
+    int extremes = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        extremes += samples[i] == seen.lowest || samples[i] == seen.highest;
+    return extremes < COUNT / 4;
+}
+
+/* Whether the samples fill the range, and are as far apart as random ones: a third of it. */
+static bool is_random(const int16_t *samples, Outline seen)
+{
+    int second_roughness = 0;
+    for (size_t i = 2; i < COUNT; i++)
+        second_roughness += abs(samples[i] - samples[i - 2]);
+    return seen.highest - seen.lowest > 63000 &&
+           MIN(seen.roughness, second_roughness) > 18000 * COUNT &&
+           MAX(seen.roughness, second_roughness) < 26000 * COUNT;
+}
+
 /* G.711, text and compressed data taken for 16-bit samples: both bytes of a sample then come from
  * one distribution, whereas the low byte of loud audio is spread evenly, unlike its high byte. Both
- * are even in compressed data, which differs from loud noise by filling the range unclipped. */
+ * are even in compressed data, which differs from loud noise by being random but unclipped. */
 static bool bytes_are_alike(const int16_t *samples, Outline seen)
 {
     int low[NIBBLES] = {0};
@@ -61,7 +84,7 @@ static bool bytes_are_alike(const int16_t *samples, Outline seen)
         even &= low[i] > 0;
     }
     return 2 * jumps > COUNT && 9 * difference < 4 * jumps && clipped < 2 &&
-           (!even || seen.highest - seen.lowest > 63000);
+           (!even || is_random(samples, seen));
 }
 
 /* These give the 7-bit magnitude that decodes to `size`, or -1 if none does. */
@@ -134,15 +157,44 @@ static bool is_text(const uint8_t *codes, uint8_t mask)
     return !(bits & SIGN) && magnitude_roughness(codes, mask) > 17 * COUNT;
 }
 
+/* The two laws differ by a few inverted bits of the magnitude. Inverting them could also smooth
+ * clipped audio, by moving its one common magnitude in among the rest. */
+static bool is_other_law(const uint8_t *codes, int roughness)
+{
+    if (10 * magnitude_roughness(codes, ULAW_MASK ^ ALAW_MASK) >= 8 * roughness)
+        return false;
+    int counts[MAGNITUDE + 1] = {0};
+    for (size_t i = 0; i < COUNT; i++)
+        if (++counts[codes[i] & MAGNITUDE] > COUNT / 8)
+            return false;
+    return true;
+}
+
 /* A tone can be as rough as data, but only by repeating a few values. The mean step in magnitude is
  * at most 28 for noise and tones, and 43 for random bytes. */
 static bool codes_are_wrong(const uint8_t *codes, uint8_t mask)
 {
     const int roughness = magnitude_roughness(codes, 0);
-    const bool other_law = 10 * magnitude_roughness(codes, ULAW_MASK ^ ALAW_MASK) < 8 * roughness;
-    return (other_law || roughness > 36 * COUNT || alternates(codes, mask) ||
+    return (is_other_law(codes, roughness) || roughness > 36 * COUNT || alternates(codes, mask) ||
             is_text(codes, mask)) &&
            variety(codes) >= 16;
+}
+
+/* A sine can beat against the sampling rate in ways that look like data. Each of its steps is in
+ * proportion to the sum of the steps on either side. */
+static bool is_sine(const int16_t *samples)
+{
+    float steps = 0;
+    float sides = 0;
+    float products = 0;
+    for (size_t i = 3; i < COUNT; i++) {
+        const float step = (float)(samples[i - 1] - samples[i - 2]);
+        const float side = (float)(samples[i] - samples[i - 3]) - step;
+        steps += step * step;
+        sides += side * side;
+        products += step * side;
+    }
+    return sides - products * products / (steps + 1) < 0.05F * steps;
 }
 
 Format format_judge(const int16_t samples[FORMAT_SAMPLES])
@@ -153,11 +205,11 @@ Format format_judge(const int16_t samples[FORMAT_SAMPLES])
     uint8_t codes[COUNT];
     bool wrong = false;
     if (seen.step_bits & 3) /* never so in G.711 or 8-bit audio */
-        wrong = 2 * seen.swapped_roughness < seen.roughness ||
+        wrong = is_swapped(samples, seen) ||
                 (seen.roughness > 1024 * COUNT && bytes_are_alike(samples, seen));
     else if (recover_codes(samples, alaw_magnitude, codes))
         wrong = codes_are_wrong(codes, ALAW_MASK);
     else if (recover_codes(samples, ulaw_magnitude, codes))
         wrong = codes_are_wrong(codes, ULAW_MASK);
-    return wrong ? FORMAT_WRONG : FORMAT_PLAUSIBLE;
+    return wrong && !is_sine(samples) ? FORMAT_WRONG : FORMAT_PLAUSIBLE;
 }

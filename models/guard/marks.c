@@ -1,7 +1,5 @@
 #include "models/guard/marks.h"
 
-#include <limits.h>
-
 #include "models/base/memory.h"
 #include "models/guard/track.h"
 
@@ -69,22 +67,4 @@ static void mark(MarkHistory *history, const Block *block, Mark marks[LANES])
         pack(changes, history->firm_change, lane, marks);
 }
 
-static size_t locate(const Probe probes[MARK_PROBES], const uint64_t *stored, size_t starts)
-{
-    size_t best = 0;
-    int least = INT_MAX;
-    for (size_t start = 0; start < starts; start++) {
-        int errors = 0;
-        UNROLL
-        for (size_t i = 0; i < MARK_PROBES; i++)
-            errors += __builtin_popcountll(
-                (stored[start + probes[i].offset] ^ probes[i].mark.bits) & probes[i].mark.firm);
-        if (errors < least) {
-            least = errors;
-            best = start;
-        }
-    }
-    return best;
-}
-
-const MarkKernels ISA_TABLE(mark_kernels) = {.mark = mark, .locate = locate};
+const MarkKernels ISA_TABLE(mark_kernels) = {.mark = mark};

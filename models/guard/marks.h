@@ -7,8 +7,7 @@
 
 enum {
     MARK_BITS = 64,
-    MARK_BINS = MARK_BITS + 2,
-    MARK_PROBES = 16
+    MARK_BINS = MARK_BITS + 2
 };
 
 typedef struct {
@@ -22,17 +21,8 @@ typedef struct {
     float firm_change; /* the least that counts as large; it sinks slowly, so pauses count little */
 } MarkHistory;
 
-/* A mark, and where in a run of stored bits to compare it. */
-typedef struct {
-    Mark mark;
-    size_t offset;
-} Probe;
-
 typedef struct {
     void (*mark)(MarkHistory *history, const Block *block, Mark marks[LANES]);
-
-    /* The start, below `starts`, from which `stored` differs least from the probes' firm bits. */
-    size_t (*locate)(const Probe probes[MARK_PROBES], const uint64_t *stored, size_t starts);
 } MarkKernels;
 
 ISA_TABLES(MarkKernels, mark_kernels)

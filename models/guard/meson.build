@@ -1,7 +1,7 @@
 guard_kernels = []
 foreach isa, flags : isa_flags
   guard_kernels += static_library(
-    'guard_' + isa, 'cues.c', 'marks.c', 'network.c',
+    'guard_' + isa, 'cues.c', 'marks.c', 'network.c', 'replay.c',
     c_args: kernel_args + flags,
     dependencies: base_dep,
   )
@@ -16,8 +16,7 @@ gate_weights = custom_target(
 
 guard_dep = declare_dependency(
   link_with: static_library(
-    'guard', 'fingerprint.c', 'format.c', 'gate.c', 'gate_model.c', 'quality.c', 'replay.c',
-    gate_weights,
+    'guard', 'fingerprint.c', 'format.c', 'gate.c', 'gate_model.c', 'quality.c', gate_weights,
     c_args: strict_args + ['-O3'],
     link_with: guard_kernels,
     dependencies: [simd_dep, crypto_dep],

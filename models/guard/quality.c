@@ -7,8 +7,8 @@
 #include "models/guard/format.h"
 
 #define MOST_WRONG_SHARE 0.25
-#define MOST_CLIPPED_SHARE 0.15
-#define LEAST_RANGE_DB 11.0
+#define MOST_CLIPPED_SHARE 0.1
+#define LEAST_RANGE_DB 13.0
 #define RANGE_CAP_DB 30.0 /* so that a few digital silences cannot make up for noise */
 
 enum {

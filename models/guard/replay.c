@@ -3,7 +3,10 @@
  * says the same words twice, and loses it elsewhere. */
 #include "models/guard/replay.h"
 
+#include <limits.h>
+
 #include "models/base/memory.h"
+#include "models/simd/vector.h"
 
 /* Agreement is the firm bits that agree less those that do not, as a share of all of them. */
 #define NEUTRAL_AGREEMENT 0.2F
@@ -11,12 +14,19 @@
 #define REPLAY_EVIDENCE 160.0F
 
 enum {
+    PROBES = 16,
     STRIDE = REPLAY_STRIDE_FRAMES,
-    SEGMENT_FRAMES = 2 * MARK_PROBES * STRIDE,
+    SEGMENT_FRAMES = 2 * PROBES * STRIDE,
     REACH_FRAMES = 3 * SEGMENT_FRAMES /* how far from a segment its alignment is followed */
 };
 
 _Static_assert(SEGMENT_FRAMES <= REPLAY_MARGIN * STRIDE, "probes stay within the margins");
+
+/* A mark, and where in a run of stored bits to compare it. */
+typedef struct {
+    Mark mark;
+    size_t offset;
+} Probe;
 
 typedef struct {
     const Mark *live;
@@ -58,7 +68,7 @@ static bool run_found(const Pair *pair, ptrdiff_t shift, ptrdiff_t middle)
 /* Of each two marks that could be a probe, takes the firmer. */
 static void choose_probes(const Pair *pair, ptrdiff_t first_frame, Probe *probes)
 {
-    for (size_t i = 0; i < MARK_PROBES; i++) {
+    for (size_t i = 0; i < PROBES; i++) {
         probes[i] = (Probe){0};
         for (size_t offset = 2 * i; offset < 2 * i + 2; offset++) {
             const ptrdiff_t frame = first_frame + (ptrdiff_t)offset * STRIDE;
@@ -69,21 +79,39 @@ static void choose_probes(const Pair *pair, ptrdiff_t first_frame, Probe *probes
     }
 }
 
+/* The start, below `starts`, from which `stored` differs least from the probes' firm bits. */
+static size_t locate(const Probe probes[PROBES], const uint64_t *stored, size_t starts)
+{
+    size_t best = 0;
+    int least = INT_MAX;
+    for (size_t start = 0; start < starts; start++) {
+        int errors = 0;
+        UNROLL
+        for (size_t i = 0; i < PROBES; i++)
+            errors += __builtin_popcountll(
+                (stored[start + probes[i].offset] ^ probes[i].mark.bits) & probes[i].mark.firm);
+        if (errors < least) {
+            least = errors;
+            best = start;
+        }
+    }
+    return best;
+}
+
 static bool segment_found(const Pair *pair, ptrdiff_t first_frame)
 {
-    Probe probes[MARK_PROBES];
+    Probe probes[PROBES];
     choose_probes(pair, first_frame, probes);
     const size_t found =
-        mark_kernels(isa_best())
-            ->locate(probes, pair->stored - REPLAY_MARGIN / 2, (size_t)pair->stored_count);
+        locate(probes, pair->stored - REPLAY_MARGIN / 2, (size_t)pair->stored_count);
     const ptrdiff_t start = (ptrdiff_t)found - REPLAY_MARGIN / 2;
     for (ptrdiff_t nudge = -1; nudge <= 1; nudge++)
-        if (run_found(pair, first_frame + nudge - start * STRIDE, start + MARK_PROBES))
+        if (run_found(pair, first_frame + nudge - start * STRIDE, start + PROBES))
             return true;
     return false;
 }
 
-bool replay_found(const Mark *live, size_t frames, const uint64_t *stored, size_t stored_count)
+static bool search(const Mark *live, size_t frames, const uint64_t *stored, size_t stored_count)
 {
     const Pair pair = {live, (ptrdiff_t)frames, stored, (ptrdiff_t)stored_count};
     const ptrdiff_t segments = howmany(pair.frames, SEGMENT_FRAMES);
@@ -95,3 +123,5 @@ bool replay_found(const Mark *live, size_t frames, const uint64_t *stored, size_
     }
     return false;
 }
+
+const ReplayKernels ISA_TABLE(replay_kernels) = {.search = search};

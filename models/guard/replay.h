@@ -8,5 +8,10 @@ enum {
     REPLAY_MARGIN = 32,       /* zeros that must stand before and after the stored bits */
 };
 
-/* `live` has a mark for every frame; `stored` has zeros where there was no speech. */
-bool replay_found(const Mark *live, size_t frames, const uint64_t *stored, size_t stored_count);
+typedef struct {
+    /* Whether `live`, which has a mark for every frame, repeats a stretch of `stored`, which has
+     * zeros where there was no speech. */
+    bool (*search)(const Mark *live, size_t frames, const uint64_t *stored, size_t stored_count);
+} ReplayKernels;
+
+ISA_TABLES(ReplayKernels, replay_kernels)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile  # type: ignore[import]
 
-from bridge import RATE, Floats, Samples
+from bridge import HOP, RATE, Flags, Floats, Samples
 
 SOX_RAW = ['-t', 's16', '-r', str(RATE), '-c', '1']
 OPUS_FRAME = RATE // 50
@@ -44,6 +44,18 @@ def at_level(signal: Floats, level_db: float) -> Floats:
     return signal * np.float32(10 ** (level_db / 20) / max(rms, 1e-6))
 
 
+def frame_powers(signal: Floats) -> Floats:
+    powers: Floats = signal[:len(signal) // HOP * HOP].reshape(-1, HOP).var(axis=1)
+    return powers
+
+
+def speech_frames(samples: Samples) -> Flags:
+    """By energy alone: those within 30 dB of the loud ones."""
+    power = frame_powers(samples.astype(np.float32))
+    loud: Flags = power > np.percentile(power, 95) / 1000
+    return loud
+
+
 def through_opus(samples: Samples, bitrate: int) -> Samples:
     opus = ctypes.CDLL('libopus.so.0')
     encoder = ctypes.create_string_buffer(opus.opus_encoder_get_size(1))
@@ -60,3 +72,17 @@ def through_opus(samples: Samples, bitrate: int) -> Samples:
         size = opus.opus_encode(encoder, frame, OPUS_FRAME, packet, len(packet))
         opus.opus_decode(decoder, packet, size, frame, OPUS_FRAME, 0)
     return copy
+
+
+def encode(samples: Samples, kind: str) -> bytes:
+    """`kind` is one of sox's headerless types, such as ul, al, gsm or s16."""
+    return sox('-D', *SOX_RAW, '-', '-t', kind, '-', given=samples.tobytes())
+
+
+def decode(coded: bytes, kind: str, rate: int = RATE) -> Samples:
+    raw = sox('-D', '-t', kind, '-r', str(rate), '-c', '1', '-', *SOX_RAW, '-', given=coded)
+    return np.frombuffer(raw, np.int16)
+
+
+def recode(samples: Samples, sent_as: str, taken_as: str) -> Samples:
+    return decode(encode(samples, sent_as), taken_as)

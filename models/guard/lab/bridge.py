@@ -17,6 +17,7 @@ Flags = NDArray[np.bool_]
 RATE = 8000
 BLOCK = 2048
 FRAMES = 16
+HOP = BLOCK // FRAMES
 CUES = 48
 LOOK_AHEAD = 2
 LIBRARY = 'models/guard/lab/libguard_lab.so'

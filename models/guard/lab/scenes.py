@@ -35,12 +35,11 @@ def excerpt(rng: Generator, source: Samples, count: int, octaves: float) -> Floa
     return np.interp(np.arange(count) * speed, np.arange(needed), piece).astype(np.float32)
 
 
-def loud_frames(signal: Floats, within_db: float) -> Flags:
-    """Which whole frames are within `within_db` of the loud ones."""
-    hop = BLOCK // FRAMES
-    power = signal[:len(signal) // hop * hop].reshape(-1, hop).var(axis=1)
-    loud: Flags = power > np.percentile(power, 95) * 10 ** (-within_db / 10)
-    return loud
+def spoken_frames(voice: Floats) -> Flags:
+    """Those that stand out from both the speech's mean level and the recording's noise."""
+    power = audio.frame_powers(voice)
+    spoken: Flags = power > max(0.03, 4 * float(np.percentile(power, 5)))
+    return spoken
 
 
 class Studio:
@@ -62,7 +61,9 @@ class Studio:
         self.improvisations = music.improvisations(cache)
 
     def voice(self, rng: Generator, count: int) -> Floats:
-        return at_level(excerpt(rng, self.voices[rng.integers(len(self.voices))], count, 0.2), 0)
+        """At the level that gives its whole recording an RMS of one."""
+        voice = self.voices[rng.integers(len(self.voices))]
+        return excerpt(rng, voice, count, 0.2) / np.float32(voice[::16].std())
 
     def band(self, rng: Generator, count: int) -> Floats:
         source = self.recorded if rng.random() < 0.65 else self.scores
@@ -72,10 +73,11 @@ class Studio:
         return excerpt(rng, self.improvisations, count, 0.4)
 
     def song(self, rng: Generator, count: int) -> Floats:
-        """Slowed speech no louder than its backing stands in for a singer."""
-        words = self.voice(rng, count).reshape(-1, BLOCK // 4)
-        drawn_out = np.repeat(words, rng.integers(1, 4), axis=0).ravel()[:count]
-        return self.band(rng, count) + at_level(drawn_out, rng.uniform(-10, -1))
+        """A vocoder stands in for a singer, and speech below its backing for a rapper."""
+        words = self.voice(rng, count)
+        if rng.random() < 0.25:
+            return self.band(rng, count) + at_level(words, rng.uniform(-12, -3))
+        return self.band(rng, count) + at_level(synthetic.singer(rng, words), rng.uniform(-5, 10))
 
     def sampler(self, rng: Generator, count: int) -> Floats:
         """A few sound effects, struck in a rhythm."""
@@ -92,8 +94,8 @@ class Studio:
         return excerpt(rng, self.noises[rng.integers(len(self.noises))], count, 0.4)
 
     def other(self, rng: Generator, count: int) -> Floats:
-        makers = ([self.band] * 7 + [self.soloist] * 4 + [self.song, self.sampler, self.sampler]
-                  + [self.noise] * 2 + [synthetic.draw] * 5)
+        makers = ([self.band] * 7 + [self.soloist] * 5 + [self.song, self.sampler, self.noise] * 2
+                  + [synthetic.draw] * 4)
         return at_level(synthetic.pick(rng, makers, count), 0)
 
     def background(self, rng: Generator, count: int) -> Floats:
@@ -119,7 +121,7 @@ class Studio:
             if rng.random() < 0.04:
                 limit = rng.uniform(0.1, 1.5)
                 signal = at_level(np.clip(signal, -limit, limit), 0)
-            return signal, loud_frames(voice, 22)
+            return signal, spoken_frames(voice)
         if kind < 0.5 and count < SCENE // 2:
             hiss = rng.standard_normal(count, np.float32)
             return at_level(hiss, rng.choice([-200, -50, -35])), no_speech
@@ -137,9 +139,10 @@ class Studio:
 
     def scene(self, rng: Generator) -> Scene:
         step = BLOCK // 4
-        cuts = rng.choice(np.arange(4, SCENE // step - 4, 3), rng.choice([0, 0, 1, 1, 2, 4]), False)
-        parts = [self.stretch(rng, int(n) * step) for n in np.diff([0, *sorted(cuts), SCENE // step])]
-        signal = np.concatenate([sound * 10 ** rng.uniform(-0.5, 0.5) for sound, _ in parts])
+        cuts = rng.choice(np.arange(4, SCENE // step - 4, 3), rng.choice([0, 1, 1, 1, 2, 4]), False)
+        lengths = np.diff([0, *sorted(cuts), SCENE // step]) * step
+        parts = [self.stretch(rng, int(length)) for length in lengths]
+        signal = np.concatenate([sound * 10 ** rng.uniform(-0.7, 0.7) for sound, _ in parts])
         frames = np.concatenate([flags for _, flags in parts]).reshape(-1, FRAMES).sum(axis=1)
         near = np.convolve(frames, np.ones(5), 'same') > 0
         speech = frames >= 4

@@ -1,8 +1,9 @@
 """Random tones, beeps, tunes, hum, noise and engines, to teach the gate what speech is not."""
 
-from typing import Callable
+from typing import Callable, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from audio import at_level
@@ -16,7 +17,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def pick(rng: Generator, makers: list[Maker], count: int) -> Floats:
+def pick(rng: Generator, makers: Sequence[Maker], count: int) -> Floats:
     return makers[rng.integers(len(makers))](rng, count)
 
 
@@ -47,7 +48,9 @@ def tremolo(rng: Generator, count: int) -> Floats:
 
 
 def gusts(rng: Generator, count: int) -> Floats:
-    return np.exp(drift(rng, count, log_uniform(rng, 1, 14)) * np.float32(rng.uniform(0.3, 1.8)))
+    wander = drift(rng, count, log_uniform(rng, 1, 14))
+    envelope: Floats = np.exp(wander * np.float32(rng.uniform(0.3, 1.8)))
+    return envelope
 
 
 def note_lengths(rng: Generator, count: int) -> list[int]:
@@ -83,7 +86,8 @@ def oscillate(rng: Generator, frequency: Floats, pure: bool = False) -> Floats:
     spectrum = np.r_[0, weights * number ** -rng.uniform(0, 2)] * 1j
     table = np.fft.irfft(spectrum, TABLE).astype(np.float32)
     phase = np.cumsum(frequency, dtype=np.float64) * (TABLE / RATE)
-    return at_level(table, 0)[phase.astype(np.int64) & (TABLE - 1)]
+    wave: Floats = at_level(table, 0)[phase.astype(np.int64) & (TABLE - 1)]
+    return wave
 
 
 def coloured(rng: Generator, signal: Floats) -> Floats:
@@ -121,12 +125,36 @@ def keypad(rng: Generator, count: int) -> Floats:
     return (pair[0] + pair[1]) * (envelope > 0).astype(np.float32)
 
 
+def melody(rng: Generator, lengths: list[int], count: int, highest_key_hz: float) -> Floats:
+    """The pitch of each sample."""
+    steps = rng.integers(0, rng.integers(3, 20), len(lengths))
+    pitch = np.repeat(log_uniform(rng, 90, highest_key_hz) * 2 ** (steps / 12), lengths)[:count]
+    vibrato = np.sin(seconds(count) * (2 * np.pi * rng.uniform(3, 8)))
+    sung: Floats = pitch * (1 + vibrato * rng.choice([0, 0, 0.01, 0.03]))
+    return sung
+
+
+def singer(rng: Generator, speech: Floats) -> Floats:
+    """The syllables of `speech`, drawn out and set to a melody by a vocoder."""
+    count, hop = len(speech), 128
+    pitch = melody(rng, [2 * length for length in note_lengths(rng, count)], count, 280)
+    scoop = int(rng.uniform(0.02, 0.12) * RATE)
+    sums = np.cumsum(np.pad(pitch, (scoop, 0), 'edge'), dtype=np.float64)
+    pitch = (sums[scoop:] - sums[:-scoop]) / scoop * (1 + 0.008 * drift(rng, count, 8))
+    window = np.hanning(2 * hop)
+    words, notes = (np.fft.rfft(sliding_window_view(np.pad(x, hop), 2 * hop)[::hop] * window)
+                    for x in (speech, oscillate(rng, pitch)))
+    blur = np.maximum(8 - np.abs(np.subtract.outer(np.arange(hop + 1), np.arange(hop + 1))), 0)
+    slowed = (np.arange(len(words)) / rng.uniform(1.3, 3.5)).astype(int)
+    gains = (np.abs(words) @ blur)[slowed] / (np.abs(notes) @ blur + 1)
+    frames = np.fft.irfft(notes * gains)
+    signal: Floats = (frames[:-1, hop:] + frames[1:, :hop]).ravel().astype(np.float32)
+    return signal
+
+
 def tune(rng: Generator, count: int) -> Floats:
     lengths = note_lengths(rng, count)
-    steps = rng.integers(0, rng.integers(3, 20), len(lengths))
-    pitch = np.repeat(log_uniform(rng, 90, 700) * 2 ** (steps / 12), lengths)[:count]
-    vibrato = np.sin(seconds(count) * (2 * np.pi * rng.uniform(3, 8)))
-    pitch = pitch * (1 + vibrato * rng.choice([0, 0, 0.01, 0.03]))
+    pitch = melody(rng, lengths, count, 700)
     chord = [oscillate(rng, pitch * 2 ** (step / 12), rng.random() < 0.2)
              for step in [0, 7, 4][:rng.choice([1, 1, 2, 3])]]
     signal: Floats = np.sum(chord, axis=0) * note_envelope(rng, lengths, count)

@@ -1,4 +1,4 @@
-"""Rebuilds the speech gate's weights, in about six minutes on one core."""
+"""Rebuilds the speech gate's weights, in about ten minutes on one core."""
 
 import argparse
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from bridge import CUES, FRAMES, LOOK_AHEAD, Bridge, Flags, Floats
 from network import Weights
 from scenes import SCENE_BLOCKS, Studio
 
-SCENES = 8000
-EPOCHS = 14
+SCENES = 10000
+EPOCHS = 16
 BATCH = 12
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.03
