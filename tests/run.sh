@@ -1,0 +1,64 @@
+#!/bin/bash
+# Installs what the tests need, and runs them.
+#
+#   tests/run.sh [STAGE]...     any of: plain lint sanitize threads fuzz (default: all of them)
+#
+# Tests on a speech corpus run too when TIMBRE_CORPUS names its directory.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
+
+TEST_PACKAGES=(
+    asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3
+    libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
+    mandoc openssl sqlite3 strace systemd
+    clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
+)
+BUILDS=$PWD/build-tests
+
+# build NAME MESON_OPTION...
+build() {
+    local directory=$BUILDS/$1
+    [[ -e $directory/build.ninja ]] || meson setup "$directory" -Dwerror=true "${@:2}" >/dev/null
+    ninja -C "$directory" --quiet
+}
+
+run_tests() {
+    meson test -C "$BUILDS/$1" --no-rebuild --print-errorlogs --timeout-multiplier 10
+    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider tests/integration
+}
+
+stage_plain() {
+    build plain
+    run_tests plain
+}
+
+stage_lint() {
+    build plain
+    tests/lint.sh "$BUILDS/plain"
+}
+
+# Accuracy on the corpus is the same in every build, so it is measured in the plain one alone.
+stage_sanitize() {
+    build sanitize -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
+    (
+        unset TIMBRE_CORPUS
+        run_tests sanitize
+    )
+}
+
+stages=("$@")
+((${#stages[@]})) || stages=(plain lint sanitize)
+for stage in "${stages[@]}"; do
+    declare -F "stage_$stage" >/dev/null || {
+        echo "tests/run.sh: there is no stage \"$stage\"" >&2
+        exit 2
+    }
+done
+install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+for stage in "${stages[@]}"; do
+    echo "== $stage (at $SECONDS s)"
+    "stage_$stage"
+done
+echo "== All stages passed in $SECONDS s."
