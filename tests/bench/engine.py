@@ -15,6 +15,8 @@ from pathlib import Path
 
 import soundfile
 
+from dev_set import paper_model
+
 CALLS = 100
 ROUNDS = 3
 MODELS = 87  # the claimed speaker and the Tnorm cohort
@@ -65,15 +67,6 @@ def time_kaldi(calls, work):
 def time_timbre(build, model, enrollment, calls):
     output = subprocess.check_output([build / "tests/bench/stages", model, enrollment, *calls])
     return {name.decode(): float(value) for name, value in map(bytes.split, output.splitlines())}
-
-
-def paper_model(build, corpus, work, recipe, *options):
-    path = work / f"{recipe}.model"
-    if not path.exists():
-        subprocess.run([build / "models/train/cli/timbre-model", "train", "--recipe", recipe,
-                        corpus / "train/train.tsv", "-o", path, *options],
-                       check=True, stdout=subprocess.DEVNULL)
-    return path
 
 
 def rows(paper, multikey, shipped, kaldi):
