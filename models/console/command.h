@@ -26,7 +26,7 @@ typedef struct {
     const char *name;      /* one word, or two as in "watchlist add"; "" for the only command */
     const char *arguments; /* as help shows them, such as "ID FILE..."; may be NULL */
     const char *summary;   /* one line, without a full stop */
-    const char *details;   /* for the end of the command's help; may be NULL */
+    const char *details;   /* ends the help, wrapped but for indented lines; may be NULL */
     size_t least_arguments;
     size_t most_arguments;
     const Option *options; /* may be NULL */

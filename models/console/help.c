@@ -7,25 +7,42 @@
 
 enum {
     LINE_COLUMNS = 80,
-    TERM_COLUMNS = 28,
+    TERM_COLUMNS = 29,
     TEXT_BYTES = 1024
 };
 
-/* Prints a term, and beside it a description wrapped between words. */
-static void print_entry(const char *term, const char *description)
+/* Prints one line of `text`, wrapped between words, from `column` and under `indent`. Returns the
+ * rest of the text. */
+static const char *print_wrapped(const char *text, int column, int indent)
 {
-    int column = printf("  %s", term);
-    while (*description) {
-        const int length = (int)strcspn(description, " ");
-        if (column >= TERM_COLUMNS && (term || column + 1 + length > LINE_COLUMNS)) {
+    for (bool first = true; *text && *text != '\n'; first = false) {
+        const int length = (int)strcspn(text, " \n");
+        const bool fits = first ? column <= indent : column + 1 + length <= LINE_COLUMNS;
+        if (!fits) {
             putchar('\n');
             column = 0;
         }
-        column += printf("%*s %.*s", MAX(TERM_COLUMNS - column, 0), "", length, description);
-        description += length + (description[length] == ' ');
-        term = NULL;
+        column += printf("%*s%.*s", fits && !first ? 1 : indent - column, "", length, text);
+        text += length + (text[length] == ' ');
     }
     putchar('\n');
+    return text + (*text == '\n');
+}
+
+static void print_entry(const char *term, const char *description)
+{
+    const int column = printf("  %s", term);
+    print_wrapped(description, column < TERM_COLUMNS - 1 ? column : LINE_COLUMNS, TERM_COLUMNS);
+}
+
+static void print_details(const char *details)
+{
+    putchar('\n');
+    while (*details) {
+        if (*details == ' ')
+            details += printf("%.*s", (int)strcspn(details, "\n"), details);
+        details = print_wrapped(details, 0, 0);
+    }
 }
 
 static void describe_default(const Option *option, const void *defaults, char *out, size_t size)
@@ -63,7 +80,7 @@ static void print_ending(const Program *program, const void *globals, const char
     print_entry("-h, --help", "Show this help");
     print_entry("--version", "Show the version");
     if (details)
-        printf("\n%s%s", details, details[strlen(details) - 1] == '\n' ? "" : "\n");
+        print_details(details);
 }
 
 void help_print_program(const Program *program, const char *prefix, const void *globals)

@@ -111,6 +111,7 @@ static bool read_record(Cursor *cursor, Record *record, Error *error)
     record->count = 0;
     for (size_t cells = 0;; cells++) {
         char *start = cursor->at = skip_blanks(cursor->at, cursor->separator);
+        const bool spelt_out = *start == '"' && cursor->separator == ' ';
         char *end = cut_cell(cursor, error);
         if (!end)
             return false;
@@ -121,8 +122,8 @@ static bool read_record(Cursor *cursor, Record *record, Error *error)
             record->cells[cells] = start;
         else if (*start)
             return error_set(error, "more than the limit of %d columns", MAX_CELLS);
-        if (*start)
-            record->count = cells + 1;
+        if (*start || spelt_out)
+            record->count = MIN(cells + 1, MAX_CELLS);
         cursor->line += last;
         if (last)
             return true;

@@ -81,9 +81,9 @@ const Command eval_command = {
     .name = "eval",
     .arguments = "SCORES...",
     .summary = "Measure error rates from files of scored trials",
-    .details = "SCORES is what 'timbre-model score' prints, or - for standard input. It needs the\n"
-               "columns label and score. Intervals need id, and are truer with path; figures by\n"
-               "sex need gender, and accepts and rejects need decision. A trial without a score\n"
+    .details = "SCORES is what 'timbre-model score' prints, or - for standard input. It needs the "
+               "columns label and score. Intervals need id, and are truer with path; figures by "
+               "sex need gender, and accepts and rejects need decision. A trial without a score "
                "counts as not accepted. FA means false accepts; minDCF is NIST 2002's, normalised.",
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,

@@ -162,8 +162,8 @@ const Command select_features_command = {
     .arguments = "LIST",
     .summary = "Search for a better subset of a recipe's features",
     .details =
-        "LIST is as for train. Trials cross a speaker's sessions, or else simulated lines.\n"
-        "A search flatters the speakers that it saw, so judge it by those that it never saw,\n"
+        "LIST is as for train. Trials cross a speaker's sessions, or else simulated lines. "
+        "A search flatters the speakers that it saw, so judge it by those that it never saw, "
         "and then train and score the recipe before you adopt it.",
     .least_arguments = 1,
     .most_arguments = 1,

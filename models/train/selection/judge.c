@@ -73,13 +73,14 @@ static bool set_up_desk(const Judge *judge, Desk *desk, Error *error)
     return true;
 }
 
-Judge *judge_new(const Gmm *ubm, Panel panel, double relevance, size_t threads, Error *error)
+Judge *judge_new(const Gmm *ubm, Panel panel, double relevance, Isa isa, size_t threads,
+                 Error *error)
 {
     Judge *judge = memory_new(1, sizeof *judge + threads * sizeof(Desk), error);
     if (!judge)
         return NULL;
     *judge = (Judge){
-        .kernels = judge_kernels(isa_best()),
+        .kernels = judge_kernels(isa),
         .ubm = ubm,
         .panel = panel,
         .relevance = (float)relevance,

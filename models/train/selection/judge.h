@@ -11,7 +11,7 @@
 typedef struct Judge Judge;
 
 /* The Gaussians are a multiple of LANES. The mixture and the panel's members must outlive it. */
-MUST_CHECK Judge *judge_new(const Gmm *ubm, Panel panel, double relevance, size_t threads,
+MUST_CHECK Judge *judge_new(const Gmm *ubm, Panel panel, double relevance, Isa isa, size_t threads,
                             Error *error);
 
 /* Takes NULL. */

@@ -52,7 +52,8 @@ static bool search(const SelectionTask *task, const Gmm *ubm, Panel panel, Subse
 {
     SubsetSettings settings = task->settings;
     settings.threads = MIN(settings.threads, settings.population);
-    Judge *judge = judge_new(ubm, panel, task->recipe->scorer.relevance, settings.threads, error);
+    Judge *judge =
+        judge_new(ubm, panel, task->recipe->scorer.relevance, isa_best(), settings.threads, error);
     const SubsetProblem problem = {panel.feature_count, judge_error_rate, judge};
     Candidate best = {0};
     const bool found = judge && task->search(&problem, settings, &best, error);
@@ -64,7 +65,7 @@ static bool search(const SelectionTask *task, const Gmm *ubm, Panel panel, Subse
 static bool compare(const SelectionTask *task, const Gmm *ubm, Panel panel, const Subset *subset,
                     PanelResult *result, Error *error)
 {
-    Judge *judge = judge_new(ubm, panel, task->recipe->scorer.relevance, 1, error);
+    Judge *judge = judge_new(ubm, panel, task->recipe->scorer.relevance, isa_best(), 1, error);
     if (!judge)
         return false;
     const Subset all = subset_of_all(panel.feature_count);
