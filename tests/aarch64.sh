@@ -24,6 +24,7 @@ if [[ ! -e $root/ready ]]; then
         while IFS= read -rd '' target && IFS= read -rd '' link; do ln -sfn "$root$target" "$link"; done
     ln -sf "$libraries"/openblas-pthread/lib* "$libraries"
     ln -sf "$libraries"/openblas-pthread/pkgconfig/* "$libraries/pkgconfig"
+    ln -sf lapack-openblas.pc "$libraries/pkgconfig/lapack.pc"
     touch "$root/ready"
 fi
 

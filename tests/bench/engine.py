@@ -27,8 +27,7 @@ def cpu_seconds(command, cwd):
     times = []
     for _ in range(ROUNDS):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(command, shell=True, check=True, cwd=cwd, stderr=subprocess.DEVNULL,
-                       env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
+        subprocess.run(command, shell=True, check=True, cwd=cwd, stderr=subprocess.DEVNULL)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
     return min(times)
@@ -50,7 +49,7 @@ def time_kaldi(calls, work):
         " --window-type=hamming scp:wav.scp ark:- | add-deltas ark:- ark:-"
         " | apply-cmvn-sliding --norm-vars=true ark:- ark:feats.ark", work) - 3 * start_up
     if not (work / "kaldi.ubm").exists():
-        subprocess.run("gmm-global-init-from-feats --num-gauss=1024 --num-iters=6"
+        subprocess.run("gmm-global-init-from-feats --num-gauss=1024 --num-iters=4"
                        " --min-gaussian-occupancy=0 --min-gaussian-weight=0"
                        " ark:feats.ark kaldi.ubm",
                        shell=True, check=True, cwd=work, stderr=subprocess.DEVNULL)
@@ -96,6 +95,7 @@ def rows(paper, multikey, shipped, kaldi):
 def main():
     if len(sys.argv) != 4:
         sys.exit(__doc__)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     build, corpus, work = (Path(argument).resolve() for argument in sys.argv[1:])
     work.mkdir(parents=True, exist_ok=True)
     calls = sorted((corpus / "dev/phone/test").iterdir())[::7][:CALLS]
