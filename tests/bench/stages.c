@@ -1,5 +1,6 @@
 /* Times each stage of the engine on one core: `stages MODEL ENROLLMENT CALL...` prints a name and a
- * figure on each line. Times are the least of a few rounds, in microseconds of CPU a frame. */
+ * figure on each line. Times are the least of a few rounds, in microseconds of CPU a frame.
+ * $TIMBRE_SEARCH_WIDTH takes the place of the model's search width. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -189,6 +190,9 @@ static bool prepare(Work *work, int argc, char **argv)
         audio_read(argv[2], NULL, &audio, &work->error) &&
         enroll_audio(&(Bench){.model = work->model}, audio, SEX_FEMALE, &enrollment, &work->error);
     free(audio.samples);
+    const char *width = getenv("TIMBRE_SEARCH_WIDTH");
+    if (ready && width)
+        work->model->recipe.search.width = strtoul(width, NULL, 10);
     work->claim = enrollment.voiceprint;
     for (int i = 3; ready && i < argc; i++)
         ready = add_call(work, argv[i]);

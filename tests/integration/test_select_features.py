@@ -1,0 +1,88 @@
+"""timbre-model select-features, on Debian's voices played at several speeds."""
+
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import numpy
+import pytest
+import soundfile
+
+TOOL = Path(os.environ["TIMBRE_BUILD"]).resolve() / "models/train/cli/timbre-model"
+SOUNDS = Path("/usr/share/asterisk/sounds")
+VOICES = ["en_US_f_Allison", "fr_CA_f_June", "it_IT_m_Carlo", "ru_RU_f_IvrvoiceRU"]
+QUICK = ["--population", "4", "--iterations", "2", "--gaussians", "16"]
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """Eight speakers: the slow ones have two recordings, and the fast ones one."""
+    folder = tmp_path_factory.mktemp("speakers")
+    for voice in VOICES:
+        prompts = sorted((SOUNDS / voice).glob("vm-*.wav"))[:40]
+        samples = numpy.concatenate([soundfile.read(path, dtype="int16")[0] for path in prompts])
+        for speed, takes in [(0.9, [(0, 20), (20, 40)]), (1.1, [(40, 80)])]:
+            (folder / f"{voice}{speed}").mkdir()
+            for start, end in takes:
+                played = numpy.interp(numpy.arange(8000 * start, 8000 * end, speed),
+                                      numpy.arange(len(samples)), samples)
+                soundfile.write(folder / f"{voice}{speed}/{start}.wav", played / 32768, 8000)
+    return folder
+
+
+def run(*arguments):
+    return subprocess.run([TOOL, *arguments], capture_output=True, text=True)
+
+
+def json_of(*arguments):
+    result = run(*arguments, "--json")
+    assert (result.returncode, result.stderr) == (0, "")
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("method", ["aco", "ga"])
+def test_a_search_repeats_on_any_thread_count(corpus, tmp_path, method):
+    results = [json_of("select-features", corpus, "--method", method, *QUICK, "--threads", threads,
+                       "-o", tmp_path / threads) for threads in "13"]
+    assert results[0] == results[1]
+    assert (tmp_path / "1").read_text() == (tmp_path / "3").read_text()
+    seen, unseen = results[0]["seen"], results[0]["unseen"]
+    assert results[0]["chosen"] < results[0]["offered"] == 50
+    assert (seen["speakers"], unseen["speakers"]) == (5, 3)
+    assert seen["simulated"] + unseen["simulated"] == 4
+    assert seen["all"]["eer"] < 0.3
+
+
+def test_any_recipe_narrows_to_one_that_trains(corpus, tmp_path):
+    base, recipe, model = tmp_path / "base.ini", tmp_path / "chosen.ini", tmp_path / "model"
+    base.write_text("[front_end]\nfeatures = cep1-8 pitch d.cep1-8\n[ubm]\ndimensions = 9\n")
+    result = json_of("select-features", corpus, "--recipe", base, *QUICK, "-o", recipe)
+    assert result["offered"] == 17
+    trained = run("train", corpus, "--recipe", recipe, "-o", model)
+    assert trained.returncode == 0, trained.stderr
+    info = json_of("info", model)
+    assert (info["features"], info["dimensions"], info["gaussians"]) == (
+        result["features"], result["chosen"], 16)
+
+
+def test_a_terminal_shows_progress(corpus, tmp_path):
+    controller, terminal = pty.openpty()
+    shown = b""
+    with subprocess.Popen([TOOL, "select-features", corpus, *QUICK, "-o", tmp_path / "recipe"],
+                          stdout=terminal, stderr=terminal,
+                          env={**os.environ, "TERM": "xterm"}) as process:
+        os.close(terminal)
+        while b"all of them" not in shown:
+            shown += os.read(controller, 4096)
+    os.close(controller)
+    assert process.returncode == 0
+    assert b"Walking the ants [" in shown and b"\r\x1b[KChose " in shown
+
+
+def test_too_few_speakers_are_refused(corpus, tmp_path):
+    (tmp_path / "list").write_text(f"id\tpath\nann\t{next(corpus.glob('*/0.wav'))}\n")
+    result = run("select-features", tmp_path / "list", "-o", tmp_path / "recipe")
+    assert result.returncode == 2 and "needs 6 speakers" in result.stderr
+    assert not (tmp_path / "recipe").exists()
