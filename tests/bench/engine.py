@@ -18,7 +18,7 @@ import soundfile
 from dev_set import paper_model
 
 CALLS = 100
-ROUNDS = 3
+ROUNDS = 2
 MODELS = 87  # the claimed speaker and the Tnorm cohort
 
 
