@@ -94,28 +94,25 @@ static void score_chosen(const Lanes *blocks, const Choices *chosen, size_t coun
     }
 }
 
-/* Each value carries its position in its lowest bits, so that an insertion sort made of maxima and
- * minima moves both at once, without a branch. */
+/* Each value becomes an integer of the same order that carries its position in its lowest bits, so
+ * that an insertion sort made of maxima and minima moves both at once, without a branch. */
 INLINE void select_top(const Lanes *values, size_t count, size_t top, Choices *best)
 {
-    const int32_t position_bits = (int32_t)(UINT32_MAX >> __builtin_clz((uint32_t)count - 1));
+    const int32_t position_bits = (int32_t)(UINT32_MAX >> __builtin_clz((uint32_t)(count - 1) | 1));
     for (size_t lane = 0; lane < LANES; lane += WIDTH) {
-        Floats kept[SELECT_MAX];
+        Ints kept[SELECT_MAX];
         for (size_t k = 0; k < top; k++)
-            kept[k] = splat(-INFINITY);
-        for (size_t i = 0; i < count; i++) {
-            /* The floor also replaces NaN, and the offset keeps zero from turning subnormal. */
-            const Floats value = maximum(load(values[i].lane + lane) + 1e-30F, splat(-1e38F));
-            Floats next = (Floats)(((Ints)value & ~position_bits) | (int32_t)i);
+            kept[k] = INT32_MIN + (Ints){0};
+        Ints position = {0};
+        for (size_t i = 0; i < count; i++, position += 1) {
+            const Ints bits = (Ints)load(values[i].lane + lane);
+            Ints next = ((bits ^ (bits >> 31 & INT32_MAX)) & ~position_bits) | position;
             UNROLL
-            for (size_t k = 0; k < top; k++) {
-                const Floats higher = maximum(kept[k], next);
-                next = minimum(kept[k], next);
-                kept[k] = higher;
-            }
+            for (size_t k = 0; k < top; k++)
+                order_pair(&kept[k], &next);
         }
         for (size_t k = 0; k < top; k++) {
-            const Ints positions = (Ints)kept[k] & position_bits;
+            const Ints positions = kept[k] & position_bits;
             memcpy(best[k].lane + lane, &positions, sizeof positions);
         }
     }

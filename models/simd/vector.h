@@ -39,6 +39,7 @@ enum {
 typedef float Floats __attribute__((vector_size(4 * WIDTH)));
 typedef int32_t Ints __attribute__((vector_size(4 * WIDTH)));
 typedef int16_t Shorts __attribute__((vector_size(4 * WIDTH)));
+typedef long long Register __attribute__((vector_size(4 * WIDTH))); /* for x86 intrinsics */
 
 INLINE Floats load(const float *from)
 {
@@ -82,6 +83,24 @@ INLINE Floats minimum(Floats a, Floats b)
 #endif
 }
 
+/* Leaves the higher of each pair of lanes in `*high`, and the lower in `*low`. */
+INLINE void order_pair(Ints *high, Ints *low)
+{
+    const Ints a = *high;
+    const Ints b = *low;
+#if WIDTH > 4
+    *high = (Ints)X86(max_epi32)((Register)a, (Register)b);
+    *low = (Ints)X86(min_epi32)((Register)a, (Register)b);
+#elif defined(X86)
+    const Ints swap = (a ^ b) & (b > a);
+    *high = a ^ swap;
+    *low = b ^ swap;
+#else
+    *high = vmaxq_s32(a, b);
+    *low = vminq_s32(a, b);
+#endif
+}
+
 INLINE Floats square_root(Floats a)
 {
 #if defined(X86)
@@ -95,7 +114,6 @@ INLINE Floats square_root(Floats a)
 INLINE Ints multiply_pairs(Shorts a, Shorts b)
 {
 #if defined(X86)
-    typedef long long Register __attribute__((vector_size(4 * WIDTH)));
     return (Ints)X86(madd_epi16)((Register)a, (Register)b);
 #else
     return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
