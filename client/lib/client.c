@@ -40,19 +40,19 @@ static TimbreClient *create(Settings *settings, TimbreError *failure)
     return NULL;
 }
 
-TimbreClient *timbre_client_new(const TimbreOptions *options, TimbreError *failure)
+TimbreClient *timbre_client_new(const TimbreOptions *options, TimbreError *error)
 {
-    Error error;
-    Settings *settings = settings_new(options, &error);
+    Error cause;
+    Settings *settings = settings_new(options, &cause);
     if (settings)
-        return create(settings, failure);
-    failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
+        return create(settings, error);
+    failure_set(error, TIMBRE_ERROR_INVALID, cause.message);
     return NULL;
 }
 
-TimbreClient *timbre_client_clone(const TimbreClient *client, TimbreError *failure)
+TimbreClient *timbre_client_clone(const TimbreClient *client, TimbreError *error)
 {
-    return create(settings_share(client->settings), failure);
+    return create(settings_share(client->settings), error);
 }
 
 void timbre_client_free(TimbreClient *client)
