@@ -27,3 +27,13 @@ MUST_CHECK bool adaptation_write(size_t ubm, const Statistics *statistics,
 /* `shape` is any of the `ubm_count` UBMs. */
 MUST_CHECK Adaptation *adaptation_view(const Gmm *shape, size_t ubm_count, Reader *payload,
                                        size_t *view_bytes, Error *error);
+
+/* The search that enrolls a speaker whose calls get `search`. One key's window misses so many best
+ * Gaussians that it enrolls exhaustively, as in the paper. Under several keys, voiceprints do
+ * better for having had the same search as their calls. */
+static inline SearchSettings adaptation_search(const Ubm *ubm, SearchSettings search)
+{
+    if (ubm->keys.count == 1)
+        search.width = SIZE_MAX;
+    return search;
+}

@@ -86,8 +86,10 @@ static bool prepare_side(Tally *tally, size_t u, Error *error)
         return false;
     if (!options->will_match && !(options->will_enroll && model_ubm_suits(model, u, options->sex)))
         return true;
-    side->statistics = statistics_new(model->ubms[u], model_search(model, SEARCH_WIDTH_ALL),
-                                      model->plan->stride, error);
+    SearchSettings search = model_search(model, options->search_width);
+    if (options->will_enroll)
+        search = adaptation_search(model->ubms[u], search);
+    side->statistics = statistics_new(model->ubms[u], search, model->plan->stride, error);
     return side->statistics != NULL;
 }
 
@@ -133,24 +135,23 @@ static void score_frames(Tally *tally, size_t u, Frames frames, const Selection 
     }
 }
 
-/* An enrollment searches every Gaussian: it happens once, and what its windows missed would cost
- * accuracy on every call. */
 static void add(Tally *tally, Frames frames)
 {
     const Model *model = tally->model;
+    const SearchSettings search = model_search(model, tally->options.search_width);
     tally->frames += frames.count;
     for (size_t u = 0; u < model->ubm_count; u++) {
         const Side *side = &tally->sides[u];
-        const bool enrolls = side->statistics && tally->options.will_enroll;
-        const bool only_matches = side->statistics && !enrolls;
-        if (enrolls)
+        const bool shares_search =
+            side->statistics && side->statistics->search.width == search.width;
+        if (side->statistics && !shares_search)
             statistics_add(side->statistics, frames.rows, frames.count);
-        if (!only_matches && !side->cohort_totals)
+        if (!shares_search && !side->cohort_totals)
             continue;
         Selection selection;
-        search_frames(model->ubms[u], model_search(model, tally->options.search_width), frames.rows,
-                      frames.count, model->plan->stride, &selection);
-        if (only_matches)
+        search_frames(model->ubms[u], search, frames.rows, frames.count, model->plan->stride,
+                      &selection);
+        if (shares_search)
             statistics_add_selected(side->statistics, frames.rows, frames.count, &selection);
         if (side->cohort_totals)
             score_frames(tally, u, frames, &selection);

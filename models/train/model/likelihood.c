@@ -28,12 +28,14 @@ typedef struct {
 static bool adapt(const Job *job, Audio audio, Candidate *candidate, Error *error)
 {
     const Training *training = job->training;
-    const SearchSettings search = {.width = SIZE_MAX, .top = training->recipe->search.top};
+    const SearchSettings search = {.width = training->recipe->search.width,
+                                   .top = training->recipe->search.top};
     float *rows = NULL;
     if (!front_end_run(training->plan, audio.samples, audio.count, &rows, &candidate->frames,
                        error))
         return false;
-    Statistics *statistics = statistics_new(job->ubm, search, training->plan->stride, error);
+    Statistics *statistics = statistics_new(job->ubm, adaptation_search(job->ubm, search),
+                                            training->plan->stride, error);
     if (statistics)
         candidate->offsets = memory_new(job->ubm->gmm->gaussians, job->ubm->gmm->dimensions, error);
     if (candidate->offsets) {
