@@ -8,7 +8,7 @@
 
 #include "models/console/text.h"
 
-#define JSON_STYLE (JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII)
+#define JSON_STYLE (JSON_REAL_PRECISION(9) | JSON_ENSURE_ASCII)
 
 /* Empty where there is no value to show. */
 typedef struct {

@@ -1,27 +1,22 @@
 #include "models/audio/decoder.h"
 
 #include <endian.h>
-#include <speex/speex_resampler.h>
+#include <pthread.h>
+#include <soxr.h>
 #include <string.h>
 
 #include "models/audio/sample.h"
 #include "models/base/memory.h"
 
 enum {
-    RESAMPLER_QUALITY = 4, /* flat over the telephone band, with aliases 80 dB down */
     BLOCK_SAMPLES = 512
 };
 
 struct Decoder {
     Encoding encoding;
-    uint32_t rate_hz;
     bool has_low_byte; /* a chunk ended in the middle of a sample */
     uint8_t low_byte;
-
-    SpeexResamplerState *resampler; /* NULL at AUDIO_RATE_HZ, where the rest is unused */
-    uint64_t samples_in, samples_out;
-    size_t block_used, block_count;
-    float block[];
+    soxr_t resampler; /* NULL at AUDIO_RATE_HZ */
 };
 
 static int16_t expand_ulaw(uint8_t byte)
@@ -86,29 +81,32 @@ static size_t unpack(Decoder *decoder, const uint8_t **bytes, size_t *size, int1
                : unpack_g711(decoder, bytes, size, samples, capacity);
 }
 
-static bool refill_block(Decoder *decoder, const uint8_t **bytes, size_t *size)
+/* Takes all of the input, and gives what is ready. NULL input asks for the tail. */
+static size_t resample(Decoder *decoder, const int16_t *input, size_t input_count, int16_t *samples,
+                       size_t capacity)
 {
-    int16_t samples[BLOCK_SAMPLES];
-    decoder->block_used = 0;
-    decoder->block_count = unpack(decoder, bytes, size, samples, BLOCK_SAMPLES);
-    decoder->samples_in += decoder->block_count;
-    for (size_t i = 0; i < decoder->block_count; i++)
-        decoder->block[i] = samples[i];
-    return decoder->block_count > 0;
+    float resampled[BLOCK_SAMPLES]; /* soxr's own integers would be dithered */
+    size_t count = 0;
+    soxr_process(decoder->resampler, input, input_count, NULL, resampled,
+                 MIN(capacity, BLOCK_SAMPLES), &count);
+    for (size_t i = 0; i < count; i++)
+        samples[i] = sample_round(resampled[i] * SAMPLE_FULL_SCALE);
+    return count;
 }
 
-static size_t resample_block(Decoder *decoder, int16_t *samples, size_t capacity)
+static bool start_resampler(Decoder *decoder, uint32_t rate_hz, Error *error)
 {
-    float resampled[BLOCK_SAMPLES];
-    uint32_t used = (uint32_t)(decoder->block_count - decoder->block_used);
-    uint32_t count = (uint32_t)MIN(capacity, BLOCK_SAMPLES);
-    speex_resampler_process_float(decoder->resampler, 0, decoder->block + decoder->block_used,
-                                  &used, resampled, &count);
-    for (size_t i = 0; i < count; i++)
-        samples[i] = sample_round(resampled[i]);
-    decoder->block_used += used;
-    decoder->samples_out += count;
-    return count;
+    /* soxr sets up its shared tables without a lock. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const soxr_io_spec_t types = soxr_io_spec(SOXR_INT16_I, SOXR_FLOAT32_I);
+    const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+    soxr_runtime_spec_t runtime = soxr_runtime_spec(1);
+    runtime.log2_min_dft_size = runtime.log2_large_dft_size = 8; /* for less delay and memory */
+    soxr_error_t cause = NULL;
+    pthread_mutex_lock(&lock);
+    decoder->resampler = soxr_create(rate_hz, AUDIO_RATE_HZ, 1, &cause, &types, &quality, &runtime);
+    pthread_mutex_unlock(&lock);
+    return decoder->resampler || error_set(error, "cannot resample: %s", cause);
 }
 
 Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
@@ -118,31 +116,20 @@ Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
                      AUDIO_RATE_HZ, AUDIO_MAX_RATE_HZ);
         return NULL;
     }
-    const size_t block_bytes = rate_hz == AUDIO_RATE_HZ ? 0 : BLOCK_SAMPLES * sizeof(float);
-    Decoder *decoder = memory_new(1, sizeof *decoder + block_bytes, error);
+    Decoder *decoder = memory_new(1, sizeof *decoder, error);
     if (!decoder)
         return NULL;
     decoder->encoding = encoding;
-    decoder->rate_hz = rate_hz;
-    if (rate_hz == AUDIO_RATE_HZ)
+    if (rate_hz == AUDIO_RATE_HZ || start_resampler(decoder, rate_hz, error))
         return decoder;
-    decoder->resampler = speex_resampler_init(1, rate_hz, AUDIO_RATE_HZ, RESAMPLER_QUALITY, NULL);
-    if (!decoder->resampler) {
-        error_format(error, "out of memory");
-        free(decoder);
-        return NULL;
-    }
-    speex_resampler_skip_zeros(decoder->resampler);
-    return decoder;
+    free(decoder);
+    return NULL;
 }
 
 void decoder_free(Decoder *decoder)
 {
-    if (decoder && decoder->resampler) {
-        speex_resampler_reset_mem(decoder->resampler);
-        speex_resampler_destroy(decoder->resampler);
-        explicit_bzero(decoder->block, BLOCK_SAMPLES * sizeof(float));
-    }
+    if (decoder)
+        soxr_delete(decoder->resampler);
     free(decoder);
 }
 
@@ -151,26 +138,22 @@ size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *size, int16
 {
     if (!decoder->resampler)
         return unpack(decoder, bytes, size, samples, capacity);
+    /* Input goes in only when nothing is ready, which bounds what the resampler holds. */
+    int16_t block[BLOCK_SAMPLES] = {0};
     size_t count = 0;
-    while (count < capacity &&
-           (decoder->block_used < decoder->block_count || refill_block(decoder, bytes, size)))
-        count += resample_block(decoder, samples + count, capacity - count);
+    while (count < capacity) {
+        size_t ready = resample(decoder, block, 0, samples + count, capacity - count);
+        if (!ready && *size == 0)
+            break;
+        if (!ready)
+            ready = resample(decoder, block, unpack(decoder, bytes, size, block, BLOCK_SAMPLES),
+                             samples + count, capacity - count);
+        count += ready;
+    }
     return count;
 }
 
 size_t decoder_flush(Decoder *decoder, int16_t *samples, size_t capacity)
 {
-    /* Silence pushes the tail out, until the output lasts as long as the input did. */
-    const uint64_t total = howmany(decoder->samples_in * AUDIO_RATE_HZ, decoder->rate_hz);
-    size_t count = 0;
-    while (count < capacity && decoder->samples_out < total) {
-        if (decoder->block_used == decoder->block_count) {
-            memset(decoder->block, 0, BLOCK_SAMPLES * sizeof(float));
-            decoder->block_used = 0;
-            decoder->block_count = BLOCK_SAMPLES;
-        }
-        count += resample_block(decoder, samples + count,
-                                MIN(capacity - count, total - decoder->samples_out));
-    }
-    return count;
+    return decoder->resampler ? resample(decoder, NULL, 0, samples, capacity) : 0;
 }

@@ -26,7 +26,8 @@ MUST_CHECK Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *erro
 void decoder_free(Decoder *decoder);
 
 /* Writes up to `capacity` samples and returns their count, advancing `*bytes` and `*size` past
- * what it used. Call it until it returns 0. It never allocates. */
+ * what it used. Call it until it returns 0. At 8 kHz it never allocates; a resampler's queues
+ * grow to about 100 KiB in its first moments, and hold back about 50 ms. */
 MUST_CHECK size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *size,
                                int16_t *samples, size_t capacity);
 

@@ -1,4 +1,4 @@
-speexdsp_dep = dependency('speexdsp')
+soxr_dep = dependency('soxr')
 sndfile_dep = dependency('sndfile')
 
 # The daemon links only this half, so no file parser runs beside the voiceprints.
@@ -6,9 +6,9 @@ decoder_dep = declare_dependency(
   link_with: static_library(
     'decoder', 'decoder.c',
     c_args: strict_args,
-    dependencies: [base_dep, speexdsp_dep],
+    dependencies: [base_dep, soxr_dep],
   ),
-  dependencies: [base_dep, speexdsp_dep],
+  dependencies: [base_dep, soxr_dep],
 )
 
 audio_dep = declare_dependency(

@@ -9,8 +9,7 @@
 
 enum {
     BATCH_SAMPLES = 8192,
-    MAX_CHANNELS = 32,
-    FULL_SCALE = 32768
+    MAX_CHANNELS = 32
 };
 
 /* Copies of one channel drift apart under dither and lossy coding, by less than the sum of these;
@@ -71,7 +70,7 @@ static float find_gain(const AudioReader *reader)
     double peak = 1;
     if (codec == SF_FORMAT_FLOAT || codec == SF_FORMAT_DOUBLE)
         sf_command(reader->file, SFC_CALC_SIGNAL_MAX, &peak, sizeof peak);
-    return (float)(FULL_SCALE / fmax(peak, 1));
+    return (float)(SAMPLE_FULL_SCALE / fmax(peak, 1));
 }
 
 static bool start(AudioReader *reader, const char *path, const AudioOptions *options, Error *error)

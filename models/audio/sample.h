@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdint.h>
 
+#define SAMPLE_FULL_SCALE 32768.0f
+
 /* The nearest 16-bit sample to a finite value. */
 static inline int16_t sample_round(float value)
 {

@@ -46,7 +46,7 @@ static void chunking_changes_nothing(void **state)
             const size_t count = decode(encoding, RATES_HZ[r], input, sizeof input, sizeof input,
                                         MOST_SAMPLES / 2, whole);
             const size_t samples_in = sizeof input / (encoding == ENCODING_S16LE ? 2 : 1);
-            assert_int_equal(count, howmany(samples_in * AUDIO_RATE_HZ, RATES_HZ[r]));
+            assert_near((double)count, (double)samples_in * AUDIO_RATE_HZ / RATES_HZ[r], 0.5);
             for (size_t c = 0; c < COUNT_OF(cuts); c++) {
                 assert_int_equal(decode(encoding, RATES_HZ[r], input, sizeof input, cuts[c][0],
                                         cuts[c][1], pieces),

@@ -186,7 +186,8 @@ static void files_give_the_samples_that_a_stream_would(void **state)
         require(raw && decoder && streamed.samples);
         streamed.count = decoder_read(decoder, &(const uint8_t *){raw}, &size, streamed.samples,
                                       2 * original.count);
-        streamed.count += decoder_flush(decoder, streamed.samples + streamed.count, 1000);
+        for (size_t count; (count = decoder_flush(decoder, streamed.samples + streamed.count, 99));)
+            streamed.count += count;
         assert_same(must_read("s.wav", NULL), streamed);
         assert_same(must_read("s.wav", NULL), read_piped("s.raw", options));
         decoder_free(decoder);
