@@ -174,16 +174,17 @@ static Header try_header(const Cursor *cursor, const TableReader *reader)
     return header;
 }
 
-static bool explain_header(const Header *best, const TableReader *reader, Error *error)
+static void explain_header(const Header *best, const TableReader *reader, Error *error)
 {
-    if (best->needs_met)
-        return error_set(error, "the header has no column named '%s'", best->missing->name);
     char names[256] = "";
     for (size_t i = 0; i < reader->column_count; i++)
         if (reader->columns[i].need != COLUMN_OPTIONAL)
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
                      *names ? ", " : "", reader->columns[i].name);
-    return error_set(error, "no header: the first line must name the columns (%s)", names);
+    if (best->missing)
+        error_format(error, "the header has no column named '%s'", best->missing->name);
+    else
+        error_format(error, "no header: the first line must name the columns (%s)", names);
 }
 
 /* The header is the first line that names every needed column, under any separator. Spaces
@@ -206,8 +207,10 @@ static bool find_header(Cursor *cursor, const TableReader *reader, Header *heade
         cursor->at = next;
     }
     *cursor = found;
-    if (!found.at || header->missing)
-        return explain_header(header, reader, error);
+    if (!found.at || header->missing) {
+        explain_header(header, reader, error);
+        return false;
+    }
     return !header->repeated ||
            error_set(error, "the header has two columns named '%s'", header->repeated->name);
 }

@@ -168,12 +168,13 @@ static void score_takes(const Judge *judge, Desk *desk, const Subset *subset)
     const size_t length = (subset->size + 1) * judge->blocks;
     const size_t count = judge->take_count;
     for (size_t i = 0; i < PANEL_SIDES * count; i++) {
+        const bool tests = i >= count;
         const Take *take =
-            &judge->panel.members[i % count / PANEL_TAKES].takes[i / count][i % PANEL_TAKES];
+            &judge->panel.members[(i - tests * count) / PANEL_TAKES].takes[tests][i % PANEL_TAKES];
         Lanes *row = desk->rows + i * length;
         gather_take(judge, desk, subset, take, desk->logs + i * TAKE_FRAMES * judge->ubm->gaussians,
                     row);
-        if (i < count)
+        if (!tests)
             adapt(judge, subset, take->weight, row);
     }
     desk->subset = *subset;
