@@ -59,6 +59,9 @@ void call_look(Call *call);
  * samples used so far. */
 void call_finish(Call *call);
 
+/* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
+bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);
+
 /* The verdict on one claim at the latest look; always settled after call_finish. Over all of its
  * looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be within
  * the model's range. */

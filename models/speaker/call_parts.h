@@ -26,6 +26,3 @@ struct Call {
 
     const Voiceprint *claims[];
 };
-
-/* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
-bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);

@@ -1,0 +1,196 @@
+#include "server/daemon.h"
+
+#include <signal.h>
+
+#include "models/base/memory.h"
+#include "server/net/server.h"
+#include "server/runtime/clock.h"
+#include "server/service/session.h"
+#include "server/service/upkeep.h"
+
+enum {
+    DRAIN_POLL_MS = 10
+};
+
+static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
+
+typedef struct {
+    const Launch *launch;
+    Config config; /* as read */
+    Config fitted; /* as in force */
+    Log log;
+    Loop *loop; /* the main thread's: signals and listeners */
+    Service *service;
+    Server *server;
+    struct event *signals[COUNT_OF(SIGNALS)];
+    struct event *drain_timer;
+    int64_t drain_until_ms; /* 0 while serving */
+    Task reload;
+    bool reloading;
+    bool reload_again;
+} Daemon;
+
+bool daemon_check(const Config *config, Error *error)
+{
+    Span file = {0};
+    SharedModel *model =
+        server_check(config, error) ? shared_model_read(config, &file, error) : NULL;
+    const bool sound = model != NULL;
+    shared_model_release(model);
+    free((void *)file.bytes);
+    return sound;
+}
+
+static bool apply_reload(Daemon *daemon, Error *error)
+{
+    Service *service = daemon->service;
+    Config read;
+    if (!store_renew_admin_token(service->store, error))
+        return false;
+    upkeep_wake(service->upkeep);
+    if (!launch_configure(daemon->launch, &read, error))
+        return false;
+    const char *key;
+    for (size_t index = 0; (key = config_next_needing_restart(&daemon->config, &read, &index));)
+        log_write(&daemon->log, LEVEL_WARNING, "%s has changed, which takes a restart", key);
+    daemon->log.level = (Level)read.log_level;
+    read.policy = daemon->config.policy;
+    snprintf(read.state_dir, sizeof read.state_dir, "%s", daemon->config.state_dir);
+    return server_reload(daemon->server, &read, error) &&
+           catalog_publish(service->catalog, service->store, &read, &daemon->log, error);
+}
+
+/* What cannot be loaded leaves the old in force. */
+static bool reload(void *context, Db *db, Error *error)
+{
+    (void)db;
+    Daemon *daemon = context;
+    const bool reloaded = apply_reload(daemon, error);
+    if (reloaded)
+        log_write(&daemon->log, LEVEL_INFO, "reloaded");
+    else
+        log_write(&daemon->log, LEVEL_ERROR, "the reload failed: %s", error->message);
+    return reloaded;
+}
+
+static bool reload_task(Task *task, Db *db, Error *error)
+{
+    return reload(CONTAINER_OF(task, Daemon, reload), db, error);
+}
+
+static void start_reload(Daemon *daemon)
+{
+    daemon->reload_again = daemon->reloading;
+    if (daemon->reloading || daemon->drain_until_ms)
+        return;
+    daemon->reloading = true;
+    store_submit(daemon->service->store, LANE_BACKGROUND, &daemon->reload);
+}
+
+static void reload_over(Job *job)
+{
+    Daemon *daemon = CONTAINER_OF(job, Daemon, reload.job);
+    daemon->reloading = false;
+    if (daemon->reload_again)
+        start_reload(daemon);
+}
+
+static void drain(Daemon *daemon, bool at_once)
+{
+    Error error;
+    if (!service_visit(daemon->service, sessions_drain, at_once, &error))
+        log_write(&daemon->log, LEVEL_ERROR, "cannot drain: %s", error.message);
+}
+
+static void on_drain_timer(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    Daemon *daemon = context;
+    const int64_t now_ms = clock_steady_ms();
+    if (!daemon->service->occupants && !daemon->reloading) {
+        event_base_loopbreak(loop_base(daemon->loop));
+        return;
+    }
+    if (now_ms >= daemon->drain_until_ms)
+        drain(daemon, true);
+    timer_set(daemon->drain_timer, now_ms + DRAIN_POLL_MS);
+}
+
+/* A second signal ends the calls that are left. */
+static void start_drain(Daemon *daemon)
+{
+    const int64_t now_ms = clock_steady_ms();
+    if (daemon->drain_until_ms) {
+        daemon->drain_until_ms = now_ms;
+        return;
+    }
+    daemon->drain_until_ms = now_ms + daemon->config.limits.drain_ms;
+    server_stop_listening(daemon->server);
+    drain(daemon, false);
+    log_write(&daemon->log, LEVEL_INFO, "stopping once the open calls (%lld) are over",
+              (long long)daemon->service->metrics.live_calls);
+    timer_set(daemon->drain_timer, now_ms);
+}
+
+static void on_signal(evutil_socket_t number, short what, void *context)
+{
+    (void)what;
+    if (number == SIGHUP)
+        start_reload(context);
+    else
+        start_drain(context);
+}
+
+static bool catch_signals(Daemon *daemon, Error *error)
+{
+    struct event_base *base = loop_base(daemon->loop);
+    bool caught = (daemon->drain_timer = evtimer_new(base, on_drain_timer, daemon));
+    for (size_t i = 0; caught && i < COUNT_OF(SIGNALS); i++)
+        caught = (daemon->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, daemon)) &&
+                 evsignal_add(daemon->signals[i], NULL) == 0;
+    return caught || error_set(error, "cannot catch signals");
+}
+
+static bool start(Daemon *daemon, Error *error)
+{
+    log_init(&daemon->log, (Level)daemon->config.log_level);
+    if (!server_check(&daemon->config, error))
+        return false;
+    daemon->fitted = daemon->config;
+    server_fit_limits(&daemon->fitted, &daemon->log);
+    if (!(daemon->loop = loop_new(error)) || !catch_signals(daemon, error) ||
+        !(daemon->service = service_new(&daemon->fitted, &daemon->log, error)) ||
+        !(daemon->server = server_new(daemon->service, daemon->loop, error)))
+        return false;
+    daemon->reload = (Task){.job.run = reload_over, .loop = daemon->loop, .work = reload_task};
+    daemon->service->reload = reload;
+    daemon->service->reload_context = daemon;
+    return server_listen(daemon->server, error);
+}
+
+static void stop(Daemon *daemon)
+{
+    server_free(daemon->server);
+    service_free(daemon->service);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        if (daemon->signals[i])
+            event_free(daemon->signals[i]);
+    if (daemon->drain_timer)
+        event_free(daemon->drain_timer);
+    loop_free(daemon->loop);
+}
+
+bool daemon_run(const Launch *launch, const Config *config, Error *error)
+{
+    Daemon daemon = {.launch = launch, .config = *config};
+    const bool started = start(&daemon, error);
+    if (started) {
+        log_write(&daemon.log, LEVEL_INFO, "timbred %s is ready", TIMBRE_VERSION);
+        event_base_dispatch(loop_base(daemon.loop));
+    }
+    stop(&daemon);
+    if (started)
+        log_write(&daemon.log, LEVEL_INFO, "stopped");
+    return started;
+}

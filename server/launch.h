@@ -1,0 +1,19 @@
+/* How the daemon was started, which a reload goes over again. */
+#pragma once
+
+#include "models/console/option.h"
+#include "server/runtime/config.h"
+
+typedef struct {
+    const char *config_file; /* the texts may be NULL */
+    const char *listen;
+    const char *state_dir;
+    const char *model;
+    TextList settings; /* KEY=VALUE */
+    bool check;
+    bool print_config;
+    bool reset_admin_token;
+} Launch;
+
+/* The defaults, then the file, then the command line. */
+MUST_CHECK bool launch_configure(const Launch *launch, Config *config, Error *error);

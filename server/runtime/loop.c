@@ -1,0 +1,123 @@
+#include "server/runtime/loop.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "models/base/memory.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/thread.h"
+
+struct Loop {
+    struct event_base *base;
+    struct event *mail;
+    int bell_fd;
+    pthread_mutex_t mutex;
+    JobQueue jobs;
+    Job stop;
+    pthread_t thread;
+    bool threaded;
+};
+
+static void deliver(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    Loop *loop = context;
+    eventfd_read(fd, &(eventfd_t){0});
+    pthread_mutex_lock(&loop->mutex);
+    Job *job = STAILQ_FIRST(&loop->jobs);
+    STAILQ_INIT(&loop->jobs);
+    pthread_mutex_unlock(&loop->mutex);
+    for (Job *next; job; job = next) {
+        next = STAILQ_NEXT(job, link);
+        job->run(job);
+    }
+}
+
+static struct event_base *base_new(void)
+{
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
+Loop *loop_new(Error *error)
+{
+    Loop *loop = memory_new(1, sizeof *loop, error);
+    if (!loop)
+        return NULL;
+    pthread_mutex_init(&loop->mutex, NULL);
+    STAILQ_INIT(&loop->jobs);
+    loop->bell_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    loop->base = loop->bell_fd < 0 ? NULL : base_new();
+    if (loop->base)
+        loop->mail = event_new(loop->base, loop->bell_fd, EV_READ | EV_PERSIST, deliver, loop);
+    if (loop->mail && event_add(loop->mail, NULL) == 0)
+        return loop;
+    error_format(error, "cannot make an event loop: %s", strerror(errno));
+    loop_free(loop);
+    return NULL;
+}
+
+static void *run(void *context)
+{
+    event_base_dispatch(loop_base(context));
+    return NULL;
+}
+
+bool loop_start(Loop *loop, Error *error)
+{
+    loop->threaded = thread_start(&loop->thread, "loop", run, loop, error);
+    return loop->threaded;
+}
+
+static void stop(Job *job)
+{
+    event_base_loopexit(CONTAINER_OF(job, Loop, stop)->base, NULL);
+}
+
+void loop_free(Loop *loop)
+{
+    if (!loop)
+        return;
+    if (loop->threaded) {
+        loop->stop.run = stop;
+        loop_post(loop, &loop->stop);
+        pthread_join(loop->thread, NULL);
+    }
+    if (loop->mail) {
+        deliver(loop->bell_fd, 0, loop);
+        event_free(loop->mail);
+    }
+    if (loop->base)
+        event_base_free(loop->base);
+    if (loop->bell_fd >= 0)
+        close(loop->bell_fd);
+    pthread_mutex_destroy(&loop->mutex);
+    free(loop);
+}
+
+struct event_base *loop_base(const Loop *loop)
+{
+    return loop->base;
+}
+
+void loop_post(Loop *loop, Job *job)
+{
+    pthread_mutex_lock(&loop->mutex);
+    if (STAILQ_EMPTY(&loop->jobs))
+        eventfd_write(loop->bell_fd, 1);
+    STAILQ_INSERT_TAIL(&loop->jobs, job, link);
+    pthread_mutex_unlock(&loop->mutex);
+}
+
+void timer_set(struct event *timer, int64_t steady_ms)
+{
+    const int64_t wait_ms = MAX(steady_ms - clock_steady_ms(), 1);
+    evtimer_add(timer, (&(struct timeval){wait_ms / 1000, wait_ms % 1000 * 1000}));
+}

@@ -1,0 +1,39 @@
+/* An event loop, with a mailbox through which other threads hand it work. Its events belong to its
+ * own thread, and nothing slow runs there. */
+#pragma once
+
+#include <event2/event.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "models/base/error.h"
+
+#define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
+
+/* Embedded in whatever it concerns, so that posting cannot fail. It is in one queue at a time. */
+typedef struct Job {
+    STAILQ_ENTRY(Job) link;
+    void (*run)(struct Job *job);
+} Job;
+
+typedef STAILQ_HEAD(JobQueue, Job) JobQueue;
+
+typedef struct Loop Loop;
+
+MUST_CHECK Loop *loop_new(Error *error);
+
+/* Runs the loop on a thread of its own. */
+MUST_CHECK bool loop_start(Loop *loop, Error *error);
+
+/* Runs the jobs already posted, joins the thread if there is one, and frees the loop. Takes NULL.
+ */
+void loop_free(Loop *loop);
+
+struct event_base *loop_base(const Loop *loop);
+
+/* From any thread. Jobs run in the order posted. */
+void loop_post(Loop *loop, Job *job);
+
+/* Sets a timer to fire at a time on the steady clock, in place of any earlier setting. */
+void timer_set(struct event *timer, int64_t steady_ms);

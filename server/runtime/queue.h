@@ -1,0 +1,29 @@
+/* Jobs that wait for threads. */
+#pragma once
+
+#include <pthread.h>
+
+#include "server/runtime/loop.h"
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t filled;
+    JobQueue urgent;
+    JobQueue ordinary;
+    bool closed;
+} Queue;
+
+#define WAIT_FOREVER INT64_MAX
+
+void queue_init(Queue *queue);
+void queue_destroy(Queue *queue);
+void queue_put(Queue *queue, Job *job, bool urgent);
+
+/* Waits until a time on the steady clock; NULL if no job came by then, or the queue is closed and
+ * empty. */
+Job *queue_take(Queue *queue, int64_t until_ms);
+
+/* Wakes all who wait. The jobs still in it can be taken. */
+void queue_close(Queue *queue);
+
+bool queue_is_closed(Queue *queue);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "models/base/error.h"
+
+/* Starts a thread that takes no signals and has stack enough for the engine. */
+MUST_CHECK bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+                             void *argument, Error *error);
+
+/* Lets every other thread run before this one. */
+void thread_lower_priority(void);

@@ -1,0 +1,209 @@
+/* A stream on its loop. step.c has what steps use. */
+#include "server/service/stream.h"
+
+#include <search.h>
+#include <stdarg.h>
+
+#include "models/base/memory.h"
+#include "server/runtime/clock.h"
+
+static int compare(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static bool work(Task *task, Db *db, Error *error)
+{
+    Stream *stream = CONTAINER_OF(task, Stream, task);
+    bool live = true;
+    if (stream->confirms && !credential_is_live(db, stream->caller.credential.id, &live, error))
+        return false;
+    if (!live)
+        return stream_refuse(stream, UNAUTHENTICATED, error, "the credential has been revoked");
+    return stream->step(stream, db, error);
+}
+
+static void arm(Stream *stream)
+{
+    const int64_t due_ms = stream->busy ? stream->task.deadline_ms : stream->expires_ms;
+    if (due_ms && stream->session)
+        timer_set(stream->timer, due_ms);
+    else
+        evtimer_del(stream->timer);
+}
+
+static void submit(Stream *stream, Lane lane, Step step, bool confirms)
+{
+    stream->step = step;
+    stream->confirms = confirms && stream->caller.credential.id;
+    stream->code = CODE(UNAVAILABLE);
+    stream->next = NULL;
+    stream->busy = true;
+    stream->task.deadline_ms =
+        lane == LANE_BACKGROUND ? 0 : clock_steady_ms() + stream->service->config->store.timeout_ms;
+    arm(stream);
+    store_submit(stream->service->store, lane, &stream->task);
+}
+
+void stream_run(Stream *stream, Lane lane, Step step, Weight weight)
+{
+    stream->weight = weight;
+    stream->session->load += weight;
+    submit(stream, lane, step, weight == WEIGHT_REQUEST);
+}
+
+static void destroy(Stream *stream)
+{
+    const Step parting = stream->parting;
+    stream->parting = NULL;
+    if (parting) {
+        submit(stream, LANE_WRITE, parting, false);
+        return;
+    }
+    if (stream->release)
+        stream->release(stream);
+    event_free(stream->timer);
+    parcel_clear(&stream->parcel);
+    snapshot_release(stream->snapshot);
+    memory_wipe_free((void *)stream->reply.bytes, stream->reply.size);
+    stream->service->occupants--;
+    free(stream);
+}
+
+static void unload(Stream *stream)
+{
+    stream->session->load -= stream->weight;
+    stream->weight = WEIGHT_NONE;
+}
+
+static void report_failure(Stream *stream)
+{
+    Service *service = stream->service;
+    const Code code = stream->task.store_failed ? CODE(UNAVAILABLE) : stream->code;
+    if (code == CODE(UNAVAILABLE) && throttle_pass(&service->failure_throttle))
+        log_write(service->log, LEVEL_ERROR, "a request failed: %s", stream->task.error.message);
+    stream_fail(stream, code, "%s", stream->task.error.message);
+}
+
+static void send_reply(Stream *stream)
+{
+    if (stream->replied)
+        stream->replied(stream);
+    if (stream->session)
+        stream->session->transport->send(stream->session->transport, stream->reply);
+    stream_close(stream);
+}
+
+static void step_over(Job *job)
+{
+    Stream *stream = CONTAINER_OF(job, Stream, task.job);
+    if (stream->task.ok && stream->next) {
+        submit(stream, stream->next_lane, stream->next, stream->next_lane == LANE_WRITE);
+        return;
+    }
+    stream->busy = false;
+    if (stream->session)
+        unload(stream);
+    if (!stream->task.ok) {
+        report_failure(stream);
+    } else if (stream->reply.size) {
+        send_reply(stream);
+    } else if (stream->session) {
+        arm(stream);
+        session_notice(stream->session);
+        stream->resume(stream);
+    }
+    if (!stream->session && !stream->busy)
+        destroy(stream);
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    Stream *stream = context;
+    if (!stream->session)
+        destroy(stream);
+    else if (clock_steady_ms() < (stream->busy ? stream->task.deadline_ms : stream->expires_ms))
+        arm(stream);
+    else if (stream->busy)
+        stream_fail(stream, CODE(UNAVAILABLE), "the store did not answer in time");
+    else
+        stream->expire(stream);
+}
+
+Stream *stream_open(Session *session, uint64_t id, size_t size)
+{
+    Shard *shard = session->shard;
+    Error error;
+    Stream *stream = memory_new(1, size, &error);
+    if (stream) {
+        *stream = (Stream){.id = id,
+                           .service = shard->service,
+                           .caller = session->caller,
+                           .session = session,
+                           .task = {.job.run = step_over, .loop = shard->loop, .work = work}};
+        stream->timer = evtimer_new(loop_base(shard->loop), on_timer, stream);
+    }
+    if (!stream || !stream->timer || !tsearch(stream, &session->stream_tree, compare)) {
+        if (stream && stream->timer)
+            event_free(stream->timer);
+        free(stream);
+        session_send_failure(session, id, CODE(BUSY), "out of memory");
+        return NULL;
+    }
+    LIST_INSERT_HEAD(&session->streams, stream, link);
+    session->stream_count++;
+    shard->service->occupants++;
+    return stream;
+}
+
+Stream *stream_find(const Session *session, uint64_t id)
+{
+    Stream **node = tfind(&id, &session->stream_tree, compare);
+    return node ? *node : NULL;
+}
+
+/* The timer is set again only when it fires, which spares each packet of a call the cost. */
+void stream_set_expiry(Stream *stream, int64_t steady_ms)
+{
+    const bool first = !stream->expires_ms;
+    stream->expires_ms = steady_ms;
+    if (first)
+        arm(stream);
+}
+
+void stream_close(Stream *stream)
+{
+    Session *session = stream->session;
+    if (!session)
+        return;
+    unload(stream);
+    tdelete(stream, &session->stream_tree, compare);
+    LIST_REMOVE(stream, link);
+    session->stream_count--;
+    stream->session = NULL;
+    evtimer_del(stream->timer);
+    if (!stream->busy)
+        event_active(stream->timer, EV_TIMEOUT, 0);
+    session_notice(session);
+}
+
+void stream_fail(Stream *stream, Code code, const char *format, ...)
+{
+    Session *session = stream->session;
+    if (!session)
+        return;
+    Error why;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why.message, sizeof why.message, format, arguments);
+    va_end(arguments);
+    if (code == CODE(UNAUTHENTICATED) || !session->caller.credential.id) {
+        session_fail(session, code, "%s", why.message);
+        return;
+    }
+    session_send_failure(session, stream->id, code, why.message);
+    stream_close(stream);
+}

@@ -1,0 +1,97 @@
+#include "server/store/audit.h"
+
+enum {
+    EXPIRY_BATCH = 200
+};
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+bool audit_write(Db *db, const AuditEntry *entry, Error *error)
+{
+    const SqlType type = entry->scored ? SQL_REAL : SQL_NULL;
+    return sql_run(
+        &db->sql,
+        "INSERT INTO audit (time_ms, age_ms, credential, action, reference, speaker, decision,"
+        " reason, score, threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model,"
+        " detail) VALUES ($1, (SELECT age_ms FROM deployment), $2, $3, $4, $5, $6, $7, $8, $9, $10,"
+        " $11, $12, $13, $14)",
+        ARGS(INT(db->now_ms), TEXT(or_empty(entry->credential)), TEXT(entry->action),
+             TEXT(or_empty(entry->reference)), TEXT(or_empty(entry->speaker)),
+             TEXT(or_empty(entry->decision)), TEXT(or_empty(entry->reason)),
+             {type, .real = entry->score.score}, {type, .real = entry->score.threshold},
+             {type, .real = entry->score.log_likelihood_ratio},
+             {type, .real = entry->score.false_accept_rate}, REAL(entry->speech_seconds),
+             TEXT(or_empty(entry->model)), TEXT(or_empty(entry->detail))),
+        error);
+}
+
+static AuditEntry entry_from(const SqlValue *row)
+{
+    return (AuditEntry){
+        .sequence = row[0].integer,
+        .time_ms = row[1].integer,
+        .credential = row[2].text,
+        .action = row[3].text,
+        .reference = row[4].text,
+        .speaker = row[5].text,
+        .decision = row[6].text,
+        .reason = row[7].text,
+        .scored = row[8].type != SQL_NULL,
+        .score = {row[8].real, row[9].real, row[10].real, row[11].real},
+        .speech_seconds = row[12].real,
+        .model = row[13].text,
+        .detail = row[14].text,
+    };
+}
+
+/* An unused filter is written as a comparison that always holds, so that a used one gets its index.
+ */
+static bool select_rows(Db *db, const AuditFilter *filter, Rows *rows, Error *error)
+{
+    char statement[640];
+    snprintf(statement, sizeof statement,
+             "SELECT sequence, time_ms, credential, action, reference, speaker, decision, reason,"
+             " score, threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model,"
+             " detail FROM audit WHERE $1 = %s AND $2 = %s AND ($3 = '' OR action = $3)"
+             " AND time_ms >= $4 AND time_ms < $5 AND sequence %s LIMIT $7",
+             *filter->speaker ? "speaker" : "''", *filter->reference ? "reference" : "''",
+             filter->newest_first ? "< $6 ORDER BY sequence DESC" : "> $6 ORDER BY sequence");
+    return sql_query(&db->sql, statement,
+                     ARGS(TEXT(filter->speaker), TEXT(filter->reference), TEXT(filter->action),
+                          INT(filter->since_ms),
+                          INT(filter->until_ms ? filter->until_ms : INT64_MAX),
+                          INT(filter->newest_first && !filter->beyond ? INT64_MAX : filter->beyond),
+                          INT(filter->limit)),
+                     rows, error);
+}
+
+bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
+                Error *error)
+{
+    Rows rows;
+    if (!select_rows(db, filter, &rows, error))
+        return false;
+    *count = rows.count;
+    *entries = arena_take(&db->sql.arena, rows.count, sizeof **entries, error);
+    for (size_t i = 0; *entries && i < rows.count; i++)
+        (*entries)[i] = entry_from(rows.row[i]);
+    return *entries != NULL;
+}
+
+/* The newest row always stays, so that sequence numbers never start again. */
+bool audit_expire_some(Db *db, int64_t retention_ms, bool *more, Error *error)
+{
+    Rows deleted;
+    if (!sql_query(&db->sql,
+                   "DELETE FROM audit WHERE sequence IN (SELECT sequence FROM audit ORDER BY"
+                   " sequence LIMIT $1) AND sequence < (SELECT max(sequence) FROM audit) AND"
+                   " time_ms < $2 AND age_ms < (SELECT age_ms FROM deployment) - $3 RETURNING 1",
+                   ARGS(INT(EXPIRY_BATCH), INT(db->now_ms - retention_ms), INT(retention_ms)),
+                   &deleted, error))
+        return false;
+    *more = deleted.count > 0;
+    return true;
+}

@@ -1,0 +1,86 @@
+#include "server/store/credentials.h"
+
+#include <string.h>
+
+#define SELECT_LIVE "SELECT id, name, rights, created_ms FROM credentials WHERE revocation = 0"
+
+static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
+{
+    crypto_hash((Span){(const uint8_t *)token, strlen(token)}, hash);
+    return (Span){hash, CRYPTO_HASH_BYTES};
+}
+
+bool credential_create(Db *db, const char *name, unsigned rights, Token *token, Error *error)
+{
+    uint8_t secret[32], hash[CRYPTO_HASH_BYTES];
+    if (!crypto_random(secret, sizeof secret, error))
+        return false;
+    crypto_to_hex(secret, sizeof secret, stpcpy(token->text, "timbre_"));
+    explicit_bzero(secret, sizeof secret);
+    return sql_run(
+        &db->sql,
+        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation)"
+        " VALUES ($1, $2, $3, $4, 0)",
+        ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms)), error);
+}
+
+static Credential credential_from(const SqlValue *row)
+{
+    Credential credential = {
+        .id = row[0].integer, .rights = (unsigned)row[2].integer, .created_ms = row[3].integer};
+    snprintf(credential.name, sizeof credential.name, "%s", row[1].text);
+    return credential;
+}
+
+bool credential_find(Db *db, const char *token, Credential *credential, Error *error)
+{
+    uint8_t hash[CRYPTO_HASH_BYTES];
+    Rows rows;
+    if (!sql_query(&db->sql, SELECT_LIVE " AND token_hash = $1",
+                   ARGS(BLOB(hash_token(token, hash))), &rows, error))
+        return false;
+    *credential = rows.count ? credential_from(rows.row[0]) : (Credential){0};
+    return true;
+}
+
+bool credential_is_live(Db *db, int64_t id, bool *live, Error *error)
+{
+    int64_t found;
+    if (!sql_integer(&db->sql, "SELECT id FROM credentials WHERE id = $1 AND revocation = 0",
+                     ARGS(INT(id)), &found, error))
+        return false;
+    *live = found != 0;
+    return true;
+}
+
+bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql, SELECT_LIVE " ORDER BY name", NO_ARGS, &rows, error))
+        return false;
+    *count = rows.count;
+    *credentials = arena_take(&db->sql.arena, rows.count, sizeof **credentials, error);
+    for (size_t i = 0; *credentials && i < rows.count; i++)
+        (*credentials)[i] = credential_from(rows.row[i]);
+    return *credentials != NULL;
+}
+
+bool credential_revoke(Db *db, const char *name, Error *error)
+{
+    return sql_run(&db->sql,
+                   "UPDATE credentials SET revocation = (SELECT max(revocation) + 1 FROM"
+                   " credentials) WHERE name = $1 AND revocation = 0",
+                   ARGS(TEXT(name)), error);
+}
+
+bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error)
+{
+    return sql_integer(&db->sql, "SELECT max(revocation) FROM credentials", NO_ARGS, revocation,
+                       error);
+}
+
+bool credential_of_revocation(Db *db, int64_t revocation, int64_t *id, Error *error)
+{
+    return sql_integer(&db->sql, "SELECT id FROM credentials WHERE revocation = $1",
+                       ARGS(INT(revocation)), id, error);
+}

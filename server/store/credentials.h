@@ -1,0 +1,44 @@
+/* Named tokens and their rights. Only a token's hash is stored: it is 256 random bits, so a fast
+ * hash will do. A revoked credential keeps its row, numbered, for every daemon to notice. */
+#pragma once
+
+#include "server/store/db.h"
+
+/* These bits are stored. */
+enum {
+    RIGHT_VERIFY = 1,
+    RIGHT_ENROLL = 2,
+    RIGHT_ADMIN = 4,
+    RIGHT_ANY = 7
+};
+
+enum {
+    CREDENTIALS_MAX = 4000
+};
+
+typedef struct {
+    char text[sizeof "timbre_" + 64];
+} Token;
+
+typedef struct {
+    int64_t id; /* 0 for none */
+    char name[NAME_BYTES];
+    unsigned rights;
+    int64_t created_ms;
+} Credential;
+
+/* The caller wipes the token. */
+MUST_CHECK bool credential_create(Db *db, const char *name, unsigned rights, Token *token,
+                                  Error *error);
+
+/* Of those not revoked. */
+MUST_CHECK bool credential_find(Db *db, const char *token, Credential *credential, Error *error);
+MUST_CHECK bool credential_is_live(Db *db, int64_t id, bool *live, Error *error);
+MUST_CHECK bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error);
+
+/* Does nothing if there is none of this name. */
+MUST_CHECK bool credential_revoke(Db *db, const char *name, Error *error);
+
+/* The number of the latest revocation. */
+MUST_CHECK bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error);
+MUST_CHECK bool credential_of_revocation(Db *db, int64_t revocation, int64_t *id, Error *error);

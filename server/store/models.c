@@ -1,0 +1,92 @@
+#include "server/store/models.h"
+
+#include <string.h>
+
+#include "server/store/audit.h"
+#include "server/store/deployment.h"
+
+static bool save(Db *db, const ModelRecord *model, Span file, Error *error)
+{
+    return sql_run(&db->sql,
+                   "INSERT INTO models VALUES ($1, $2, $3, 0) ON CONFLICT (hash) DO UPDATE SET"
+                   " digest = excluded.digest, recipe = excluded.recipe",
+                   ARGS(TEXT(model->hash), TEXT(model->digest), TEXT(model->recipe)), error) &&
+           sql_run(&db->sql,
+                   "INSERT INTO model_files VALUES ($1, $2) ON CONFLICT (hash) DO UPDATE SET"
+                   " bytes = excluded.bytes",
+                   ARGS(TEXT(model->hash), BLOB(file)), error);
+}
+
+static bool make_current(Db *db, const char *hash, const Deployment *deployment, Error *error)
+{
+    return sql_run(&db->sql, "UPDATE models SET replaced_age_ms = $1 WHERE hash = $2",
+                   ARGS(INT(deployment->age_ms), TEXT(deployment->model)), error) &&
+           sql_run(&db->sql, "UPDATE deployment SET model = $1", ARGS(TEXT(hash)), error);
+}
+
+bool models_publish(Db *db, const ModelRecord *model, Span file, Error *error)
+{
+    Deployment deployment;
+    int64_t stored;
+    if (!deployment_read(db, &deployment, error) ||
+        !sql_integer(&db->sql, "SELECT count(*) FROM models WHERE hash = $1 AND digest = $2",
+                     ARGS(TEXT(model->hash), TEXT(model->digest)), &stored, error))
+        return false;
+    const bool current = strcmp(deployment.model, model->hash) == 0;
+    if (stored && current)
+        return true;
+    const AuditEntry entry = {.action = current ? "recalibrate" : "change_model",
+                              .model = model->hash,
+                              .detail = model->digest};
+    return (stored || save(db, model, file, error)) &&
+           (current || make_current(db, model->hash, &deployment, error)) &&
+           audit_write(db, &entry, error);
+}
+
+static const SqlValue *read_one(Db *db, const char *statement, const char *hash, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql, statement, ARGS(TEXT(hash)), &rows, error))
+        return NULL;
+    if (!rows.count)
+        error_format(error, "the store lacks the model %s", hash);
+    return rows.count ? rows.row[0] : NULL;
+}
+
+bool models_digest(Db *db, const char *hash, const char **digest, Error *error)
+{
+    const SqlValue *value = read_one(db, "SELECT digest FROM models WHERE hash = $1", hash, error);
+    *digest = value ? value->text : NULL;
+    return value != NULL;
+}
+
+bool models_file(Db *db, const char *hash, Span *file, Error *error)
+{
+    const SqlValue *value =
+        read_one(db, "SELECT bytes FROM model_files WHERE hash = $1", hash, error);
+    *file = value ? value->blob : (Span){0};
+    return value != NULL;
+}
+
+bool models_list(Db *db, ModelRecord **models, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql, "SELECT hash, digest, recipe FROM models ORDER BY hash", NO_ARGS,
+                   &rows, error))
+        return false;
+    *count = rows.count;
+    *models = arena_take(&db->sql.arena, rows.count, sizeof **models, error);
+    for (size_t i = 0; *models && i < rows.count; i++)
+        (*models)[i] = (ModelRecord){rows.row[i][0].text, rows.row[i][1].text, rows.row[i][2].text};
+    return *models != NULL;
+}
+
+bool models_drop_unused(Db *db, int64_t longest_call_ms, Error *error)
+{
+    return sql_run(&db->sql,
+                   "DELETE FROM models WHERE hash <> (SELECT model FROM deployment)"
+                   " AND replaced_age_ms < (SELECT age_ms FROM deployment) - $1"
+                   " AND NOT EXISTS (SELECT 1 FROM speakers WHERE model = models.hash)"
+                   " AND NOT EXISTS (SELECT 1 FROM watchlist WHERE model = models.hash)",
+                   ARGS(INT(longest_call_ms)), error);
+}

@@ -1,0 +1,109 @@
+#include "server/store/schema.h"
+
+#include <string.h>
+
+#include "models/base/memory.h"
+
+enum {
+    STATEMENT_BYTES = 2048
+};
+
+static const char *const WORDS[] = {"@int", "@real", "@text", "@blob", "@serial", "@strict"};
+
+/* Columns named *_age_ms are readings of deployment.age_ms. Large values come last in their rows,
+ * so that the others can be read without them. */
+static const char *const VERSION_1[] = {
+    "CREATE TABLE keys (id @text PRIMARY KEY) @strict",
+
+    "CREATE TABLE models (hash @text PRIMARY KEY, digest @text NOT NULL, recipe @text NOT NULL,"
+    " replaced_age_ms @int NOT NULL) @strict",
+    "CREATE TABLE model_files (hash @text PRIMARY KEY REFERENCES models ON DELETE CASCADE,"
+    " bytes @blob NOT NULL) @strict",
+
+    "CREATE TABLE deployment (active_key @text NOT NULL REFERENCES keys, model @text NOT NULL,"
+    " watchlist_version @int NOT NULL, age_ms @int NOT NULL, aged_at_ms @int NOT NULL) @strict",
+
+    "CREATE TABLE credentials (id @serial, name @text NOT NULL, token_hash @blob NOT NULL UNIQUE,"
+    " rights @int NOT NULL, created_ms @int NOT NULL, revocation @int NOT NULL) @strict",
+    "CREATE UNIQUE INDEX credentials_by_name ON credentials (name) WHERE revocation = 0",
+
+    "CREATE TABLE speakers (id @text PRIMARY KEY, revision @int NOT NULL,"
+    " model @text NOT NULL REFERENCES models, speech_seconds @real NOT NULL,"
+    " recordings @int NOT NULL, consent @text NOT NULL, enrolled_ms @int NOT NULL,"
+    " updated_ms @int NOT NULL, used_ms @int NOT NULL, used_age_ms @int NOT NULL,"
+    " last_fingerprint @int NOT NULL, failures @int NOT NULL, locks @int NOT NULL,"
+    " locked_until_ms @int NOT NULL, locking_attempt @int NOT NULL) @strict",
+    "CREATE INDEX speakers_by_model ON speakers (model, id)",
+
+    "CREATE TABLE opt_outs (id @text PRIMARY KEY, time_ms @int NOT NULL) @strict",
+
+    "CREATE TABLE watchlist (name @text PRIMARY KEY, model @text NOT NULL REFERENCES models,"
+    " speech_seconds @real NOT NULL, added_ms @int NOT NULL) @strict",
+
+    "CREATE TABLE secrets (owner @text NOT NULL, kind @int NOT NULL, slot @int NOT NULL,"
+    " model @text NOT NULL, key_id @text NOT NULL REFERENCES keys, sealed @blob NOT NULL,"
+    " PRIMARY KEY (owner, kind, slot)) @strict",
+    "CREATE INDEX secrets_by_key ON secrets (key_id)",
+
+    "CREATE TABLE answers (speaker @text NOT NULL REFERENCES speakers ON DELETE CASCADE,"
+    " credential @int NOT NULL, reference @text NOT NULL, time_ms @int NOT NULL,"
+    " replay @int NOT NULL, trail @blob NOT NULL, PRIMARY KEY (speaker, credential, reference))"
+    " @strict",
+
+    "CREATE TABLE audit (sequence @serial, time_ms @int NOT NULL, age_ms @int NOT NULL,"
+    " credential @text NOT NULL, action @text NOT NULL, reference @text NOT NULL,"
+    " speaker @text NOT NULL, decision @text NOT NULL, reason @text NOT NULL, score @real,"
+    " threshold @real, log_likelihood_ratio @real, false_accept_rate @real,"
+    " speech_seconds @real NOT NULL, model @text NOT NULL, detail @text NOT NULL) @strict",
+    "CREATE INDEX audit_by_speaker ON audit (speaker, sequence)",
+    "CREATE INDEX audit_by_reference ON audit (reference, sequence)",
+    NULL,
+};
+
+/* A released version's statements never change: add another. */
+static const char *const *const VERSIONS[] = {VERSION_1};
+
+static bool run_in_dialect(Sql *sql, const char *text, Error *error)
+{
+    char statement[STATEMENT_BYTES];
+    char *end = statement;
+    while (*text) {
+        size_t word = 0;
+        while (word < COUNT_OF(WORDS) && strncmp(text, WORDS[word], strlen(WORDS[word])) != 0)
+            word++;
+        if (word < COUNT_OF(WORDS)) {
+            end = stpcpy(end, sql->dialect->schema_words[word]);
+            text += strlen(WORDS[word]);
+        } else {
+            *end++ = *text++;
+        }
+    }
+    *end = 0;
+    return sql_run(sql, statement, NO_ARGS, error);
+}
+
+static bool apply(Sql *sql, int64_t version, Error *error)
+{
+    for (const char *const *text = VERSIONS[version - 1]; *text; text++)
+        if (!run_in_dialect(sql, *text, error))
+            return false;
+    return sql_run(sql, "INSERT INTO timbre_schema VALUES ($1)", ARGS(INT(version)), error);
+}
+
+bool schema_migrate(Sql *sql, Error *error)
+{
+    const int64_t latest = COUNT_OF(VERSIONS);
+    int64_t version;
+    if (!run_in_dialect(sql, "CREATE TABLE IF NOT EXISTS timbre_schema (version @int PRIMARY KEY)",
+                        error) ||
+        !sql_integer(sql, "SELECT max(version) FROM timbre_schema", NO_ARGS, &version, error))
+        return false;
+    if (version < 0 || version > latest)
+        return error_set(error,
+                         "the database has schema version %lld, and this release knows up to %lld",
+                         (long long)version, (long long)latest);
+    while (version < latest)
+        if (!apply(sql, ++version, error))
+            return false;
+    return true;
+}

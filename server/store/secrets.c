@@ -1,0 +1,130 @@
+#include "server/store/secrets.h"
+
+#include <string.h>
+
+#include "server/store/deployment.h"
+
+enum {
+    CONTEXT_BYTES = 512
+};
+
+/* Ids hold no line ends, so no two names give the same context. */
+static Span bind_name(SecretName name, char context[CONTEXT_BYTES])
+{
+    snprintf(context, CONTEXT_BYTES, "timbre secret 1\n%d\n%lld\n%s\n%s", (int)name.kind,
+             (long long)name.slot, name.model, name.owner);
+    return (Span){(const uint8_t *)context, strlen(context)};
+}
+
+static bool seal_and_run(Db *db, const char *statement, SecretName name, const char *key_id,
+                         Span plain, Error *error)
+{
+    const size_t size = plain.size + CRYPTO_OVERHEAD_BYTES;
+    uint8_t *sealed = arena_take(&db->sql.arena, size, 1, error);
+    uint8_t key[CRYPTO_KEY_BYTES];
+    char context[CONTEXT_BYTES];
+    const bool made = sealed && keyring_find(db->keyring, key_id, key, error) &&
+                      crypto_seal(key, bind_name(name, context), plain, sealed, error);
+    explicit_bzero(key, sizeof key);
+    return made && sql_run(&db->sql, statement,
+                           ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(name.model),
+                                TEXT(key_id), BLOB(((Span){sealed, size}))),
+                           error);
+}
+
+static bool unseal(Db *db, SecretName name, const char *key_id, Span sealed, Span *plain,
+                   Error *error)
+{
+    uint8_t *bytes = arena_take(&db->sql.arena, sealed.size, 1, error);
+    uint8_t key[CRYPTO_KEY_BYTES];
+    char context[CONTEXT_BYTES];
+    const bool opened = bytes && keyring_find(db->keyring, key_id, key, error) &&
+                        crypto_unseal(key, bind_name(name, context), sealed, bytes, error);
+    explicit_bzero(key, sizeof key);
+    if (opened)
+        *plain = (Span){bytes, sealed.size - CRYPTO_OVERHEAD_BYTES};
+    return opened;
+}
+
+bool secret_put(Db *db, SecretName name, Span plain, Error *error)
+{
+    Deployment deployment;
+    return deployment_read(db, &deployment, error) &&
+           seal_and_run(db, "INSERT INTO secrets VALUES ($1, $2, $3, $4, $5, $6)", name,
+                        deployment.active_key, plain, error);
+}
+
+bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
+{
+    *plain = (Span){0};
+    Rows rows;
+    if (!sql_query(
+            &db->sql,
+            "SELECT key_id, sealed FROM secrets WHERE owner = $1 AND kind = $2 AND slot = $3",
+            ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)), &rows, error))
+        return false;
+    return !rows.count || unseal(db, name, rows.row[0][0].text, rows.row[0][1].blob, plain, error);
+}
+
+bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last, int64_t slot,
+                       Span **plain, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql,
+                   "SELECT kind, slot, key_id, sealed FROM secrets"
+                   " WHERE owner = $1 AND kind BETWEEN $2 AND $3 AND slot > $4",
+                   ARGS(TEXT(owner), INT(first), INT(last), INT(slot)), &rows, error))
+        return false;
+    *count = rows.count;
+    *plain = arena_take(&db->sql.arena, rows.count, sizeof **plain, error);
+    for (size_t i = 0; *plain && i < rows.count; i++) {
+        const SqlValue *row = rows.row[i];
+        const SecretName name = {owner, (SecretKind)row[0].integer, row[1].integer, ""};
+        if (!unseal(db, name, row[2].text, row[3].blob, &(*plain)[i], error))
+            return false;
+    }
+    return *plain != NULL;
+}
+
+bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last, Error *error)
+{
+    return sql_run(&db->sql, "DELETE FROM secrets WHERE owner = $1 AND kind BETWEEN $2 AND $3",
+                   ARGS(TEXT(owner), INT(first), INT(last)), error);
+}
+
+bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count, Error *error)
+{
+    return sql_run(
+        &db->sql,
+        "DELETE FROM secrets WHERE owner = $1 AND kind = $2 AND slot <= (SELECT slot"
+        " FROM secrets WHERE owner = $1 AND kind = $2 ORDER BY slot DESC LIMIT 1 OFFSET $3)",
+        ARGS(TEXT(owner), INT(kind), INT(count)), error);
+}
+
+bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count, Error *error)
+{
+    Deployment deployment;
+    Rows rows;
+    if (!deployment_read(db, &deployment, error) ||
+        !sql_query(
+            &db->sql,
+            "SELECT owner, kind, slot, model, sealed FROM secrets WHERE key_id = $1 LIMIT $2",
+            ARGS(TEXT(key_id), INT(limit)), &rows, error))
+        return false;
+    *count = rows.count;
+    for (size_t i = 0; i < rows.count; i++) {
+        const SqlValue *row = rows.row[i];
+        const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer,
+                                 row[3].text};
+        Span plain;
+        if (!unseal(db, name, key_id, row[4].blob, &plain, error))
+            return error_wrap(error, "row of kind %d in slot %lld", (int)name.kind,
+                              (long long)name.slot);
+        if (!seal_and_run(db,
+                          "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
+                          " WHERE owner = $1 AND kind = $2 AND slot = $3",
+                          name, deployment.active_key, plain, error))
+            return false;
+    }
+    return true;
+}

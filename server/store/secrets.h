@@ -1,0 +1,40 @@
+/* Encrypted records. Each is bound to its owner, kind, slot and model, so that none can be passed
+ * off as another. */
+#pragma once
+
+#include "server/store/db.h"
+
+/* These numbers are stored. */
+typedef enum {
+    SECRET_VOICEPRINT = 1,
+    SECRET_ENROLLMENT_FINGERPRINT = 2,
+    SECRET_CALL_FINGERPRINT = 3,
+    SECRET_WATCHLIST_VOICEPRINT = 4,
+} SecretKind;
+
+typedef struct {
+    const char *owner;
+    SecretKind kind;
+    int64_t slot;
+    const char *model; /* "" for none */
+} SecretName;
+
+MUST_CHECK bool secret_put(Db *db, SecretName name, Span plain, Error *error);
+
+/* `plain->bytes` is NULL if there is no such record. */
+MUST_CHECK bool secret_get(Db *db, SecretName name, Span *plain, Error *error);
+
+/* An owner's records of the kinds from `first` to `last`, which have no model, in later slots. */
+MUST_CHECK bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last,
+                                  int64_t slot, Span **plain, size_t *count, Error *error);
+
+MUST_CHECK bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last,
+                               Error *error);
+
+/* Deletes all but the `count` highest slots. */
+MUST_CHECK bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count,
+                                    Error *error);
+
+/* Moves up to `limit` records from one key to the active one, and says how many there were. */
+MUST_CHECK bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count,
+                               Error *error);

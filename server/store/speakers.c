@@ -1,0 +1,168 @@
+#include "server/store/speakers.h"
+
+#include "server/store/attempts.h"
+#include "server/store/secrets.h"
+
+#define SELECT_SPEAKERS                                                                            \
+    "SELECT id, revision, model, speech_seconds, recordings, consent, enrolled_ms, updated_ms,"    \
+    " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt FROM speakers"
+#define EXPIRED "used_ms < $1 AND used_age_ms < (SELECT age_ms FROM deployment) - $2"
+
+/* A realm's ids lie between its bounds, and a name is at most 128 bytes. */
+#define HIGHEST_8 "\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF"
+static const struct {
+    const char *prefix;
+    const char *above;
+    const char *up_to;
+} REALMS[] = {
+    [REALM_REAL] = {"", "\2", HIGHEST_8 HIGHEST_8 HIGHEST_8 HIGHEST_8},
+    [REALM_BENCH] = {"\1", "\1", "\2"},
+};
+
+SpeakerId speaker_id(Realm realm, const char *name)
+{
+    SpeakerId id;
+    snprintf(id.text, sizeof id.text, "%s%s", REALMS[realm].prefix, name);
+    return id;
+}
+
+Realm speaker_realm(const char *id)
+{
+    return *id == *REALMS[REALM_BENCH].prefix ? REALM_BENCH : REALM_REAL;
+}
+
+const char *speaker_name(const char *id)
+{
+    return id + (speaker_realm(id) == REALM_BENCH);
+}
+
+static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
+{
+    return (SpeakerRecord){
+        .id = row[0].text,
+        .revision = row[1].integer,
+        .model = row[2].text,
+        .speech_seconds = row[3].real,
+        .recordings = row[4].integer,
+        .consent = row[5].text,
+        .enrolled_ms = row[6].integer,
+        .updated_ms = row[7].integer,
+        .used_ms = row[8].integer,
+        .last_fingerprint = row[9].integer,
+        .failures = row[10].integer,
+        .locks = row[11].integer,
+        .locked_until_ms = row[12].integer > db->now_ms ? row[12].integer : 0,
+        .locking_attempt = row[13].integer,
+    };
+}
+
+bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id = $1", ARGS(TEXT(id)), &rows, error))
+        return false;
+    *speaker = rows.count ? speaker_from(db, rows.row[0])
+                          : (SpeakerRecord){.id = id, .model = "", .consent = ""};
+    return true;
+}
+
+bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, SpeakerRecord **speakers,
+                   size_t *count, Error *error)
+{
+    const SpeakerId last = speaker_id(realm, after);
+    Rows rows;
+    if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3",
+                   ARGS(TEXT(*after ? last.text : REALMS[realm].above), TEXT(REALMS[realm].up_to),
+                        INT(limit)),
+                   &rows, error))
+        return false;
+    *count = rows.count;
+    *speakers = arena_take(&db->sql.arena, rows.count, sizeof **speakers, error);
+    for (size_t i = 0; *speakers && i < rows.count; i++)
+        (*speakers)[i] = speaker_from(db, rows.row[i]);
+    return *speakers != NULL;
+}
+
+bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count, Error *error)
+{
+    return sql_integer(
+        &db->sql, "SELECT count(*) FROM speakers WHERE model = $1 AND id > $2 AND id <= $3",
+        ARGS(TEXT(model), TEXT(REALMS[realm].above), TEXT(REALMS[realm].up_to)), count, error);
+}
+
+static SecretName voiceprint_name(const SpeakerRecord *speaker)
+{
+    return (SecretName){speaker->id, SECRET_VOICEPRINT, speaker->revision, speaker->model};
+}
+
+bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint, Error *error)
+{
+    return secret_get(db, voiceprint_name(speaker), voiceprint, error);
+}
+
+bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
+{
+    return crypto_unique(&speaker->revision, error) &&
+           sql_run(&db->sql,
+                   "INSERT INTO speakers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
+                   " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0) ON CONFLICT (id) DO UPDATE SET"
+                   " revision = $2, model = $3, speech_seconds = $4, recordings = $5, consent = $6,"
+                   " enrolled_ms = $7, updated_ms = $8, used_ms = $8,"
+                   " used_age_ms = excluded.used_age_ms",
+                   ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
+                        REAL(speaker->speech_seconds), INT(speaker->recordings),
+                        TEXT(speaker->consent), INT(speaker->enrolled_ms), INT(db->now_ms)),
+                   error) &&
+           answers_forget(db, speaker->id, error) &&
+           secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&
+           secret_put(db, voiceprint_name(speaker), voiceprint, error);
+}
+
+bool speaker_erase(Db *db, const char *id, Error *error)
+{
+    db->sql.must_scrub = true;
+    return secrets_delete(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
+           sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error);
+}
+
+bool speaker_opted_out(Db *db, const char *id, int64_t *time_ms, Error *error)
+{
+    return sql_integer(&db->sql, "SELECT time_ms FROM opt_outs WHERE id = $1", ARGS(TEXT(id)),
+                       time_ms, error);
+}
+
+bool speaker_set_opt_out(Db *db, const char *id, bool opted_out, Error *error)
+{
+    if (!opted_out)
+        return sql_run(&db->sql, "DELETE FROM opt_outs WHERE id = $1", ARGS(TEXT(id)), error);
+    return speaker_erase(db, id, error) &&
+           sql_run(&db->sql, "INSERT INTO opt_outs VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                   ARGS(TEXT(id), INT(db->now_ms)), error);
+}
+
+bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit,
+                           const char ***ids, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql,
+                   "SELECT id FROM speakers WHERE " EXPIRED " AND id >= $3 ORDER BY id LIMIT $4",
+                   ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(from), INT(limit)),
+                   &rows, error))
+        return false;
+    *count = rows.count;
+    *ids = arena_take(&db->sql.arena, rows.count, sizeof **ids, error);
+    for (size_t i = 0; *ids && i < rows.count; i++)
+        (*ids)[i] = rows.row[i][0].text;
+    return *ids != NULL;
+}
+
+bool speaker_is_expired(Db *db, int64_t retention_ms, const char *id, bool *expired, Error *error)
+{
+    int64_t count;
+    if (!sql_integer(&db->sql, "SELECT count(*) FROM speakers WHERE " EXPIRED " AND id = $3",
+                     ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(id)), &count,
+                     error))
+        return false;
+    *expired = count > 0;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* Enrolled speakers, and those who have opted out. The store sees a voiceprint as opaque bytes. */
+#pragma once
+
+#include "server/store/db.h"
+
+/* Load tests have speakers of their own, whose stored ids start with a control character. No id
+ * from a client holds one, so neither realm can name a speaker of the other. */
+typedef enum {
+    REALM_REAL,
+    REALM_BENCH,
+} Realm;
+
+typedef struct {
+    char text[NAME_BYTES];
+} SpeakerId;
+
+SpeakerId speaker_id(Realm realm, const char *name);
+Realm speaker_realm(const char *id);
+const char *speaker_name(const char *id);
+
+typedef struct {
+    const char *id;
+    int64_t revision; /* 0 if not enrolled; no two voiceprints ever share one */
+    const char *model;
+    double speech_seconds;
+    int64_t recordings;
+    const char *consent;
+    int64_t enrolled_ms;
+    int64_t updated_ms;
+    int64_t used_ms;
+    int64_t last_fingerprint; /* its slot */
+    int64_t failures;         /* scored attempts since the last accept */
+    int64_t locks;            /* likewise */
+    int64_t locked_until_ms;  /* 0 unless locked now */
+    int64_t locking_attempt;
+} SpeakerRecord;
+
+MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error);
+
+/* Those whose names follow `after`, in order. */
+MUST_CHECK bool speakers_list(Db *db, Realm realm, const char *after, size_t limit,
+                              SpeakerRecord **speakers, size_t *count, Error *error);
+
+MUST_CHECK bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count,
+                               Error *error);
+
+/* `voiceprint->bytes` is NULL if the speaker has been erased or enrolled anew since being read. */
+MUST_CHECK bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint,
+                                   Error *error);
+
+/* Stores a voiceprint with the record's model, speech, recordings, consent and time of enrollment,
+ * in place of any other, and sets the record's revision. A lock and the fingerprints stay. */
+MUST_CHECK bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error);
+
+/* Leaves nothing of the speaker but audit rows. */
+MUST_CHECK bool speaker_erase(Db *db, const char *id, Error *error);
+
+/* `*time_ms` is 0 unless the speaker has opted out. */
+MUST_CHECK bool speaker_opted_out(Db *db, const char *id, int64_t *time_ms, Error *error);
+MUST_CHECK bool speaker_set_opt_out(Db *db, const char *id, bool opted_out, Error *error);
+
+/* Up to `limit` ids from `from` on, in order, of speakers unused for `retention_ms`. */
+MUST_CHECK bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit,
+                                      const char ***ids, size_t *count, Error *error);
+MUST_CHECK bool speaker_is_expired(Db *db, int64_t retention_ms, const char *id, bool *expired,
+                                   Error *error);

@@ -1,0 +1,81 @@
+#include "server/store/sql.h"
+
+#include <string.h>
+
+#include "models/base/memory.h"
+
+bool sql_open(Sql *sql, const Config *config, bool writes, Error *error)
+{
+    *sql = (Sql){.dialect = &SQLITE_DIALECT};
+    if (sql->dialect->open(sql, config, writes, error))
+        return true;
+    sql_close(sql);
+    return false;
+}
+
+void sql_close(Sql *sql)
+{
+    if (sql->handle)
+        sql->dialect->close(sql);
+    arena_clear(&sql->arena);
+    *sql = (Sql){0};
+}
+
+bool sql_query(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows, Error *error)
+{
+    *rows = (Rows){0};
+    if (sql->dialect->execute(sql, statement, arguments, rows, error))
+        return true;
+    sql->failed = true;
+    return error_wrap(error, "the store failed");
+}
+
+bool sql_run(Sql *sql, const char *statement, const SqlValue *arguments, Error *error)
+{
+    return sql_query(sql, statement, arguments, &(Rows){0}, error);
+}
+
+bool sql_integer(Sql *sql, const char *statement, const SqlValue *arguments, int64_t *value,
+                 Error *error)
+{
+    Rows rows;
+    if (!sql_query(sql, statement, arguments, &rows, error))
+        return false;
+    *value = rows.count ? rows.row[0][0].integer : 0;
+    return true;
+}
+
+bool sql_begin(Sql *sql, Error *error)
+{
+    sql->failed = false;
+    const Dialect *dialect = sql->dialect;
+    for (size_t i = 0; i < COUNT_OF(dialect->begin) && dialect->begin[i]; i++)
+        if (!sql_run(sql, dialect->begin[i], NO_ARGS, error))
+            return false;
+    return true;
+}
+
+bool sql_end(Sql *sql, bool keep, Error *error)
+{
+    if (keep && sql_run(sql, "COMMIT", NO_ARGS, error))
+        return true;
+    sql->dialect->roll_back(sql);
+    return false;
+}
+
+SqlValue *sql_add_row(Sql *sql, Rows *rows, size_t columns, Error *error)
+{
+    if ((rows->count & (rows->count - 1)) == 0) { /* the index is full at each power of two */
+        const SqlValue **row =
+            arena_take(&sql->arena, MAX(2 * rows->count, 1), sizeof(void *), error);
+        if (!row)
+            return NULL;
+        if (rows->count)
+            memcpy(row, rows->row, rows->count * sizeof(void *));
+        rows->row = row;
+    }
+    SqlValue *values = arena_take(&sql->arena, columns, sizeof *values, error);
+    if (values)
+        rows->row[rows->count++] = values;
+    return values;
+}

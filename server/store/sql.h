@@ -1,0 +1,119 @@
+/* A connection to the database. The rest of the store is written once over this, in the SQL that
+ * SQLite and PostgreSQL share, with parameters $1, $2...; a Dialect supplies what differs. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "models/base/bytes.h"
+#include "models/base/error.h"
+#include "server/runtime/arena.h"
+#include "server/runtime/config.h"
+
+typedef enum {
+    SQL_END, /* of a list of arguments */
+    SQL_NULL,
+    SQL_INT,
+    SQL_REAL,
+    SQL_TEXT,
+    SQL_BLOB,
+} SqlType;
+
+/* The members that its type does not use are zero. */
+typedef struct {
+    SqlType type;
+    int64_t integer;
+    double real;
+    const char *text;
+    Span blob;
+} SqlValue;
+
+#define INT(value)                                                                                 \
+    {                                                                                              \
+        .type = SQL_INT, .integer = (int64_t)(value)                                               \
+    }
+#define REAL(value)                                                                                \
+    {                                                                                              \
+        .type = SQL_REAL, .real = (value)                                                          \
+    }
+#define TEXT(value)                                                                                \
+    {                                                                                              \
+        .type = SQL_TEXT, .text = (value)                                                          \
+    }
+#define BLOB(value)                                                                                \
+    {                                                                                              \
+        .type = SQL_BLOB, .blob = (value)                                                          \
+    }
+#define ARGS(...) ((const SqlValue[]){__VA_ARGS__, {.type = SQL_END}})
+#define NO_ARGS ((const SqlValue[]){{.type = SQL_END}})
+
+/* A whole result, in the connection's arena. */
+typedef struct {
+    const SqlValue **row; /* row[r][c] */
+    size_t count;
+} Rows;
+
+typedef struct Sql Sql;
+
+typedef struct {
+    const char *name;
+    bool shared; /* other daemons may use the same database */
+
+    /* What the schema's @int, @real, @text (compared as bytes), @blob, @serial (a primary key that
+     * the database numbers upwards) and @strict (a table's options) stand for, in that order. */
+    const char *schema_words[6];
+
+    /* Starts a transaction that sees all earlier ones and excludes every other writer, on any
+     * daemon, until it ends. All the rules rest on that. */
+    const char *begin[3];
+
+    /* Sets `sql->handle`. One connection of a daemon writes, and it is opened first. */
+    bool (*open)(Sql *sql, const Config *config, bool writes, Error *error);
+    void (*close)(Sql *sql);
+
+    /* Runs one statement, and hands any rows to sql_add_row. */
+    bool (*execute)(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
+                    Error *error);
+
+    /* Ends a transaction, if one is still open, whatever went wrong in it. */
+    void (*roll_back)(Sql *sql);
+
+    /* Removes committed deletions' bytes from the files. It may fail for a while. May be NULL. */
+    bool (*scrub)(Sql *sql, Error *error);
+
+    /* Writes a consistent copy of the database to a new file. May be NULL. */
+    bool (*snapshot)(Sql *sql, const char *path, Error *error);
+} Dialect;
+
+/* Used by one thread at a time. */
+struct Sql {
+    const Dialect *dialect;
+    void *handle;
+    Arena arena;     /* results, and whatever else lasts until the task ends */
+    bool failed;     /* a statement did, so the transaction is lost */
+    bool must_scrub; /* the task deleted something whose bytes must not linger */
+};
+
+extern const Dialect SQLITE_DIALECT;
+
+/* On failure there is nothing to close. */
+MUST_CHECK bool sql_open(Sql *sql, const Config *config, bool writes, Error *error);
+
+/* Takes a zeroed one. */
+void sql_close(Sql *sql);
+
+MUST_CHECK bool sql_query(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
+                          Error *error);
+MUST_CHECK bool sql_run(Sql *sql, const char *statement, const SqlValue *arguments, Error *error);
+
+/* The first column of the first row; 0 if there is none. */
+MUST_CHECK bool sql_integer(Sql *sql, const char *statement, const SqlValue *arguments,
+                            int64_t *value, Error *error);
+
+MUST_CHECK bool sql_begin(Sql *sql, Error *error);
+
+/* Commits if `keep`; otherwise, or if that fails, rolls back. Returns whether it committed. */
+MUST_CHECK bool sql_end(Sql *sql, bool keep, Error *error);
+
+/* For dialects: appends a zeroed row to fill in. Text and blobs belong in the arena too. */
+MUST_CHECK SqlValue *sql_add_row(Sql *sql, Rows *rows, size_t columns, Error *error);

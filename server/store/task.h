@@ -1,0 +1,32 @@
+/* Work that leaves an event loop for a thread with a connection to the database. */
+#pragma once
+
+#include <semaphore.h>
+
+#include "server/runtime/loop.h"
+#include "server/store/db.h"
+
+typedef enum {
+    LANE_URGENT,     /* short work on a reading connection */
+    LANE_BULK,       /* the same threads, when nothing urgent waits */
+    LANE_BACKGROUND, /* long work, one task at a time and at a low priority */
+    LANE_WRITE,      /* all or nothing, and durable before the task is over */
+} Lane;
+
+typedef struct Task {
+    Job job; /* runs on `loop` when the task is over, and then finds `ok` and `error` set */
+    Loop *loop;
+    bool (*work)(struct Task *task, Db *db, Error *error);
+    int64_t deadline_ms; /* on the steady clock: it fails if it has not begun by then; 0 for none */
+    bool ok;
+    bool store_failed; /* rather than the work */
+    Error error;
+
+    /* The store's own. */
+    bool awaits_scrub;
+    sem_t *over; /* in place of a loop */
+} Task;
+
+/* For the store's threads. */
+void task_run(Task *task, Db *db);
+void task_finish(Task *task);

@@ -1,0 +1,64 @@
+"""Fixtures for tests of the daemon and its clients."""
+
+import contextlib
+import subprocess
+
+import pytest
+
+import voices
+from timbred import Daemon
+from wire import reason
+
+
+@pytest.fixture
+def store_settings():
+    """The settings that choose the store."""
+    return {}
+
+
+@pytest.fixture
+def start_daemon(tmp_path, store_settings):
+    """start_daemon({"lockout.attempts": 2}) gives a running Daemon, which is stopped afterwards."""
+    with contextlib.ExitStack() as stack:
+        def start(settings=(), name="daemon", **options):
+            daemon = Daemon(tmp_path / name, {**store_settings, **dict(settings)}, **options)
+            stack.callback(daemon.stop)
+            return daemon.start()
+        yield start
+
+
+@pytest.fixture
+def daemon(start_daemon, request):
+    """With default settings, but for those in the test's mark: @pytest.mark.settings({...})."""
+    marks = reversed(list(request.node.iter_markers("settings")))
+    return start_daemon({key: value for mark in marks for key, value in mark.args[0].items()})
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.connect()
+
+
+@pytest.fixture
+def bank(client):
+    """A client of a daemon that has "alice" enrolled, in the voice "en"."""
+    assert reason(client.enroll("alice", voices.enrollment("en"))) == "enrolled"
+    return client
+
+
+@pytest.fixture(scope="session")
+def make_certificate(tmp_path_factory):
+    """make_certificate(name) gives a self-signed (certificate, key) for that host name."""
+    def make(name="localhost"):
+        folder = tmp_path_factory.mktemp("tls")
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", f"/CN={name}",
+                        "-addext", f"subjectAltName=DNS:{name}", "-out", folder / "certificate.pem",
+                        "-keyout", folder / "key.pem"], check=True, capture_output=True)
+        return folder / "certificate.pem", folder / "key.pem"
+    return make
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "settings(values): settings for the daemon fixture")
+    config.addinivalue_line("markers", "sqlite: concerns the SQLite store alone")

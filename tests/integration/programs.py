@@ -1,0 +1,11 @@
+"""Where the programs under test are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["TIMBRE_BUILD"]).resolve()
+TIMBRED = BUILD / "server/timbred"
+TIMBRE = BUILD / "client/timbre"
+TIMBRE_MODEL = BUILD / "models/train/cli/timbre-model"
+SHIPPED_MODEL = ROOT / "models/default/timbre.model"
