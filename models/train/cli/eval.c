@@ -23,7 +23,9 @@ static const Option options[] = {
      .type = OPTION_TEXT, .offset = offsetof(Settings, column)},
     {"name", "TEXT", "What to call a file in the figures and the plot; once for each, in order",
      .type = OPTION_TEXTS, .offset = offsetof(Settings, names)},
-    {"resamples", "N", "How often to resample speakers for intervals; 0 for none",
+    {"resamples", "N",
+     "How often to resample speakers for intervals; 0 for none (default: 1000, or down to 100 for "
+     "long files)",
      .type = OPTION_COUNT, .offset = offsetof(Settings, resamples), .most = 100000},
     {0},
 };
@@ -88,7 +90,7 @@ const Command eval_command = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .options = options,
-    .defaults = &(const Settings){.column = "score", .resamples = 1000},
+    .defaults = &(const Settings){.column = "score", .resamples = RESAMPLES_BY_SIZE},
     .settings_size = sizeof(Settings),
     .run = run,
 };

@@ -6,6 +6,7 @@
 #include "models/console/text.h"
 
 enum {
+    RESAMPLED_TRIALS = 200000000,
     TITLE_COLUMNS = 22,
     CELL_COLUMNS = 21,
     CELL_BYTES = 64
@@ -49,6 +50,8 @@ bool report_make(const char *path, const char *name, const char *score_column, s
     bool made =
         scores_read(path, score_column, &scores, error) && voices_find(&scores, &voices, error);
     *report = (Report){.name = name, .unlabelled_count = scores.unlabelled_count};
+    if (resamples == RESAMPLES_BY_SIZE)
+        resamples = MIN(MAX(RESAMPLED_TRIALS / (scores.count + 1), 100), 1000);
     for (Sex sex = SEX_UNKNOWN; made && sex <= SEX_MALE; sex++)
         made = summary_make(&scores, &voices, sex, resamples, &report->by_sex[sex], error);
     voices_clear(&voices);

@@ -6,6 +6,9 @@
 
 #include "models/train/eval/summary.h"
 
+/* 1000, or for long files down to 100, which keeps the work to seconds. */
+#define RESAMPLES_BY_SIZE SIZE_MAX
+
 typedef struct {
     const char *name;
     size_t unlabelled_count;
