@@ -41,10 +41,10 @@ static void plain_taper(const int16_t *samples, double frame[240])
                    (0.54 - 0.46 * cos(2 * M_PI * (double)i / 239));
 }
 
-/* 24 mel bands from 300 to 3400 Hz, as the textbooks have it. */
+/* 24 mel bands from 200 to 3700 Hz, as the textbooks have it. */
 static void plain_mfcc(const double frame[240], double cepstra[13])
 {
-    const double low = 2595 * log10(1 + 300 / 700.0), high = 2595 * log10(1 + 3400 / 700.0);
+    const double low = 2595 * log10(1 + 200 / 700.0), high = 2595 * log10(1 + 3700 / 700.0);
     double bands[24] = {0};
     for (size_t bin = 0; bin <= 128; bin++) {
         double complex sum = 0;
