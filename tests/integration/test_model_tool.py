@@ -6,10 +6,11 @@ import subprocess
 
 import pytest
 
-from model_tool import (SHIPPED, TOOL, VOICES, error_of, json_of, output_of, run, scores_of,
-                        write_list, write_take)
+from model_tool import error_of, json_of, output_of, run, scores_of, write_list, write_take
+from programs import SHIPPED_MODEL, TIMBRE_MODEL
+from voices import VOICES
 
-SPEAKERS = {f"{voice[:2]}{speed}": (voice, speed) for voice in VOICES for speed in (0.8, 1, 1.25)}
+SPEAKERS = {f"{voice}{speed}": (voice, speed) for voice in VOICES for speed in (0.8, 1, 1.25)}
 SMALL = """[ubm]\ngaussians = 32\nframes = 8000\niterations = 4
 [search]\nkeys = discriminant\nkey_count = 4\nwidth = 16\n"""
 
@@ -76,8 +77,9 @@ def test_a_models_own_recipe_trains_it_again(corpus, tmp_path):
 
 def test_training_shows_progress_on_a_terminal(corpus, tmp_path):
     ours, theirs = pty.openpty()
-    process = subprocess.Popen([TOOL, "train", corpus.enroll, "--recipe", corpus.recipe, "-o",
-                                tmp_path / "model"], stdout=subprocess.DEVNULL, stderr=theirs)
+    process = subprocess.Popen([TIMBRE_MODEL, "train", corpus.enroll, "--recipe", corpus.recipe,
+                                "-o", tmp_path / "model"],
+                               stdout=subprocess.DEVNULL, stderr=theirs)
     os.close(theirs)
     shown = b""
     with pytest.raises(OSError):
@@ -144,7 +146,7 @@ def test_the_width_is_set_at_run_time(corpus):
 
 
 def test_too_little_speech_has_no_score(corpus, tmp_path):
-    short = write_take(tmp_path / "short.wav", "en_US_f_Allison", 1, 0, 2)
+    short = write_take(tmp_path / "short.wav", "en", 1, 0, 2)
     enroll = write_list(tmp_path / "enroll.tsv", "id path",
                         [("long", corpus.folder / "en1.wav"), ("short", short)])
     trials = write_list(tmp_path / "trials.tsv", "id path",
@@ -171,5 +173,5 @@ def test_calibration_keeps_the_hash_and_the_scores(corpus, tmp_path):
 
 
 def test_the_shipped_model_is_small_and_calibrated():
-    assert SHIPPED.stat().st_size <= 24 << 20
+    assert SHIPPED_MODEL.stat().st_size <= 24 << 20
     assert json_of("info")["calibration"]["strictest_rate"] <= 0.001
