@@ -5,6 +5,8 @@
 #include "models/audio/decoder.h"
 #include "models/base/memory.h"
 
+static const double MEL_KNEE_HZ = 700;
+
 static bool check_config(const FrontEndConfig *config, Error *error)
 {
     if (config->features.count == 0)
@@ -59,24 +61,31 @@ static void plan_deltas(FrontEndPlan *plan)
             plan->taps[2][i + j] += plan->taps[1][i] * plan->taps[1][j];
 }
 
-static double warp(const FrontEndConfig *config, double hz)
+double scale_from_hz(unsigned scale, double hz)
 {
-    return config->band_scale == SCALE_MEL ? log1p(hz / 700) : hz;
+    return scale == SCALE_MEL ? log1p(hz / MEL_KNEE_HZ) : hz;
+}
+
+double scale_to_hz(unsigned scale, double place)
+{
+    return scale == SCALE_MEL ? expm1(place) * MEL_KNEE_HZ : place;
 }
 
 /* Triangles, evenly spaced on the scale, each reaching to its neighbours' centres. */
 static bool plan_bands(FrontEndPlan *plan, Error *error)
 {
     const FrontEndConfig *config = &plan->config;
-    const double low = warp(config, config->low_hz);
-    const double step = (warp(config, config->high_hz) - low) / (double)(config->bands + 1);
+    const double low = scale_from_hz(config->band_scale, config->low_hz);
+    const double step =
+        (scale_from_hz(config->band_scale, config->high_hz) - low) / (double)(config->bands + 1);
     float *weights = plan->band_weights;
     for (size_t b = 0; b < config->bands; b++) {
         BandRow *row = &plan->bands[b];
         row->weights = weights;
         for (size_t bin = 0; bin <= plan->fft.size / 2; bin++) {
             const double hz = (double)(bin * AUDIO_RATE_HZ) / (double)plan->fft.size;
-            const double weight = 1 - fabs((warp(config, hz) - low) / step - (double)(b + 1));
+            const double weight =
+                1 - fabs((scale_from_hz(config->band_scale, hz) - low) / step - (double)(b + 1));
             if (weight <= 0)
                 continue;
             row->first = bin - row->count++;

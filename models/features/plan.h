@@ -49,3 +49,7 @@ MUST_CHECK FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span g
 void front_end_plan_free(FrontEndPlan *plan);
 
 double front_end_seconds(const FrontEndPlan *plan, size_t frames);
+
+/* Between hertz and a scale on which bands are evenly spaced. */
+double scale_from_hz(unsigned scale, double hz);
+double scale_to_hz(unsigned scale, double place);

@@ -1,5 +1,5 @@
 # The recipes are built into timbre-model, so that their names work wherever it is run.
-recipe_names = ['paper', 'paper-multikey', 'paper-features']
+recipe_names = ['default', 'paper', 'paper-multikey', 'paper-features']
 recipe_rows = []
 foreach name : recipe_names
   text = import('fs').read(name + '.ini')

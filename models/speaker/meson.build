@@ -5,6 +5,8 @@ speaker_dep = declare_dependency(
     'calibration.c', 'call.c', 'enroll.c', 'excerpt.c', 'model.c', 'model_file.c', 'policy.c',
     'recipe.c', 'recipe_settings.c', 'shipped.c', 'voiceprint.c', 'voices.c',
     'likelihood/adaptation.c', 'likelihood/cohort.c', 'likelihood/linear.c', 'likelihood/scorer.c',
+    'supervector/byte_matrix.c', 'supervector/embedder.c', 'supervector/gathering.c',
+    'supervector/neighbours.c', 'supervector/scorer.c', 'supervector/view.c',
     c_args: strict_args + ['-O3', '-DTIMBRE_MODEL_DIR="@0@"'.format(default_model_dir)],
     dependencies: speaker_deps,
   ),

@@ -7,8 +7,10 @@
 #include "models/speaker/likelihood/scorer.h"
 #include "models/speaker/model_file.h"
 #include "models/speaker/model_parts.h"
+#include "models/speaker/supervector/scorer.h"
 
-static const Scorer *const SCORERS[] = {[SCORER_LIKELIHOOD] = &LIKELIHOOD_SCORER};
+static const Scorer *const SCORERS[] = {
+    [SCORER_LIKELIHOOD] = &LIKELIHOOD_SCORER, [SCORER_SUPERVECTOR] = &SUPERVECTOR_SCORER};
 
 static bool read_recipe(Model *model, Reader *reader, Error *error)
 {
@@ -23,7 +25,10 @@ static bool read_gate(Model *model, Reader *reader, Error *error)
 
 static bool read_ubms(Model *model, Reader *reader, Error *error)
 {
-    model->ubm_count = read_u32(reader, 1, UBMS_MAX);
+    static const size_t COUNTS[][2] = {
+        [UBMS_SHARED] = {1, 1}, [UBMS_BY_SEX] = {1, 2}, [UBMS_BY_BAND] = {UBMS_MAX, UBMS_MAX}};
+    const size_t *range = COUNTS[model->recipe.ubm.split];
+    model->ubm_count = read_u32(reader, range[0], range[1]);
     for (size_t u = 0; u < model->ubm_count; u++) {
         const Ubm *ubm = model->ubms[u] = ubm_read(reader, error);
         if (!ubm)
@@ -127,8 +132,9 @@ double model_laxest_rate(const Model *model)
 
 SearchSettings model_search(const Model *model, size_t width)
 {
-    return (SearchSettings){.width = width ? width : model->recipe.search.width,
-                            .top = model->recipe.search.top};
+    SearchSettings search = recipe_search(&model->recipe);
+    search.width = width ? width : search.width;
+    return search;
 }
 
 bool model_ubm_suits(const Model *model, size_t ubm, Sex sex)

@@ -8,15 +8,11 @@
 #include "models/speaker/recipe.h"
 #include "models/speaker/scorer.h"
 
-enum {
-    UBMS_MAX = 2
-};
-
 struct Model {
     char hash[MODEL_HASH_CHARS + 1];
     Recipe recipe;
     FrontEndPlan *plan;
-    Ubm *ubms[UBMS_MAX]; /* one that is shared, or the women's and the men's */
+    Ubm *ubms[UBMS_MAX]; /* one that is shared, the women's and the men's, or one for each band */
     size_t ubm_count;
     const Scorer *scorer;
     void *scorer_state;

@@ -91,6 +91,37 @@ static bool take_entry(void *context, const char *section, const char *key, cons
     return error_set(error, "there is no setting \"%s\" in [%s]", key, section);
 }
 
+static bool check_likelihood(const Recipe *recipe, Error *error)
+{
+    if (recipe->ubm.split == UBMS_BY_BAND || recipe->search.softening > 0)
+        return error_set(error, "split = by-band and softening need method = supervector");
+    if (recipe->scorer.cohort > (size_t)BANK_MAX_GROUPS * LANES)
+        return error_set(error, "a cohort above %d needs method = supervector",
+                         BANK_MAX_GROUPS * LANES);
+    return true;
+}
+
+static bool check_supervector(const Recipe *recipe, Error *error)
+{
+    const size_t kept = recipe->supervector.values_per_gaussian;
+    const size_t length = recipe_supervector_gaussians(recipe) * kept;
+    if (recipe->ubm.split == UBMS_BY_SEX)
+        return error_set(error, "method = supervector needs split = shared or by-band");
+    if (recipe->ubm.split == UBMS_BY_BAND && recipe->ubm.dimensions > 0)
+        return error_set(error,
+                         "split = by-band chooses what each UBM sees, so dimensions must be 0");
+    if (kept % 2 != 0 || kept > ROUND_UP(recipe->front_end.features.count, LANES))
+        return error_set(error,
+                         "values_per_gaussian must be even, and at most %zu for these features",
+                         ROUND_UP(recipe->front_end.features.count, LANES));
+    if (length + DIRECTIONS_MAX > SUPERVECTOR_MAX_VALUES)
+        return error_set(error,
+                         "gaussians and values_per_gaussian make a supervector of %zu values, and "
+                         "the limit is %d",
+                         length, SUPERVECTOR_MAX_VALUES - DIRECTIONS_MAX);
+    return true;
+}
+
 static bool check_agreement(const Recipe *recipe, Error *error)
 {
     if (recipe->ubm.gaussians % 16 != 0)
@@ -102,7 +133,8 @@ static bool check_agreement(const Recipe *recipe, Error *error)
         return error_set(error, "a key_count above 1 needs keys = discriminant");
     if (recipe->search.top > recipe->search.width)
         return error_set(error, "top is more than width");
-    return true;
+    return recipe->scorer.method == SCORER_SUPERVECTOR ? check_supervector(recipe, error)
+                                                       : check_likelihood(recipe, error);
 }
 
 bool recipe_parse(Recipe *recipe, Span text, const char *name, Error *error)
@@ -168,7 +200,20 @@ void recipe_write(const Recipe *recipe, Writer *writer)
 
 size_t recipe_ubm_dimensions(const Recipe *recipe)
 {
+    if (recipe->ubm.split == UBMS_BY_BAND)
+        return VIEW_DIMENSIONS;
     return recipe->ubm.dimensions ? recipe->ubm.dimensions : recipe->front_end.features.count;
+}
+
+size_t recipe_supervector_gaussians(const Recipe *recipe)
+{
+    return recipe->ubm.gaussians * (recipe->ubm.split == UBMS_BY_BAND ? UBMS_MAX : 1);
+}
+
+SearchSettings recipe_search(const Recipe *recipe)
+{
+    return (SearchSettings){recipe->search.width, recipe->search.top,
+                            (float)recipe->search.softening};
 }
 
 bool recipe_same_front_end(const Recipe *a, const Recipe *b)

@@ -3,16 +3,23 @@
 
 #include "models/base/bytes.h"
 #include "models/features/config.h"
+#include "models/gmm/search.h"
 
 enum {
     RECIPE_NAME_BYTES = 64,
     RECIPE_MAX_BYTES = 65536,
-    HELD_OUT_MAX = 1000
+    HELD_OUT_MAX = 1000,
+    UBMS_MAX = 3,         /* as many as a split by band gives */
+    VIEW_DIMENSIONS = 20, /* what each of those sees */
+    DIRECTIONS_MAX = 512,
+    NEIGHBOURS_MAX = 1000,
+    SUPERVECTOR_MAX_VALUES = 32768 /* with its sketch */
 };
 
 enum {
     UBMS_SHARED,
-    UBMS_BY_SEX
+    UBMS_BY_SEX,
+    UBMS_BY_BAND
 };
 enum {
     KEYS_SUM,
@@ -21,7 +28,8 @@ enum {
     KEYS_DISCRIMINANT
 };
 enum {
-    SCORER_LIKELIHOOD
+    SCORER_LIKELIHOOD,
+    SCORER_SUPERVECTOR
 };
 
 typedef struct {
@@ -41,6 +49,7 @@ typedef struct {
         size_t key_count;
         size_t width;
         size_t top;
+        double softening;
         size_t refit_iterations;
     } search;
     struct {
@@ -48,6 +57,15 @@ typedef struct {
         double relevance;
         size_t cohort;
     } scorer;
+    struct {
+        size_t copies;
+        size_t pieces;
+        size_t values_per_gaussian;
+        size_t nuisance_directions;
+        size_t voice_directions;
+        double sketch_share;
+        size_t neighbours;
+    } supervector;
     size_t held_out_speakers;
 } Recipe;
 
@@ -58,4 +76,6 @@ MUST_CHECK bool recipe_parse(Recipe *recipe, Span text, const char *name, Error 
 void recipe_write(const Recipe *recipe, Writer *writer);
 
 size_t recipe_ubm_dimensions(const Recipe *recipe);
+size_t recipe_supervector_gaussians(const Recipe *recipe);
+SearchSettings recipe_search(const Recipe *recipe);
 bool recipe_same_front_end(const Recipe *a, const Recipe *b);

@@ -65,7 +65,7 @@ const Command train_command = {
     .least_arguments = 1,
     .most_arguments = 1,
     .options = OPTIONS,
-    .defaults = &(const Settings){.recipe = "paper-multikey", .seed = 1},
+    .defaults = &(const Settings){.recipe = "default", .seed = 1},
     .settings_size = sizeof(Settings),
     .run = run,
 };

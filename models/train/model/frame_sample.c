@@ -9,7 +9,8 @@
 #include "models/train/line/line.h"
 
 enum {
-    LEAST_QUOTA = 100
+    LEAST_QUOTA = 100,
+    SIMULATED_SAMPLES = 10 * AUDIO_RATE_HZ
 };
 
 typedef struct {
@@ -55,6 +56,9 @@ static bool fill_slot(void *context, size_t item, size_t worker, Error *error)
     Audio audio;
     if (!recording_read(&training->corpus->recordings[slot->recording], &audio, error))
         return false;
+    if (simulated) /* a line costs more than all the rest, and few of its frames are wanted */
+        audio.count =
+            MIN(audio.count, MAX(SIMULATED_SAMPLES, 3 * job->quota * training->plan->hop_samples));
     float *rows = NULL;
     size_t count = 0;
     const bool done =
@@ -90,7 +94,7 @@ static void pack_and_shuffle(const Job *job)
 
 bool frame_sample(const Training *training, Sex sex, FrameSet *frames, Error *error)
 {
-    *frames = (FrameSet){.stride = ROUND_UP(recipe_ubm_dimensions(training->recipe), LANES)};
+    *frames = (FrameSet){.stride = training->plan->stride};
     Job job = {.training = training, .frames = frames};
     bool done = (job.slots = memory_new(training->corpus->recording_count, sizeof(Slot), error)) &&
                 (frames->rows = memory_new(training->recipe->ubm.frames,

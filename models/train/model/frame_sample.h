@@ -5,6 +5,6 @@
 #include "models/train/model/training.h"
 #include "models/train/ubm/frame_set.h"
 
-/* Takes the features that the UBM sees, from the training speakers of one sex, or from all for
+/* Takes the plan's rows from the training speakers of one sex, or from all for
  * SEX_UNKNOWN. On success the caller frees `frames->rows`. */
 MUST_CHECK bool frame_sample(const Training *training, Sex sex, FrameSet *frames, Error *error);

@@ -29,11 +29,7 @@ static const Speaker *speaker_of(const Job *job, size_t place)
 
 static bool has_repeat_calls(const Job *job, size_t place)
 {
-    const Speaker *speaker = speaker_of(job, place);
-    for (size_t r = 0; r < speaker->recording_count; r++)
-        if (job->training->corpus->recordings[speaker->first_recording + r].session > 0)
-            return true;
-    return false;
+    return speaker_sessions(job->training->corpus, speaker_of(job, place)) > 1;
 }
 
 /* Each side of a trial has its own line, and its own sessions where the speaker has several. */

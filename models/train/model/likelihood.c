@@ -28,8 +28,7 @@ typedef struct {
 static bool adapt(const Job *job, Audio audio, Candidate *candidate, Error *error)
 {
     const Training *training = job->training;
-    const SearchSettings search = {.width = training->recipe->search.width,
-                                   .top = training->recipe->search.top};
+    const SearchSettings search = recipe_search(training->recipe);
     float *rows = NULL;
     if (!front_end_run(training->plan, audio.samples, audio.count, &rows, &candidate->frames,
                        error))

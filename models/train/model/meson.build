@@ -3,8 +3,8 @@ training_dep = declare_dependency(
   link_with: static_library(
     'training',
     'frame_sample.c', 'held_out.c', 'likelihood.c', 'sorting.c', 'speaker_audio.c', 'split.c',
-    'trainer.c',
-    c_args: strict_args,
+    'trainer.c', supervector_training_sources,
+    c_args: strict_args + ['-O3'],
     dependencies: training_deps,
   ),
   dependencies: training_deps,

@@ -8,6 +8,14 @@ enum {
     MOST_SAMPLES = 120 * AUDIO_RATE_HZ
 };
 
+size_t speaker_sessions(const Corpus *corpus, const Speaker *speaker)
+{
+    size_t count = 0;
+    for (size_t r = 0; r < speaker->recording_count; r++)
+        count = MAX(count, corpus->recordings[speaker->first_recording + r].session + 1);
+    return count;
+}
+
 bool speaker_audio(const Corpus *corpus, const Speaker *speaker, Sessions sessions, Audio *audio,
                    Error *error)
 {
@@ -15,7 +23,7 @@ bool speaker_audio(const Corpus *corpus, const Speaker *speaker, Sessions sessio
     for (size_t r = 0;
          audio->samples && r < speaker->recording_count && audio->count < MOST_SAMPLES; r++) {
         const Recording *recording = &corpus->recordings[speaker->first_recording + r];
-        if (sessions != SESSIONS_ALL && recording->session % 2 != (sessions == SESSIONS_ODD))
+        if (recording->session % sessions.divisor != sessions.remainder)
             continue;
         Audio part;
         if (!recording_read(recording, &part, error)) {

@@ -3,11 +3,17 @@
 
 #include "models/train/corpus/corpus.h"
 
-typedef enum {
-    SESSIONS_ALL,
-    SESSIONS_EVEN,
-    SESSIONS_ODD,
+/* Those whose number leaves `remainder` when divided by `divisor`. */
+typedef struct {
+    size_t divisor;
+    size_t remainder;
 } Sessions;
+
+#define SESSIONS_ALL ((Sessions){1, 0})
+#define SESSIONS_EVEN ((Sessions){2, 0})
+#define SESSIONS_ODD ((Sessions){2, 1})
+
+size_t speaker_sessions(const Corpus *corpus, const Speaker *speaker);
 
 /* Joins the recordings of those sessions, up to two minutes. There may be none. On success the
  * caller frees `audio->samples`. */

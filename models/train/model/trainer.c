@@ -7,17 +7,22 @@
 #include "models/train/model/likelihood.h"
 #include "models/train/model/sorting.h"
 #include "models/train/model/split.h"
+#include "models/train/supervector/bands.h"
+#include "models/train/supervector/trainer.h"
 #include "models/train/trials/calibrate.h"
 #include "models/train/ubm/growth.h"
 
 enum {
-    LEAST_SPEAKERS_OF_A_SEX = 5
+    LEAST_SPEAKERS_OF_A_SEX = 5,
+    BABBLE_VOICES = 100,
+    BABBLE_SAMPLES = 10 * AUDIO_RATE_HZ
 };
 
 typedef bool (*ScorerTrainer)(const Training *training, Ubm *const *ubms, size_t ubm_count,
                               Writer *section, Error *error);
 
-static const ScorerTrainer SCORER_TRAINERS[] = {[SCORER_LIKELIHOOD] = likelihood_train};
+static const ScorerTrainer SCORER_TRAINERS[] = {
+    [SCORER_LIKELIHOOD] = likelihood_train, [SCORER_SUPERVECTOR] = supervector_train};
 
 typedef struct {
     Training training;
@@ -30,6 +35,8 @@ typedef struct {
 /* One UBM for each sex where the recipe asks for that and the corpus labels enough of both. */
 static size_t count_ubms(const Training *training)
 {
+    if (training->recipe->ubm.split == UBMS_BY_BAND)
+        return UBMS_MAX;
     size_t by_sex[SEXES] = {0};
     for (size_t place = 0; place < training->speakers.count; place++)
         by_sex[training_speaker(training, place)->sex]++;
@@ -50,27 +57,61 @@ static bool check_source(const Build *build, Error *error)
     return true;
 }
 
-static Ubm *train_ubm(const Build *build, size_t u, Error *error)
+/* Voices for babble. */
+static bool lend_voices(const Training *training, Error *error)
+{
+    bool done = true;
+    for (size_t place = 0; done && place < MIN(training->speakers.count, BABBLE_VOICES); place++) {
+        const Speaker *speaker = training_speaker(training, place);
+        Audio audio;
+        if (!recording_read(&training->corpus->recordings[speaker->first_recording], &audio, error))
+            return false;
+        audio.count = MIN(audio.count, BABBLE_SAMPLES);
+        done = noise_bank_add_voice(training->noise, &audio, error);
+        free(audio.samples);
+    }
+    return done;
+}
+
+static bool sample_frames(Training *training, Sex sex, Error *error)
+{
+    free(training->frames.rows);
+    if (!frame_sample(training, sex, &training->frames, error)) {
+        training->frames = (FrameSet){0};
+        return false;
+    }
+    return training->frames.count > 0 || error_set(error, "the recordings hold no speech");
+}
+
+static Ubm *fit_ubm(const Build *build, size_t u, FrameSet frames, Error *error)
 {
     const Training *training = &build->training;
     const Recipe *recipe = training->recipe;
-    FrameSet frames;
-    if (!frame_sample(training, ubm_sex(u, build->ubm_count), &frames, error))
-        return NULL;
     const GrowthSettings settings = {recipe->ubm.gaussians, recipe_ubm_dimensions(recipe),
                                      recipe->ubm.iterations, recipe->ubm.variance_floor,
                                      training->threads};
     Rng rng = training_rng(training, DRAW_UBM, u);
-    Gmm *gmm = NULL;
-    if (frames.count == 0)
-        error_format(error, "the recordings hold no speech");
-    else if (build->ubm_source)
-        gmm = gmm_copy(build->ubm_source->ubms[u]->gmm, NULL, error);
-    else
-        gmm = gmm_grow(frames, settings, &rng, error);
+    Gmm *gmm = build->ubm_source ? gmm_copy(build->ubm_source->ubms[u]->gmm, NULL, error)
+                                 : gmm_grow(frames, settings, &rng, error);
     Ubm *ubm = gmm ? sorting_apply(recipe, gmm, frames, &rng, training->threads, error) : NULL;
     free(gmm);
-    free(frames.rows);
+    return ubm;
+}
+
+/* The UBMs of a split by band share one sample of frames, and each sees its own view of it. */
+static Ubm *train_ubm(Build *build, size_t u, Error *error)
+{
+    Training *training = &build->training;
+    const bool by_band = training->recipe->ubm.split == UBMS_BY_BAND;
+    if ((u == 0 || !by_band) && !sample_frames(training, ubm_sex(u, build->ubm_count), error))
+        return NULL;
+    if (!by_band)
+        return fit_ubm(build, u, training->frames, error);
+    FrameSet seen;
+    if (!bands_project(training->plan, u, training->frames, &seen, error))
+        return NULL;
+    Ubm *ubm = fit_ubm(build, u, seen, error);
+    free(seen.rows);
     return ubm;
 }
 
@@ -123,12 +164,14 @@ bool trainer_run(Training training, const Model *ubm_source, Writer *model, Erro
         return error_wrap(error, "the recipe's front end");
     Build build = {.training = training, .ubm_source = ubm_source};
     build.training.plan = plan;
-    const bool done = split_speakers(&build.training, error) && train_sections(&build, error) &&
+    const bool done = split_speakers(&build.training, error) &&
+                      lend_voices(&build.training, error) && train_sections(&build, error) &&
                       calibrate(&build, model, error);
     for (Section s = 0; s < SECTION_COUNT; s++)
         free(build.sections[s].bytes);
     for (size_t u = 0; u < UBMS_MAX; u++)
         ubm_free(build.ubms[u]);
+    free(build.training.frames.rows);
     free(build.training.speakers.numbers);
     front_end_plan_free(plan);
     return done;

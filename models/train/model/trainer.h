@@ -5,7 +5,7 @@
 #include "models/speaker/model.h"
 #include "models/train/model/training.h"
 
-/* `training` needs all but its speakers and plan. The mixtures of `ubm_source` are sorted afresh
- * and used in place of new ones, unless it is NULL. */
+/* `training` needs all but its speakers, plan and frames; its noise bank gains voices. The mixtures
+ * of `ubm_source` are sorted afresh and used in place of new ones, unless it is NULL. */
 MUST_CHECK bool trainer_run(Training training, const Model *ubm_source, Writer *model,
                             Error *error);

@@ -5,6 +5,7 @@
 #include "models/speaker/recipe.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/line/noise.h"
+#include "models/train/ubm/frame_set.h"
 
 /* Speakers of the corpus, in random order. */
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     Speakers held_out; /* for the calibration alone */
     const Recipe *recipe;
     const FrontEndPlan *plan;
-    const NoiseBank *noise;
+    NoiseBank *noise;
+    FrameSet frames; /* the sample behind the latest UBM */
     uint64_t seed;
     size_t threads;
 } Training;
@@ -31,6 +33,7 @@ typedef enum {
     DRAW_UBM,
     DRAW_SCORER,
     DRAW_CALIBRATION,
+    DRAW_DIRECTIONS,
 } Draw;
 
 static inline Rng training_rng(const Training *training, Draw draw, size_t item)
@@ -38,10 +41,10 @@ static inline Rng training_rng(const Training *training, Draw draw, size_t item)
     return rng_new(training->seed, (uint64_t)draw << 56 | item);
 }
 
-/* The sex that a model's UBM serves; unknown when there is only one. */
+/* The sex that a model's UBM serves; unknown unless there are two. */
 static inline Sex ubm_sex(size_t ubm, size_t ubm_count)
 {
-    return ubm_count == 1 ? SEX_UNKNOWN : ubm == 0 ? SEX_FEMALE : SEX_MALE;
+    return ubm_count != 2 ? SEX_UNKNOWN : ubm == 0 ? SEX_FEMALE : SEX_MALE;
 }
 
 static inline const Speaker *training_speaker(const Training *training, size_t place)

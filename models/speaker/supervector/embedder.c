@@ -1,0 +1,119 @@
+#include "models/speaker/supervector/embedder.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "models/base/memory.h"
+
+static const float MAX_MAGNITUDE = 1e4F;
+
+bool embedder_init(Embedder *embedder, const Recipe *recipe, const FrontEndPlan *plan, Error *error)
+{
+    const size_t gaussians = recipe_supervector_gaussians(recipe);
+    const size_t kept = recipe->supervector.values_per_gaussian;
+    const size_t length = gaussians * kept;
+    *embedder = (Embedder){
+        .kernels = product_kernels(isa_best()),
+        .gaussians = gaussians,
+        .stride = plan->stride,
+        .kept = kept,
+        .length = length,
+        .sketch_length = ROUND_UP(recipe->supervector.voice_directions, DOT_UNIT),
+        .relevance = (float)recipe->scorer.relevance,
+    };
+    return (embedder->centres = memory_new(gaussians * plan->stride, sizeof(float), error)) &&
+           (embedder->origin = memory_new(length, sizeof(float), error)) &&
+           byte_matrix_init(&embedder->projections, gaussians * plan->stride, ROUND_UP(kept, LANES),
+                            error) &&
+           byte_matrix_init(&embedder->nuisance, recipe->supervector.nuisance_directions, length,
+                            error) &&
+           byte_matrix_init(&embedder->voice, embedder->sketch_length, length, error);
+}
+
+void embedder_destroy(Embedder *embedder)
+{
+    free(embedder->centres);
+    free(embedder->origin);
+    byte_matrix_destroy(&embedder->projections);
+    byte_matrix_destroy(&embedder->nuisance);
+    byte_matrix_destroy(&embedder->voice);
+}
+
+void embedder_write(const Embedder *embedder, const FrontEndPlan *plan, Writer *writer)
+{
+    for (size_t u = 0; u < UBMS_MAX; u++)
+        view_write(&embedder->views[u], plan, writer);
+    write_floats(writer, embedder->feature_gains, embedder->stride);
+    write_floats(writer, embedder->centres, embedder->gaussians * embedder->stride);
+    byte_matrix_write(&embedder->projections, writer);
+    write_floats(writer, embedder->origin, embedder->length);
+    byte_matrix_write(&embedder->nuisance, writer);
+    byte_matrix_write(&embedder->voice, writer);
+    write_floats(writer, &embedder->sketch_share, 1);
+}
+
+void embedder_read(Embedder *embedder, const FrontEndPlan *plan, Reader *reader)
+{
+    for (size_t u = 0; u < UBMS_MAX; u++)
+        view_read(&embedder->views[u], plan, reader);
+    read_floats(reader, embedder->feature_gains, embedder->stride, 0, MAX_MAGNITUDE);
+    read_floats(reader, embedder->centres, embedder->gaussians * embedder->stride, -MAX_MAGNITUDE,
+                MAX_MAGNITUDE);
+    byte_matrix_read(&embedder->projections, reader);
+    read_floats(reader, embedder->origin, embedder->length, -MAX_MAGNITUDE, MAX_MAGNITUDE);
+    byte_matrix_read(&embedder->nuisance, reader);
+    byte_matrix_read(&embedder->voice, reader);
+    read_floats(reader, &embedder->sketch_share, 1, 0, 1);
+}
+
+void embedder_offset(const Embedder *embedder, const Gathering *gathering, size_t gaussian,
+                     float *offset)
+{
+    float count = 0;
+    const float *sums = gathering_sums(gathering, gaussian, &count);
+    const float *centre = embedder->centres + gaussian * embedder->stride;
+    const float share = 1 / (count + embedder->relevance);
+    for (size_t d = 0; d < embedder->stride; d++)
+        offset[d] = (sums[d] - count * centre[d]) * share * embedder->feature_gains[d];
+}
+
+void embedder_project(const Embedder *embedder, size_t gaussian, const float *offset,
+                      float *supervector)
+{
+    const size_t first_row = gaussian * embedder->stride;
+    float part[FEATURES_MAX];
+    float weights[FEATURES_MAX];
+    for (size_t d = 0; d < embedder->stride; d++)
+        weights[d] = offset[d] * embedder->projections.scales[first_row + d];
+    memset(part, 0, embedder->projections.width * sizeof *part);
+    embedder->kernels->add_rows(byte_matrix_row(&embedder->projections, first_row), weights,
+                                embedder->stride, embedder->projections.width, part);
+    for (size_t k = 0, at = gaussian * embedder->kept; k < embedder->kept; k++)
+        supervector[at + k] = embedder->origin[at + k] + part[k];
+}
+
+void embedder_finish(const Embedder *embedder, float *vector)
+{
+    const ProductKernels *kernels = embedder->kernels;
+    float *sketch = vector + embedder->length;
+    int16_t storage[SUPERVECTOR_MAX_VALUES];
+    vector_set_norm(kernels, vector, embedder->length, 1);
+    const Probe probe = probe_of(kernels, vector, embedder->length, storage);
+    for (size_t r = 0; r < embedder->voice.rows; r++)
+        sketch[r] = byte_matrix_dot(kernels, &embedder->voice, r, probe);
+    for (size_t r = 0; r < embedder->nuisance.rows; r++)
+        byte_matrix_add(kernels, &embedder->nuisance, r,
+                        -byte_matrix_dot(kernels, &embedder->nuisance, r, probe), vector);
+    vector_set_norm(kernels, vector, embedder->length, sqrtf(1 - embedder->sketch_share));
+    vector_set_norm(kernels, sketch, embedder->sketch_length, sqrtf(embedder->sketch_share));
+}
+
+void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding)
+{
+    for (size_t g = 0; g < embedder->gaussians; g++) {
+        float offset[FEATURES_MAX];
+        embedder_offset(embedder, gathering, g, offset);
+        embedder_project(embedder, g, offset, embedding);
+    }
+    embedder_finish(embedder, embedding);
+}

@@ -1,0 +1,206 @@
+#include "models/speaker/supervector/scorer.h"
+
+#include <math.h>
+
+#include "models/base/memory.h"
+#include "models/speaker/model_parts.h"
+#include "models/speaker/supervector/embedder.h"
+#include "models/speaker/supervector/neighbours.h"
+
+/* A call counts for the square root of its seconds, up to a minute: past that its line matters more
+ * than its length. The weight of earlier calls is capped, so that a new one is never lost in
+ * rounding and the voiceprint follows an ageing voice. */
+static const double MOST_WEIGHED_SECONDS = 60;
+static const float MOST_EARLIER_WEIGHT = 60;
+
+typedef struct {
+    Embedder embedder;
+    ByteMatrix cohort;
+} State;
+
+/* A voiceprint's payload and view: the weighted mean of its calls' embeddings. The mean is not
+ * scaled back to unit length, so an impostor's raw score is the mean of those against each call,
+ * and adding calls cannot inflate it. */
+typedef struct {
+    float weight;
+    Neighbourhood neighbourhood;
+    float scale;
+    const int8_t *values;
+} Print;
+
+struct Tally {
+    const Model *model;
+    const State *state;
+    const Voiceprint *const *claims;
+    Gathering gathering;
+    size_t looked_frames;
+    Neighbourhood neighbourhood;
+    Probe embedding;
+    _Alignas(64) int16_t storage[];
+};
+
+static void free_state(void *memory)
+{
+    State *state = memory;
+    embedder_destroy(&state->embedder);
+    byte_matrix_destroy(&state->cohort);
+    free(state);
+}
+
+static bool read_parts(State *state, const Model *model, Reader *reader, Error *error)
+{
+    if (!embedder_init(&state->embedder, &model->recipe, model->plan, error))
+        return false;
+    embedder_read(&state->embedder, model->plan, reader);
+    const size_t members = read_u32(reader, 1, model->recipe.scorer.cohort);
+    const size_t length = embedding_length(&state->embedder);
+    if (!reader_has(reader, members * length, error) ||
+        !byte_matrix_init(&state->cohort, members, length, error))
+        return false;
+    byte_matrix_read(&state->cohort, reader);
+    return true;
+}
+
+static void *read_state(const Model *model, Reader *reader, Error *error)
+{
+    State *state = memory_new(1, sizeof *state, error);
+    if (state && !read_parts(state, model, reader, error)) {
+        free_state(state);
+        return NULL;
+    }
+    return state;
+}
+
+static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error *error)
+{
+    const State *state = model->scorer_state;
+    *view_bytes = sizeof(Print);
+    Print *print = memory_new(1, sizeof *print, error);
+    if (!print)
+        return NULL;
+    read_floats(payload, &print->weight, 1, 0, MOST_EARLIER_WEIGHT);
+    read_floats(payload, &print->neighbourhood.mean, 1, -2, 2);
+    read_floats(payload, &print->neighbourhood.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
+    read_floats(payload, &print->scale, 1, 0, 1);
+    print->values = (const int8_t *)read_bytes(payload, state->cohort.width);
+    return print;
+}
+
+static size_t tally_bytes(const State *state)
+{
+    return sizeof(Tally) + state->cohort.width * sizeof(int16_t);
+}
+
+static void tally_free(Tally *tally)
+{
+    gathering_destroy(&tally->gathering);
+    memory_wipe_free(tally, tally_bytes(tally->state));
+}
+
+static Tally *tally_new(const Model *model, const CallOptions *options, Error *error)
+{
+    const State *state = model->scorer_state;
+    Tally *tally = memory_new(1, tally_bytes(state), error);
+    if (!tally)
+        return NULL;
+    tally->model = model;
+    tally->state = state;
+    tally->claims = options->claims;
+    const Background background = {model->plan, model->ubms, model->ubm_count,
+                                   model->ubm_count > 1 ? state->embedder.views : NULL,
+                                   model_search(model, options->search_width)};
+    if (gathering_init(&tally->gathering, background, error))
+        return tally;
+    tally_free(tally);
+    return NULL;
+}
+
+static void add(Tally *tally, Frames frames)
+{
+    gathering_add(&tally->gathering, frames.rows, frames.count);
+}
+
+static Neighbourhood neighbourhood_of(const Tally *tally, Probe embedding)
+{
+    const State *state = tally->state;
+    return neighbours_measure(state->embedder.kernels, &state->cohort,
+                              state->embedder.sketch_length,
+                              tally->model->recipe.supervector.neighbours, embedding);
+}
+
+static void look(Tally *tally)
+{
+    const Embedder *embedder = &tally->state->embedder;
+    _Alignas(64) float embedding[SUPERVECTOR_MAX_VALUES];
+    embedder_embed(embedder, &tally->gathering, embedding);
+    tally->embedding =
+        probe_of(embedder->kernels, embedding, embedding_length(embedder), tally->storage);
+    tally->neighbourhood = neighbourhood_of(tally, tally->embedding);
+    tally->looked_frames = tally->gathering.statistics[0]->frames;
+}
+
+static Score compare(const Tally *tally, const Voiceprint *voiceprint)
+{
+    const Print *print = voiceprint_view(voiceprint);
+    const double raw = (double)print->scale * tally->embedding.scale *
+                       tally->state->embedder.kernels->dot(print->values, tally->embedding.values,
+                                                           tally->state->cohort.width);
+    const double tnorm = (raw - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
+    const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
+    return (Score){raw, (tnorm + znorm) / 2};
+}
+
+static Score score(const Tally *tally, size_t claim)
+{
+    return compare(tally, tally->claims[claim]);
+}
+
+static double match(const Tally *tally, const Voiceprint *voiceprint)
+{
+    return compare(tally, voiceprint).normalised;
+}
+
+/* Writes the mean of the call and of `earlier`, which may be NULL, and returns its weight. */
+static float blend(const Tally *tally, const Print *earlier, float *mean)
+{
+    const size_t length = tally->state->cohort.width;
+    const double seconds = front_end_seconds(tally->model->plan, tally->looked_frames);
+    const float weight = (float)sqrt(MIN(seconds, MOST_WEIGHED_SECONDS));
+    const float total = weight + (earlier ? earlier->weight : 0);
+    const float share = weight / total;
+    for (size_t i = 0; i < length; i++)
+        mean[i] = share * tally->embedding.scale * (float)tally->embedding.values[i];
+    if (earlier)
+        tally->state->embedder.kernels->add_rows(
+            earlier->values, &(float){(1 - share) * earlier->scale}, 1, length, mean);
+    return MIN(total, MOST_EARLIER_WEIGHT);
+}
+
+static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *payload, Error *error)
+{
+    const ProductKernels *kernels = tally->state->embedder.kernels;
+    const size_t length = tally->state->cohort.width;
+    _Alignas(64) float mean[SUPERVECTOR_MAX_VALUES];
+    _Alignas(64) int16_t storage[SUPERVECTOR_MAX_VALUES];
+    const float weight = blend(tally, previous ? voiceprint_view(previous) : NULL, mean);
+    const Neighbourhood around = neighbourhood_of(tally, probe_of(kernels, mean, length, storage));
+    write_floats(payload, (const float[]){weight, around.mean, around.deviation}, 3);
+
+    ByteMatrix row = {1, length, &(float){0}, (int8_t *)storage};
+    byte_matrix_set(kernels, &row, 0, mean);
+    byte_matrix_write(&row, payload);
+    return writer_check(payload, error);
+}
+
+const Scorer SUPERVECTOR_SCORER = {
+    .read = read_state,
+    .free = free_state,
+    .view = view,
+    .tally_new = tally_new,
+    .tally_free = tally_free,
+    .add = add,
+    .look = look,
+    .score = score,
+    .match = match,
+    .enroll = enroll,
+};

@@ -1,0 +1,84 @@
+#include "models/train/supervector/directions.h"
+
+#include <cblas.h>
+#include <math.h>
+
+#include "models/base/memory.h"
+#include "models/train/supervector/subspace.h"
+
+enum {
+    ROWS_PER_DIRECTION = 4
+};
+static const double VOICE_EMPHASIS = 0.5;
+static const float VOICE_RIDGE = 0.01F;
+
+static size_t supported(size_t wanted, size_t rows)
+{
+    return MIN(wanted, howmany(rows, ROWS_PER_DIRECTION));
+}
+
+/* Along each direction, a supervector keeps the last one's energy over that direction's own. */
+bool directions_fit_nuisance(const Training *training, const Supervectors *supervectors, Rng *rng,
+                             Embedder *embedder, Error *error)
+{
+    const size_t count =
+        supported(embedder->nuisance.rows, supervectors->residuals.rows - supervectors->means.rows);
+    Subspace subspace;
+    const bool found =
+        subspace_find(&supervectors->residuals, count, rng, training->threads, &subspace, error);
+    const float last = found ? MAX(subspace.energies[count - 1], 0) : 0;
+    for (size_t k = 0; found && k < count && subspace.energies[k] > last; k++) {
+        byte_matrix_set(embedder->kernels, &embedder->nuisance, k,
+                        subspace.directions + k * subspace.width);
+        embedder->nuisance.scales[k] *= sqrtf(1 - last / subspace.energies[k]);
+    }
+    free(subspace.directions);
+    return found;
+}
+
+static bool measure_scatter(const Subspace *subspace, const Supervectors *supervectors,
+                            size_t threads, Scatter *scatter, Error *error)
+{
+    const Classes speakers = supervectors->speakers;
+    const size_t size = subspace->count;
+    float *pieces =
+        memory_new(classes_rows(speakers) + speakers.count, size * sizeof(float), error);
+    if (!pieces)
+        return false;
+    float *means = pieces + classes_rows(speakers) * size;
+    bool done = subspace_project(subspace, &supervectors->residuals, threads, pieces, error) &&
+                subspace_project(subspace, &supervectors->means, threads, means, error);
+    for (size_t s = 0; done && s < speakers.count; s++)
+        for (size_t p = speakers.starts[s]; p < speakers.starts[s + 1]; p++)
+            cblas_saxpy((int)size, 1, means + s * size, 1, pieces + p * size, 1);
+    done = done && scatter_measure(scatter, pieces, size, speakers, error);
+    free(pieces);
+    return done;
+}
+
+/* Discriminant analysis within the principal subspace of the speakers' means. */
+bool directions_fit_voice(const Training *training, const Supervectors *supervectors, Rng *rng,
+                          Embedder *embedder, Error *error)
+{
+    const size_t wanted = training->recipe->supervector.voice_directions;
+    const size_t count = supported(wanted, supervectors->means.rows);
+    Subspace subspace;
+    Scatter scatter = {0};
+    float *weights = NULL;
+    const bool done =
+        subspace_find(&supervectors->means, count, rng, training->threads, &subspace, error) &&
+        measure_scatter(&subspace, supervectors, training->threads, &scatter, error) &&
+        (weights = memory_new(count, count * sizeof *weights, error)) &&
+        scatter_discriminate(&scatter, VOICE_RIDGE * scatter_level(&scatter) + 1e-9F,
+                             VOICE_EMPHASIS, count, weights, error) &&
+        subspace_mix(&subspace, weights, count, error);
+    for (size_t k = 0; done && k < count; k++)
+        byte_matrix_set(embedder->kernels, &embedder->voice, k,
+                        subspace.directions + k * subspace.width);
+    embedder->sketch_share =
+        (float)(training->recipe->supervector.sketch_share * (double)count / (double)wanted);
+    free(weights);
+    scatter_destroy(&scatter);
+    free(subspace.directions);
+    return done;
+}

@@ -1,0 +1,151 @@
+#include "models/train/supervector/pieces.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "models/base/memory.h"
+#include "models/base/parallel.h"
+#include "models/console/progress.h"
+#include "models/features/front_end.h"
+#include "models/train/line/line.h"
+#include "models/train/model/speaker_audio.h"
+
+enum {
+    SHORTEST_SAMPLES = 5 * AUDIO_RATE_HZ,
+    LONGEST_SAMPLES = 12 * AUDIO_RATE_HZ,
+    SAMPLES_PER_ROUND = 24 * AUDIO_RATE_HZ, /* each this much audio gives `copies` pieces */
+    MOST_SESSION_GROUPS = 8
+};
+static const double LEAST_SPEECH_SECONDS = 1;
+
+typedef struct {
+    const Training *training;
+    Background background;
+    const Embedder *embedder;
+    size_t quota;   /* of pieces for each speaker */
+    int8_t **slots; /* [speaker][quota], filled from the start */
+    Progress progress;
+} Job;
+
+/* One speaker's part of the job. */
+typedef struct {
+    const Job *job;
+    Rng rng;
+    int8_t **slots;
+    size_t count;
+} Cutter;
+
+static bool keep_offsets(Cutter *cutter, const float *rows, size_t frames, Error *error)
+{
+    const Embedder *embedder = cutter->job->embedder;
+    Gathering gathering;
+    int8_t *offsets = NULL;
+    if (gathering_init(&gathering, cutter->job->background, error) &&
+        (offsets = memory_new(embedder->gaussians, embedder->stride, error))) {
+        cutter->slots[cutter->count++] = offsets;
+        gathering_add(&gathering, rows, frames);
+    }
+    for (size_t g = 0; offsets && g < embedder->gaussians; g++) {
+        float offset[FEATURES_MAX];
+        embedder_offset(embedder, &gathering, g, offset);
+        for (size_t d = 0; d < embedder->stride; d++)
+            offsets[g * embedder->stride + d] =
+                (int8_t)lrintf(MIN(MAX(offset[d], -INT8_MAX), INT8_MAX));
+    }
+    gathering_destroy(&gathering);
+    return offsets != NULL;
+}
+
+/* A piece is never all of its recording, so that two of them differ in their words as well. */
+static bool cut_piece(Cutter *cutter, Audio audio, bool simulated, Error *error)
+{
+    const Training *training = cutter->job->training;
+    Rng *rng = &cutter->rng;
+    const double wanted = rng_uniform(rng, SHORTEST_SAMPLES, LONGEST_SAMPLES);
+    const size_t count = (size_t)fmin(wanted, (double)audio.count * rng_uniform(rng, 0.55, 0.9));
+    int16_t *samples = memory_new(count, sizeof *samples, error);
+    if (!samples)
+        return false;
+    memcpy(samples, audio.samples + rng_below(rng, audio.count - count + 1),
+           count * sizeof *samples);
+    float *rows = NULL;
+    size_t frames = 0;
+    const bool done = (!simulated || line_simulate(training->noise, rng, samples, count, error)) &&
+                      front_end_run(training->plan, samples, count, &rows, &frames, error) &&
+                      (front_end_seconds(training->plan, frames) < LEAST_SPEECH_SECONDS ||
+                       keep_offsets(cutter, rows, frames, error));
+    free(rows);
+    free(samples);
+    return done;
+}
+
+/* Real repeat calls show what no simulation can, so every session gives pieces, and the first of
+ * each round is left as it was recorded. */
+static bool cut_speaker(void *context, size_t place, size_t worker, Error *error)
+{
+    (void)worker;
+    Job *job = context;
+    const Corpus *corpus = job->training->corpus;
+    const Speaker *speaker = training_speaker(job->training, place);
+    const size_t copies = job->training->recipe->supervector.copies;
+    const size_t groups =
+        MIN(speaker_sessions(corpus, speaker), MIN(MOST_SESSION_GROUPS, job->quota / 2));
+    Cutter cutter = {job, training_rng(job->training, DRAW_SCORER, place + 1),
+                     job->slots + place * job->quota, 0};
+    bool done = true;
+    for (size_t group = 0; done && group < groups; group++) {
+        Audio audio;
+        done = speaker_audio(corpus, speaker, (Sessions){groups, group}, &audio, error);
+        const size_t wanted = copies * howmany(audio.count, SAMPLES_PER_ROUND);
+        for (size_t i = 0; done && i < MIN(wanted, job->quota / groups); i++)
+            done = cut_piece(&cutter, audio, i % copies > 0, error);
+        free(audio.samples);
+    }
+    progress_advance(&job->progress, 1);
+    return done;
+}
+
+/* Closes the gaps between speakers, and drops those with a single piece. */
+static void pack(Pieces *pieces, size_t speakers, size_t quota)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < speakers; s++) {
+        int8_t **slots = pieces->offsets + s * quota;
+        if (!slots[1]) {
+            free(slots[0]);
+            continue;
+        }
+        for (size_t i = 0; i < quota && slots[i]; i++)
+            pieces->offsets[count++] = slots[i];
+        pieces->speakers.starts[++pieces->speakers.count] = count;
+    }
+}
+
+bool pieces_collect(const Training *training, Background background, const Embedder *embedder,
+                    Pieces *pieces, Error *error)
+{
+    const size_t most = training->recipe->supervector.pieces;
+    const size_t speakers =
+        MIN(training->speakers.count, most / training->recipe->supervector.copies);
+    Job job = {training, background, embedder, .quota = most / speakers};
+    *pieces = (Pieces){0};
+    if (!(pieces->speakers.starts = memory_new(speakers + 1, sizeof(size_t), error)) ||
+        !(pieces->offsets = job.slots = memory_new(most, sizeof *job.slots, error)))
+        return false;
+    progress_start(&job.progress, "Simulating calls", speakers);
+    const bool done = parallel_for(training->threads, speakers, cut_speaker, &job, error);
+    progress_finish(&job.progress);
+    pack(pieces, speakers, job.quota);
+    if (done && pieces->speakers.count < 2)
+        return error_set(error, "fewer than two of the speakers to train on have a few seconds of "
+                                "speech in one session");
+    return done;
+}
+
+void pieces_destroy(Pieces *pieces)
+{
+    for (size_t p = 0; pieces->offsets && p < classes_rows(pieces->speakers); p++)
+        free(pieces->offsets[p]);
+    free(pieces->offsets);
+    free(pieces->speakers.starts);
+}
