@@ -1,21 +1,21 @@
 """timbre-model eval, on score files whose figures are known."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy
 import pytest
 
-TOOL = Path(os.environ["TIMBRE_BUILD"]).resolve() / "models/train/cli/timbre-model"
+from programs import TIMBRE_MODEL
+
 SVG = "{http://www.w3.org/2000/svg}"
 COLUMNS = ["id", "path", "label", "score", "decision", "gender", "raw_score"]
 
 
 def evaluate(*arguments, text=None):
-    return subprocess.run([TOOL, "eval", *arguments], input=text, capture_output=True, text=True)
+    return subprocess.run([TIMBRE_MODEL, "eval", *arguments], input=text,
+                          capture_output=True, text=True)
 
 
 def figures_of(*arguments, text=None):

@@ -4,15 +4,14 @@ import json
 import os
 import pty
 import subprocess
-from pathlib import Path
 
 import numpy
 import pytest
-import soundfile
 
-TOOL = Path(os.environ["TIMBRE_BUILD"]).resolve() / "models/train/cli/timbre-model"
-SOUNDS = Path("/usr/share/asterisk/sounds")
-VOICES = ["en_US_f_Allison", "fr_CA_f_June", "it_IT_m_Carlo", "ru_RU_f_IvrvoiceRU"]
+import voices
+from programs import TIMBRE_MODEL
+from wire import reason
+
 QUICK = ["--population", "4", "--iterations", "2", "--gaussians", "16"]
 
 
@@ -20,20 +19,19 @@ QUICK = ["--population", "4", "--iterations", "2", "--gaussians", "16"]
 def corpus(tmp_path_factory):
     """Eight speakers: the slow ones have two recordings, and the fast ones one."""
     folder = tmp_path_factory.mktemp("speakers")
-    for voice in VOICES:
-        prompts = sorted((SOUNDS / voice).glob("vm-*.wav"))[:40]
-        samples = numpy.concatenate([soundfile.read(path, dtype="int16")[0] for path in prompts])
+    for voice in voices.VOICES:
+        samples = numpy.frombuffer(voices.speech(voice, 100, 80), "int16")
         for speed, takes in [(0.9, [(0, 20), (20, 40)]), (1.1, [(40, 80)])]:
             (folder / f"{voice}{speed}").mkdir()
             for start, end in takes:
                 played = numpy.interp(numpy.arange(8000 * start, 8000 * end, speed),
                                       numpy.arange(len(samples)), samples)
-                soundfile.write(folder / f"{voice}{speed}/{start}.wav", played / 32768, 8000)
+                voices.write_wav(folder / f"{voice}{speed}/{start}.wav", played.astype("int16"))
     return folder
 
 
 def run(*arguments):
-    return subprocess.run([TOOL, *arguments], capture_output=True, text=True)
+    return subprocess.run([TIMBRE_MODEL, *arguments], capture_output=True, text=True)
 
 
 def json_of(*arguments):
@@ -55,7 +53,7 @@ def test_a_search_repeats_on_any_thread_count(corpus, tmp_path, method):
     assert seen["all"]["eer"] < 0.3
 
 
-def test_any_recipe_narrows_to_one_that_trains(corpus, tmp_path):
+def test_any_recipe_narrows_to_one_that_the_daemon_serves(corpus, tmp_path, start_daemon):
     base, recipe, model = tmp_path / "base.ini", tmp_path / "chosen.ini", tmp_path / "model"
     base.write_text("[front_end]\nfeatures = cep1-8 pitch d.cep1-8\n[ubm]\ndimensions = 9\n")
     result = json_of("select-features", corpus, "--recipe", base, *QUICK, "-o", recipe)
@@ -66,11 +64,16 @@ def test_any_recipe_narrows_to_one_that_trains(corpus, tmp_path):
     assert (info["features"], info["dimensions"], info["gaussians"]) == (
         result["features"], result["chosen"], 16)
 
+    client = start_daemon(arguments=["--model", model]).connect()
+    assert reason(client.enroll("alice", voices.enrollment("en"))) == "enrolled"
+    assert (client.verify("alice", voices.take("en")).score.score
+            > client.verify("alice", voices.take("it")).score.score)
+
 
 def test_a_terminal_shows_progress(corpus, tmp_path):
     controller, terminal = pty.openpty()
     shown = b""
-    with subprocess.Popen([TOOL, "select-features", corpus, *QUICK, "-o", tmp_path / "recipe"],
+    with subprocess.Popen([TIMBRE_MODEL, "select-features", corpus, *QUICK, "-o", tmp_path / "r"],
                           stdout=terminal, stderr=terminal,
                           env={**os.environ, "TERM": "xterm"}) as process:
         os.close(terminal)

@@ -29,7 +29,7 @@ static void pool_frames(Panel panel, FrameSet frames)
 static Gmm *train_ubm(const SelectionTask *task, Panel panel, Error *error)
 {
     FrameSet frames = {.count = panel.count * PANEL_SIDES * PANEL_TAKES * TAKE_FRAMES,
-                       .stride = howmany(panel.feature_count, LANES) * LANES};
+                       .stride = ROUND_UP(panel.feature_count, LANES)};
     frames.rows = memory_new(frames.count * frames.stride, sizeof(float), error);
     if (!frames.rows)
         return NULL;
@@ -126,4 +126,6 @@ void selection_apply(const Subset *subset, Recipe *recipe)
     }
     features->count = kept;
     recipe->ubm.dimensions = leading;
+    recipe->supervector.values_per_gaussian =
+        MIN(recipe->supervector.values_per_gaussian, ROUND_UP(kept, 2));
 }

@@ -37,5 +37,5 @@ typedef struct {
 /* The result depends on the seed, and not on the thread count. */
 MUST_CHECK bool selection_run(const SelectionTask *task, SelectionResult *result, Error *error);
 
-/* Takes out of a recipe the features that are not in the subset. */
+/* Takes out of a recipe the features that are not in the subset, and fits the rest to that. */
 void selection_apply(const Subset *subset, Recipe *recipe);
