@@ -11,7 +11,7 @@ enum {
     READ_BYTES = 4096
 };
 
-#define TLS_HINT "; if the daemon uses TLS, so must the client"
+#define TLS_HINT " (if the daemon uses TLS, so must the client)"
 
 uint64_t monotonic_ms(void)
 {
@@ -151,6 +151,15 @@ void connection_send(Connection *connection, const uint8_t *frames, size_t size)
             !buffer_append(&connection->output, frames + done, size - done, &connection->failure);
 }
 
+/* A daemon that expects TLS hangs up on a plain hello without a word. */
+static void hint_at_tls(Connection *connection)
+{
+    const Error cause = connection->failure;
+    const bool said_hello = buffer_size(&connection->output) == 0;
+    if (said_hello && !connection->heard && !connection->transport.session)
+        error_format(&connection->failure, "%s" TLS_HINT, cause.message);
+}
+
 /* Reads until the input holds `size` bytes; false if it cannot yet. */
 static bool fill(Connection *connection, size_t size)
 {
@@ -160,6 +169,7 @@ static bool fill(Connection *connection, size_t size)
         uint8_t *room = buffer_reserve(input, wanted, &connection->failure);
         if (!room ||
             !transport_read(&connection->transport, room, wanted, &done, &connection->failure)) {
+            hint_at_tls(connection);
             fail(connection);
             return false;
         }

@@ -15,7 +15,6 @@
 #include "models/console/progress.h"
 
 enum {
-    LONGEST_RAMP_MS = 5000,
     RETRY_PAUSE_MS = 1000,
     FDS_PER_CLIENT = 3,
     SPARE_FDS = 32,
@@ -230,7 +229,7 @@ bool load_run(const BenchPlan *plan, const Voices *voices, const TimbreClient *p
               Report *report, Error *error)
 {
     const size_t steady_ms = (size_t)(plan->seconds * 1e3);
-    const size_t ramp_ms = MIN(LONGEST_RAMP_MS, steady_ms);
+    const size_t ramp_ms = MIN((size_t)(plan->call_seconds * 1e3), steady_ms);
     Load load = {
         plan,
         voices,

@@ -4,7 +4,7 @@
 #include "client/cli/bench/report.h"
 #include "client/cli/bench/voices.h"
 
-/* Starts the calls over a few seconds, holds them for the plan's time, and lets the last ones
+/* Starts the calls over the length of one, holds them for the plan's time, and lets the last ones
  * finish. It stops at once if `stop_fd` has input. The caller frees `report->latencies_ms`. */
 MUST_CHECK bool load_run(const BenchPlan *plan, const Voices *voices, const TimbreClient *pattern,
                          int stop_fd, Report *report, Error *error);

@@ -13,7 +13,7 @@
 static const Option OPTIONS[] = {
     {"calls", "N", "Keep this many calls live", OPTION_COUNT, offsetof(BenchPlan, calls),
      .least = 1, .most = 100000},
-    {"seconds", "SECONDS", "Hold the load this long, after up to 5 s of building it", OPTION_NUMBER,
+    {"seconds", "SECONDS", "Hold the load this long, after building it up", OPTION_NUMBER,
      offsetof(BenchPlan, seconds), .least = 0.1, .most = 86400},
     {"calls-per-connection", "N", "Share each connection among this many calls", OPTION_COUNT,
      offsetof(BenchPlan, calls_per_connection), .least = 1, .most = 100000},
