@@ -93,39 +93,46 @@ class Studio:
     def noise(self, rng: Generator, count: int) -> Floats:
         return excerpt(rng, self.noises[rng.integers(len(self.noises))], count, 0.4)
 
+    def room(self, rng: Generator, count: int) -> Floats:
+        """Steady noise, with something far off that may be a voice too faint to use."""
+        if rng.random() < 0.4:
+            distant = at_level(self.voice(rng, count), rng.uniform(-25, -12))
+        else:
+            distant = at_level(self.other(rng, count), rng.uniform(-15, 5))
+        return synthetic.hiss(rng, count) + distant
+
     def other(self, rng: Generator, count: int) -> Floats:
         makers = ([self.band] * 7 + [self.soloist] * 5 + [self.song, self.sampler, self.noise] * 2
-                  + [synthetic.draw] * 4)
+                  + [self.room] * 2 + [synthetic.draw] * 4)
         return at_level(synthetic.pick(rng, makers, count), 0)
 
     def background(self, rng: Generator, count: int) -> Floats:
-        """What a caller may be talking over, beyond what the line adds."""
+        """Beyond what the line adds. Speech and other sounds get the same."""
         kind = rng.random()
         if kind < 0.12:
             return at_level(self.other(rng, count), rng.uniform(-30, -10))
         if kind < 0.22:
-            hiss = synthetic.coloured(rng, rng.standard_normal(count, np.float32))
-            return at_level(hiss, rng.uniform(-15, 0))
-        if kind < 0.28:
+            return at_level(synthetic.hiss(rng, count), rng.uniform(-15, -2))
+        if kind < 0.26:
             babble = np.sum([self.voice(rng, count) for _ in range(4)], axis=0)
-            return at_level(babble, rng.uniform(-22, -8))
+            return at_level(babble, rng.uniform(-24, -10))
         return np.zeros(count, np.float32)
 
     def stretch(self, rng: Generator, count: int) -> tuple[Floats, Flags]:
         """Sound of one kind, and which of its frames are speech."""
         kind = rng.random()
         no_speech = np.zeros(count * FRAMES // BLOCK, np.bool_)
-        if kind < 0.42:
+        if kind < 0.38:
             voice = self.voice(rng, count)
             signal = voice + self.background(rng, count)
             if rng.random() < 0.04:
                 limit = rng.uniform(0.1, 1.5)
                 signal = at_level(np.clip(signal, -limit, limit), 0)
             return signal, spoken_frames(voice)
-        if kind < 0.5 and count < SCENE // 2:
+        if kind < 0.45 and count < SCENE // 2:
             hiss = rng.standard_normal(count, np.float32)
             return at_level(hiss, rng.choice([-200, -50, -35])), no_speech
-        return self.other(rng, count), no_speech
+        return self.other(rng, count) + self.background(rng, count), no_speech
 
     def transmit(self, rng: Generator, signal: Floats, has_speech: bool) -> Samples:
         samples = audio.to_samples(at_level(signal, rng.uniform(45, 75)))

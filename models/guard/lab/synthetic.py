@@ -100,6 +100,10 @@ def coloured(rng: Generator, signal: Floats) -> Floats:
     return np.fft.irfft(spectrum)[:len(signal)].astype(np.float32)
 
 
+def hiss(rng: Generator, count: int) -> Floats:
+    return at_level(coloured(rng, rng.standard_normal(count, np.float32)), 0)
+
+
 ENVELOPES: list[Maker] = [steady, cadence, tremolo, gusts, knocks]
 
 
@@ -172,8 +176,8 @@ def engine(rng: Generator, count: int) -> Floats:
     """Hum, motors and drills."""
     wander = drift(rng, count, log_uniform(rng, 0.3, 5)) * log_uniform(rng, 0.001, 0.15)
     buzz = oscillate(rng, log_uniform(rng, 25, 350) * np.exp(wander))
-    hiss = at_level(rng.standard_normal(count, np.float32), rng.uniform(-50, 0))
-    return coloured(rng, buzz + hiss) * pick(rng, [steady, *ENVELOPES], count)
+    air = at_level(rng.standard_normal(count, np.float32), rng.uniform(-50, 0))
+    return coloured(rng, buzz + air) * pick(rng, [steady, *ENVELOPES], count)
 
 
 def draw(rng: Generator, count: int) -> Floats:

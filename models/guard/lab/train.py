@@ -1,4 +1,4 @@
-"""Rebuilds the speech gate's weights, in about ten minutes on one core."""
+"""Rebuilds the speech gate's weights, in about eight minutes on one core."""
 
 import argparse
 from dataclasses import dataclass
@@ -11,13 +11,14 @@ from bridge import CUES, FRAMES, LOOK_AHEAD, Bridge, Flags, Floats
 from network import Weights
 from scenes import SCENE_BLOCKS, Studio
 
-SCENES = 10000
-EPOCHS = 16
+SCENES = 11000
+EPOCHS = 11
 BATCH = 12
 LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.03
+WEIGHT_DECAY = 0.06
+CUE_JITTER = 0.12  # in deviations, held for a scene: it keeps the network from learning tracks
 LEAK_COST = 2  # against 1 for a lost block of speech
-OPEN_ODDS, CLOSE_ODDS = 1.0, -1.0
+OPEN_ODDS, CLOSE_ODDS = 2.5, -1.0
 
 
 @dataclass
@@ -75,7 +76,8 @@ def fit(examples: Examples, epochs: int) -> Weights:
         batches = np.array_split(rng.permutation(len(examples.cues)), len(examples.cues) // BATCH)
         total = 0.0
         for i, batch in enumerate(batches):
-            gradients, loss = learn_batch(weights, (examples.cues[batch] - mean) * scale,
+            jitter = CUE_JITTER * rng.standard_normal((len(batch), 1, CUES), np.float32)
+            gradients, loss = learn_batch(weights, (examples.cues[batch] - mean) * scale + jitter,
                                           examples.speech[batch], examples.counts[batch])
             done = (epoch + i / len(batches)) / epochs
             adam.step(gradients, LEARNING_RATE * min(done * 30, 1 - done))
