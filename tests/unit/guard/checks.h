@@ -1,0 +1,27 @@
+/* Whole recordings through the audio checks. */
+#pragma once
+
+#include "models/guard/fingerprint.h"
+#include "models/guard/quality.h"
+#include "tests/unit/guard/sounds.h"
+
+enum {
+    NO_PROBLEM = -1
+};
+
+typedef struct {
+    double speech_seconds;
+    int problem; /* a Reason, or NO_PROBLEM */
+} Findings;
+
+typedef struct {
+    uint8_t bytes[FINGERPRINT_MAX_BYTES];
+    size_t size;
+} Stored;
+
+Findings check_audio(const GateModel *model, Audio audio);
+
+Stored check_fingerprint(const GateModel *model, Audio audio);
+
+/* As at a look: the call has not ended. */
+bool check_replay(const GateModel *model, Audio live, const Stored *stored);
