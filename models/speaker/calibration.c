@@ -6,7 +6,7 @@
 #include "models/speaker/verdict.h"
 
 static const double FIRST_DEVIATE = 1.5;
-static const double DEVIATE_STEP = 0.5;
+static const double DEVIATE_STEP = 0.25;
 
 /* Newton's method on the log of the tail, which is concave, so it converges from any start. */
 double normal_deviate(double rate)

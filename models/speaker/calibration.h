@@ -13,7 +13,7 @@ enum {
 
 enum {
     TAIL_DURATIONS = 9,
-    TAIL_RATES = 6,
+    TAIL_RATES = 12,
     LLR_TERMS = 4
 };
 

@@ -4,7 +4,7 @@
 #include "models/speaker/voices.h"
 
 /* Of honest attempts, for each check that compares two recordings. */
-static const double HONEST_REFUSAL_RATE = 0.012;
+static const double HONEST_REFUSAL_RATE = 0.015;
 
 /* Several recordings may be over different lines, so their sides are only asked to be as alike as
  * a true caller's short call and voiceprint. */

@@ -17,10 +17,15 @@ typedef struct {
     size_t condition, sex;
 } Group;
 
-/* At one amount of speech: the score at normal deviate q is offset + slope q, and its standard
- * error follows from `pairs`. */
+/* One row of a Tail, at the mean brevity of its observations. */
 typedef struct {
-    double brevity, offset, slope, pairs;
+    double brevity;
+    double scores[TAIL_RATES];
+} Curve;
+
+/* A score against its normal deviate. */
+typedef struct {
+    double offset, slope;
 } Line;
 
 static int compare_descending(const void *left, const void *right)
@@ -39,7 +44,8 @@ static size_t nearest_look(double speech_seconds)
     return look;
 }
 
-static size_t collect(const Evidence *evidence, Group group, size_t look, float *scores, Line *line)
+static size_t collect(const Evidence *evidence, Group group, size_t look, float *scores,
+                      Curve *curve)
 {
     size_t count = 0;
     double brevity = 0;
@@ -53,7 +59,7 @@ static size_t collect(const Evidence *evidence, Group group, size_t look, float 
         scores[count++] = group.kind == OBSERVED_IMPOSTOR ? seen->score : -seen->score;
         brevity += tail_brevity(seen->speech_seconds);
     }
-    *line = (Line){.brevity = brevity / (double)MAX(count, 1)};
+    curve->brevity = brevity / (double)MAX(count, 1);
     return count;
 }
 
@@ -78,11 +84,10 @@ static double deviate_of_rank(size_t rank, double population)
     return normal_deviate(MIN(((double)rank + 0.5) / population, 0.99));
 }
 
-/* Least squares through the top scores on the normal deviate scale. Real tails bend, so the line is
- * then raised until no well-measured rate of 2% or less lies above it. */
-static void fit_line(float *scores, size_t count, double population, Line *line)
+/* Least squares through the top 5% of the scores, raised if it passes under the last rank that is
+ * well measured. */
+static Line fit_line(const float *scores, size_t count, double population)
 {
-    qsort(scores, count, sizeof *scores, compare_descending);
     const size_t top = MIN(MAX((size_t)population / 20, LEAST_TAIL_SCORES), count);
     double mean_q = 0, mean_score = 0, square = 0, product = 0;
     for (size_t rank = 0; rank < top; rank++) {
@@ -92,32 +97,41 @@ static void fit_line(float *scores, size_t count, double population, Line *line)
         square += q * q / (double)top;
         product += q * scores[rank] / (double)top;
     }
-    line->slope =
+    const double slope =
         MAX((product - mean_q * mean_score) / MAX(square - mean_q * mean_q, 1e-9), LEAST_SLOPE);
-    line->offset = mean_score - line->slope * mean_q;
-    for (size_t rank = TRUSTED_RANK; (double)rank < population / 50; rank++)
-        line->offset =
-            MAX(line->offset, scores[rank] - line->slope * deviate_of_rank(rank, population));
+    const size_t last = MIN(TRUSTED_RANK, count - 1);
+    return (Line){
+        MAX(mean_score - slope * mean_q, scores[last] - slope * deviate_of_rank(last, population)),
+        slope};
 }
 
-/* One standard error of a normal quantile is added, for voices that the evidence did not hold. */
-static double line_score(const Line *line, double q)
+/* The scores themselves give each rate that they measure well, and the line gives the rarer ones.
+ * One standard error of a normal quantile is added, for voices that the evidence did not hold. */
+static void fit_curve(float *scores, size_t count, double population, double pairs, Curve *curve)
 {
-    return line->offset + line->slope * (q + sqrt((1 + q * q / 2) / line->pairs));
+    qsort(scores, count, sizeof *scores, compare_descending);
+    const Line line = fit_line(scores, count, population);
+    for (size_t column = 0; column < TAIL_RATES; column++) {
+        const double q = tail_column_deviate(column);
+        const size_t rank = (size_t)(population * erfc(q / M_SQRT2) / 2);
+        curve->scores[column] =
+            (rank >= TRUSTED_RANK ? scores[rank] : line.offset + line.slope * q) +
+            line.slope * sqrt((1 + q * q / 2) / pairs);
+    }
 }
 
-/* `lines` run from the briefest speech to the longest. Past the longest, a rising trend goes on. */
-static double score_between(const Line *lines, size_t count, double brevity, double q)
+/* `curves` run from the briefest speech to the longest. Past the longest, a rising trend goes on.
+ */
+static double score_between(const Curve *curves, size_t count, double brevity, size_t column)
 {
-    if (count == 1 || brevity >= lines[0].brevity)
-        return line_score(&lines[0], q);
-    size_t next = 1;
-    while (next + 1 < count && brevity < lines[next].brevity)
+    if (count == 1 || brevity >= curves[0].brevity)
+        return curves[0].scores[column];
+    const Curve *next = curves + 1;
+    while (next + 1 < curves + count && brevity < next->brevity)
         next++;
-    const double from = line_score(&lines[next - 1], q);
-    const double to = line_score(&lines[next], q);
-    const double way =
-        (lines[next - 1].brevity - brevity) / (lines[next - 1].brevity - lines[next].brevity);
+    const double from = next[-1].scores[column];
+    const double to = next->scores[column];
+    const double way = (next[-1].brevity - brevity) / (next[-1].brevity - next->brevity);
     return way > 1 && to < from ? to : from + MIN(way, 3) * (to - from);
 }
 
@@ -131,30 +145,40 @@ static double population_of(const Evidence *evidence, Group group, size_t count)
     return (double)count / (mixed ? 2 : 1);
 }
 
-static bool fit_look(const Evidence *evidence, Group group, size_t look, float *scores, Line *line)
+static bool fit_look(const Evidence *evidence, Group group, size_t look, float *scores,
+                     Curve *curve)
 {
     const size_t least = look == ANY ? 1 : group.kind == OBSERVED_IMPOSTOR ? 500 : 50;
-    const size_t count = collect(evidence, group, look, scores, line);
+    const size_t count = collect(evidence, group, look, scores, curve);
     if (count < least)
         return false;
-    fit_line(scores, count, population_of(evidence, group, count), line);
-    line->pairs = independent_pairs(evidence, group, count);
+    fit_curve(scores, count, population_of(evidence, group, count),
+              independent_pairs(evidence, group, count), curve);
     return true;
 }
 
 static void raise_to_group(const Evidence *evidence, Group group, float *scores, Tail *tail)
 {
-    Line lines[LOOKS];
+    Curve curves[LOOKS];
     size_t count = 0;
     for (size_t look = 0; look < LOOKS; look++)
-        count += fit_look(evidence, group, look, scores, &lines[count]);
+        count += fit_look(evidence, group, look, scores, &curves[count]);
     if (count == 0 && group.condition == ANY)
-        count += fit_look(evidence, group, ANY, scores, &lines[0]);
+        count += fit_look(evidence, group, ANY, scores, &curves[0]);
     for (size_t row = 0; count > 0 && row < TAIL_DURATIONS; row++)
         for (size_t column = 0; column < TAIL_RATES; column++)
-            tail->scores[row][column] = MAX(
-                tail->scores[row][column], (float)score_between(lines, count, tail_row_brevity(row),
-                                                                tail_column_deviate(column)));
+            tail->scores[row][column] =
+                MAX(tail->scores[row][column],
+                    (float)score_between(curves, count, tail_row_brevity(row), column));
+}
+
+/* Rarer rates are extrapolated from the last columns, so a row must keep rising. */
+static void keep_rising(Tail *tail)
+{
+    const double least_step = LEAST_SLOPE * (tail_column_deviate(1) - tail_column_deviate(0));
+    for (size_t row = 0; row < TAIL_DURATIONS; row++)
+        for (float *score = tail->scores[row] + 1; score < tail->scores[row] + TAIL_RATES; score++)
+            *score = MAX(*score, score[-1] + (float)least_step);
 }
 
 bool tail_fit(const Evidence *evidence, ObservedKind kind, Tail *tail, Error *error)
@@ -174,6 +198,7 @@ bool tail_fit(const Evidence *evidence, ObservedKind kind, Tail *tail, Error *er
             if (evidence->voiceprints[condition][sex] > 0)
                 raise_to_group(evidence, (Group){kind, condition, sex}, scores, tail);
     }
+    keep_rising(tail);
     free(scores);
     return true;
 }
