@@ -4,8 +4,7 @@
 #include "server/runtime/clock.h"
 
 enum {
-    INLINE_SAMPLES = AUDIO_RATE_HZ / 4, /* more than this at once would hold up the loop */
-    RESAMPLER_SAMPLES = 1024            /* more than a decoder holds back */
+    INLINE_SAMPLES = AUDIO_RATE_HZ / 4 /* more than this at once would hold up the loop */
 };
 
 static void release(Stream *stream)
@@ -201,13 +200,6 @@ void call_stream_claim(CallStream *call, const Purpose *purpose)
     stream_run(&call->stream, LANE_URGENT, purpose->prepare, WEIGHT_REQUEST);
 }
 
-/* No format gives more than one sample for a byte. */
-bool call_stream_has_room(const CallStream *call, size_t bytes)
-{
-    const Intake *intake = &call->intake;
-    return !intake->lossless || intake->count + bytes + RESAMPLER_SAMPLES <= intake->capacity;
-}
-
 void call_stream_feed(CallStream *call, Span *audio)
 {
     const int64_t limit_ms = call->stream.service->config->limits.call_ms;
@@ -230,7 +222,9 @@ void call_stream_end(CallStream *call)
 static bool receive_audio(CallStream *call, ProtobufCBinaryData *audio)
 {
     Span rest = {audio->data, audio->len};
-    call_stream_feed(call, &rest);
+    do
+        call_stream_feed(call, &rest);
+    while (rest.size && is_listening(call));
     *audio = (ProtobufCBinaryData){rest.size, (uint8_t *)rest.bytes};
     return rest.size == 0 || !call->stream.session;
 }

@@ -73,9 +73,6 @@ void call_stream_claim(CallStream *call, const Purpose *purpose);
  * request past what it took, and the rest must be offered again when the session is next woken. */
 MUST_CHECK bool call_stream_receive(CallStream *call, Request *request);
 
-/* Whether this many bytes of audio are sure to be taken at once. */
-bool call_stream_has_room(const CallStream *call, size_t bytes);
-
 /* The same, for audio from any source. Feeding advances `*audio` past what it takes. */
 void call_stream_feed(CallStream *call, Span *audio);
 void call_stream_end(CallStream *call);

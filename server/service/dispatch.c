@@ -179,8 +179,9 @@ static Request *decode(Span message, void *space, size_t space_bytes, Error *err
                                   message.size, space, space_bytes, error);
 }
 
-/* A live call's packets, which are most messages, are taken without allocating. */
-static bool receive_short_audio(Session *session, Span message)
+/* A live call's packets, which are most messages, are taken without allocating. Returns whether
+ * that is all; if not, `*taken_bytes` of the message's audio are. */
+static bool receive_short_audio(Session *session, Span message, size_t *taken_bytes)
 {
     if (message.size > SHORT_MESSAGE_BYTES)
         return false;
@@ -191,13 +192,16 @@ static bool receive_short_audio(Session *session, Span message)
         return false;
     Stream *stream = stream_find(session, request->stream);
     CallStream *call = stream ? call_stream_of(stream) : NULL;
-    return call && call_stream_has_room(call, request->audio.len) &&
-           call_stream_receive(call, request);
+    const size_t size = request->audio.len;
+    const bool whole = call && call_stream_receive(call, request);
+    *taken_bytes = size - request->audio.len;
+    return whole;
 }
 
 void session_receive(Session *session, Span message)
 {
-    if (receive_short_audio(session, message))
+    size_t taken_bytes = 0;
+    if (receive_short_audio(session, message, &taken_bytes))
         return;
     Error error;
     Parcel parcel = {.space_bytes =
@@ -205,6 +209,10 @@ void session_receive(Session *session, Span message)
     parcel.space = memory_new(parcel.space_bytes, 1, &error);
     parcel.request =
         parcel.space ? decode(message, parcel.space, parcel.space_bytes, &error) : NULL;
+    if (parcel.request && taken_bytes) {
+        parcel.request->audio.data += taken_bytes;
+        parcel.request->audio.len -= taken_bytes;
+    }
     if (!parcel.request)
         refuse(session, wire_peek_stream(message.bytes, message.size),
                parcel.space ? CODE(MALFORMED) : CODE(BUSY), error.message);
