@@ -43,7 +43,9 @@ INLINE void add_some_rows(const int8_t *rows, const float *restrict weights, siz
 {
     for (size_t i = 0; i < length; i += LANES) {
         Floats sums[VECTORS];
-        memcpy(sums, sum + i, sizeof sums);
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++)
+            sums[v] = load(sum + i + v * WIDTH);
         for (size_t r = 0; r < count; r++) {
             UNROLL
             for (size_t v = 0; v < VECTORS; v++)

@@ -103,17 +103,14 @@ static bool check_likelihood(const Recipe *recipe, Error *error)
 
 static bool check_supervector(const Recipe *recipe, Error *error)
 {
-    const size_t kept = recipe->supervector.values_per_gaussian;
-    const size_t length = recipe_supervector_gaussians(recipe) * kept;
+    const size_t length = recipe_supervector_gaussians(recipe) * recipe_values_per_gaussian(recipe);
     if (recipe->ubm.split == UBMS_BY_SEX)
         return error_set(error, "method = supervector needs split = shared or by-band");
     if (recipe->ubm.split == UBMS_BY_BAND && recipe->ubm.dimensions > 0)
         return error_set(error,
                          "split = by-band chooses what each UBM sees, so dimensions must be 0");
-    if (kept % 2 != 0 || kept > ROUND_UP(recipe->front_end.features.count, LANES))
-        return error_set(error,
-                         "values_per_gaussian must be even, and at most %zu for these features",
-                         ROUND_UP(recipe->front_end.features.count, LANES));
+    if (recipe->supervector.values_per_gaussian % 2 != 0)
+        return error_set(error, "values_per_gaussian must be even");
     if (length + DIRECTIONS_MAX > SUPERVECTOR_MAX_VALUES)
         return error_set(error,
                          "gaussians and values_per_gaussian make a supervector of %zu values, and "
@@ -208,6 +205,12 @@ size_t recipe_ubm_dimensions(const Recipe *recipe)
 size_t recipe_supervector_gaussians(const Recipe *recipe)
 {
     return recipe->ubm.gaussians * (recipe->ubm.split == UBMS_BY_BAND ? UBMS_MAX : 1);
+}
+
+size_t recipe_values_per_gaussian(const Recipe *recipe)
+{
+    return MIN(recipe->supervector.values_per_gaussian,
+               ROUND_UP(recipe->front_end.features.count, 2));
 }
 
 SearchSettings recipe_search(const Recipe *recipe)

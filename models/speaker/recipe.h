@@ -77,5 +77,6 @@ void recipe_write(const Recipe *recipe, Writer *writer);
 
 size_t recipe_ubm_dimensions(const Recipe *recipe);
 size_t recipe_supervector_gaussians(const Recipe *recipe);
+size_t recipe_values_per_gaussian(const Recipe *recipe);
 SearchSettings recipe_search(const Recipe *recipe);
 bool recipe_same_front_end(const Recipe *a, const Recipe *b);

@@ -10,7 +10,7 @@ static const float MAX_MAGNITUDE = 1e4F;
 bool embedder_init(Embedder *embedder, const Recipe *recipe, const FrontEndPlan *plan, Error *error)
 {
     const size_t gaussians = recipe_supervector_gaussians(recipe);
-    const size_t kept = recipe->supervector.values_per_gaussian;
+    const size_t kept = recipe_values_per_gaussian(recipe);
     const size_t length = gaussians * kept;
     *embedder = (Embedder){
         .kernels = product_kernels(isa_best()),
