@@ -16,6 +16,8 @@ static int compare(const void *a, const void *b)
 static bool work(Task *task, Db *db, Error *error)
 {
     Stream *stream = CONTAINER_OF(task, Stream, task);
+    if (stream->lane == LANE_BACKGROUND && stream->abandoned)
+        return stream_refuse(stream, CANCELLED, error, "the client has gone");
     bool live = true;
     if (stream->confirms && !credential_is_live(db, stream->caller.credential.id, &live, error))
         return false;
@@ -36,6 +38,7 @@ static void arm(Stream *stream)
 static void submit(Stream *stream, Lane lane, Step step, bool confirms)
 {
     stream->step = step;
+    stream->lane = lane;
     stream->confirms = confirms && stream->caller.credential.id;
     stream->code = CODE(UNAVAILABLE);
     stream->next = NULL;
@@ -184,6 +187,7 @@ void stream_close(Stream *stream)
     LIST_REMOVE(stream, link);
     session->stream_count--;
     stream->session = NULL;
+    stream->abandoned = true;
     evtimer_del(stream->timer);
     if (!stream->busy)
         event_active(stream->timer, EV_TIMEOUT, 0);

@@ -1,6 +1,7 @@
 /* One request or call, from its first message to its reply. It belongs to its session's loop, and
  * leaves it for one step at a time on a lane of the store. While a step is under way, the loop
- * touches nothing that a step may; a stream that is closed meanwhile still finishes its steps. */
+ * touches nothing that a step may; a stream that is closed meanwhile still finishes its steps,
+ * unless they have yet to begin on the background lane. */
 #pragma once
 
 #include "server/service/session_state.h"
@@ -26,6 +27,7 @@ struct Stream {
     Parcel parcel; /* the request, or a call's purpose */
     Snapshot *snapshot;
     Task task;
+    atomic_bool abandoned;
 
     /* The loop's. */
     Session *session; /* NULL once closed */
@@ -41,6 +43,7 @@ struct Stream {
 
     /* The step's. */
     Step step;
+    Lane lane;
     bool confirms; /* that the credential is not revoked, before the step */
     Code code;
     Step next;

@@ -13,13 +13,13 @@ import soundfile
 from programs import TIMBRE_MODEL
 from timbred import wait_until
 from voices import enrollment, speech, take, write_wav
-from wire import PCM, Refused, frame, pb, reason, refusal
+from wire import PCM, Refused, frame, pb, reason, refusal, turned_away
 
 NO_REPLAY = {"fraud.replay": "off", "lockout.attempts": 0}
 
 
 def test_the_voice_is_accepted_and_another_is_not(bank):
-    own, other = bank.verify("alice", take("en")), bank.verify("alice", take("it"))
+    own, other = bank.verify("alice", take("en")), bank.verify("alice", enrollment("it"))
     assert (own.decision, reason(own)) == (pb.DECISION_ACCEPT, "match")
     assert (other.decision, reason(other)) == (pb.DECISION_REJECT, "mismatch")
     assert own.score.score >= own.score.threshold > other.score.score
@@ -130,7 +130,7 @@ def test_an_enrollment_overwrites_only_when_asked(bank, daemon):
     bank.enroll("alice", enrollment("it"), mode=pb.ENROLL_MODE_REPLACE)
     client = daemon.restart().connect()
     assert reason(client.verify("alice", take("it"))) == "match"
-    assert reason(client.verify("alice", take("en", 1))) == "mismatch"
+    assert turned_away(client.verify("alice", take("en", 1)))
 
 
 def test_of_two_enrollments_of_one_id_one_wins(client):

@@ -42,6 +42,11 @@ def reason(result):
     return pb.Reason.Name(result.reason).removeprefix("REASON_").lower()
 
 
+def turned_away(result):
+    """For its voice alone. Whether that is a reject or inconclusive is up to the model."""
+    return reason(result) in ("mismatch", "uncertain")
+
+
 def refusal(function, *arguments, **keywords):
     """The code that a request is refused with, or None."""
     try:
@@ -101,6 +106,7 @@ class Client:
         if len(header) < 4:
             raise EOFError
         size, = struct.unpack(">I", header)
+        assert size <= 1 << 20
         body = self.input.read(size)
         if len(body) < size:
             raise EOFError

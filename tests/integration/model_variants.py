@@ -1,0 +1,37 @@
+"""Other models that are as good as the shipped one, made by editing it."""
+
+import hashlib
+import struct
+
+from programs import SHIPPED_MODEL
+
+HEADER_BYTES = 12
+
+
+def rewrite(path, change):
+    data, at, sections = SHIPPED_MODEL.read_bytes(), HEADER_BYTES, []
+    while at < len(data) - 64:
+        size, = struct.unpack_from("<I", data, at)
+        sections.append(data[at + 4:at + 4 + size])
+        at += 4 + size
+    *hashed, calibration = (struct.pack("<I", len(part)) + part for part in change(sections))
+    parts = [data[:HEADER_BYTES] + b"".join(hashed), calibration]
+    path.write_bytes(b"".join(parts + [hashlib.sha256(part).digest() for part in parts]))
+    return path
+
+
+def renamed(path):
+    """Its hash differs, so it shares no voiceprint with the shipped one."""
+    return rewrite(path, lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]])
+
+
+def recalibrated(path):
+    """The same hash, with a calibration from ten times the impostor trials."""
+    def change(parts):
+        trials, = struct.unpack_from("<I", parts[-1])
+        return [*parts[:-1], struct.pack("<I", 10 * trials) + parts[-1][4:]]
+    return rewrite(path, change)
+
+
+def uncalibrated(path):
+    return rewrite(path, lambda parts: [*parts[:-1], b""])

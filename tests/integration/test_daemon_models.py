@@ -1,0 +1,96 @@
+"""Changing the model under enrolled speakers."""
+
+import shutil
+
+import pytest
+
+import model_variants
+from programs import SHIPPED_MODEL
+from timbred import StartFailed, wait_until
+from voices import enrollment, speech, take
+from wire import reason, refusal, turned_away
+
+
+@pytest.fixture
+def model(tmp_path):
+    return tmp_path / "timbre.model"
+
+
+@pytest.fixture
+def daemon(start_daemon, model):
+    shutil.copy(SHIPPED_MODEL, model)
+    return start_daemon({"model": model})
+
+
+def usage(client):
+    return sorted((use.current, use.speakers) for use in client.ask("status").models)
+
+
+def test_a_new_model_enrolls_while_old_voiceprints_keep_theirs(bank, daemon, model):
+    old = bank.ask("show", name="alice").model
+    during = bank.open("verify", id="alice")
+    model_variants.renamed(model)
+    assert daemon.reload()
+    assert reason(bank.finish(during, take("en"))) == "match"
+    assert bank.enroll("carlo", enrollment("it")).model != old
+    client = daemon.restart().connect()
+    assert usage(client) == [(False, 1), (True, 1)]
+    result = client.verify("alice", take("en", 1))
+    assert (reason(result), result.model, result.outdated) == ("match", old, True)
+    ranked = [client.call("identify", take(voice, 2)).candidates[0].id for voice in ("en", "it")]
+    assert ranked == ["alice", "carlo"]
+
+
+def test_a_speaker_moves_over_only_on_a_long_call_that_is_strictly_accepted(bank, daemon, model):
+    model_variants.renamed(model)
+    bank.ask("reload")
+    backend = daemon.connect(bank.credential("backend", "enroll"))
+    impostor, replay, short, moved = (backend.verify("alice", audio, migrate=True) for audio in (
+        enrollment("it"), enrollment("en"), take("en"), speech("en", 100, 30)))
+    assert [(reason(result), result.migrated) for result in (replay, short, moved)] == [
+        ("replay", False), ("match", False), ("match", True)]
+    assert turned_away(impostor) and not impostor.migrated
+    assert "more speech" in short.message and short.outdated and not moved.outdated
+    assert (moved.score.false_accept_rate, moved.audio_seconds) == (0.001, 30)
+    assert usage(bank) == [(False, 0), (True, 1)]
+    result = bank.verify("alice", take("en", 2))
+    assert (reason(result), result.model) == ("match", bank.audit(action="migrate")[0].model)
+    assert reason(bank.verify("alice", enrollment("en"))) == "replay"
+    client = daemon.restart({"limits.call_length": "10ms", "retention.audit": "500ms"}).connect()
+    wait_until(lambda: usage(client) == [(True, 1)])
+
+
+def test_a_new_calibration_reaches_existing_speakers(bank, daemon, model):
+    rate = 0.001
+    while not refusal(bank.verify, "alice", b"", false_accept_rate=rate):
+        rate /= 2
+    model_variants.recalibrated(model)
+    assert daemon.reload() and usage(bank) == [(True, 1)]
+    assert bank.verify("alice", take("en"), false_accept_rate=rate).score.false_accept_rate == rate
+    assert len(bank.audit(action="recalibrate")) == 1
+
+
+def test_a_change_of_model_does_not_blind_the_watchlist(client, daemon, model):
+    client.enroll("before", enrollment("fr"))
+    client.call("watchlist_add", speech("it", 100, 30), name="fraudster")
+    model_variants.renamed(model)
+    assert daemon.reload()
+    client.enroll("after", enrollment("en"))
+    for result in (client.verify("before", take("it")), client.verify("after", take("it")),
+                   client.enroll("new", enrollment("it"))):
+        assert (reason(result), result.watchlist_entry) == ("watchlist", "fraudster")
+    assert reason(client.verify("after", take("en"))) == "match"
+    assert client.ask("status").watchlist_outdated == ["fraudster"]
+    client.call("watchlist_add", speech("it", 100, 30), name="fraudster", replace=True)
+    assert client.ask("status").watchlist_outdated == []
+    assert reason(client.verify("before", take("it"))) == "watchlist"
+
+
+def test_a_bad_model_is_refused_by_name_and_leaves_the_old_in_force(bank, daemon, model):
+    model.write_bytes(SHIPPED_MODEL.read_bytes()[:-100])
+    assert not daemon.reload() and f"{model}: the model is truncated" in daemon.log
+    model_variants.uncalibrated(model)
+    assert refusal(bank.ask, "reload") == "invalid"
+    assert reason(bank.verify("alice", take("en"))) == "match"
+    with pytest.raises(StartFailed, match="timbre.model: the model has no calibration"):
+        daemon.restart()
