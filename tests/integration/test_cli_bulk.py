@@ -1,0 +1,61 @@
+"""timbre enroll --from, and timbre bench."""
+
+import json
+import signal
+
+import pytest
+
+import voices
+from cli_support import answer, complaint, dead_port, enrollment_file, start_live, take_file
+from timbred import wait_until
+from wire import PATIENCE
+
+
+def test_a_list_is_enrolled_and_resumed(daemon, tmp_path):
+    enrollment_file(tmp_path, "it")
+    take_file(tmp_path, "fr")
+    for start in (0, 15):
+        voices.write_wav(tmp_path / f"en{start}.wav", voices.speech("en", start, 15))
+    roster = tmp_path / "customers.csv"
+    roster.write_text("\ufeffCustomers\r\nID;Path;Consent\r\nalice;en0.wav;form 1\r\n"
+                      "carlo;it.wav;\r\njune;fr-0.wav;\r\nolga;ru.wav;\r\nalice;en15.wav;\r\n")
+
+    done = daemon.cli("enroll", "--from", roster, "--consent", "batch 2")
+    assert (done.returncode, done.stdout) == (2, "2 enrolled, 0 already enrolled, 2 failed\n")
+    assert "june (line 5): the audio has" in done.stderr and "olga (line 6)" in done.stderr
+    speakers = answer(daemon, "list")["speakers"]
+    assert [(each["id"], each["recordings"], each["consent"]) for each in speakers] == [
+        ("alice", 2, "form 1"), ("carlo", 1, "batch 2")]
+
+    enrollment_file(tmp_path, "ru")
+    resumed = answer(daemon, "enroll", "--from", roster, status=3)
+    assert (resumed["enrolled"], resumed["skipped"]) == (1, 2)
+    assert [(each["id"], each["reason"]) for each in resumed["failures"]] == [
+        ("june", "too_little_speech")]
+
+    holder, nowhere = dead_port()
+    with holder:
+        done = daemon.cli("enroll", "--from", roster, "--server", nowhere)
+    assert "run it again" in complaint(done)
+
+
+@pytest.mark.settings({"limits.calls": 20})
+def test_bench_measures_and_leaves_real_speakers_alone(daemon, tmp_path):
+    answer(daemon, "enroll", "bench-1", enrollment_file(tmp_path, "it"))
+    before = answer(daemon, "list")
+    report = answer(daemon, "bench", "--calls", "30", "--calls-per-connection", "4", "--speakers",
+                    "2", "--seconds", "1", "--call-seconds", "0.5")
+    assert report["decisions"] >= 20 and report["refused"] > 0 and report["failed"] == 0
+    assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["max"]
+    assert answer(daemon, "list") == before
+    rows = answer(daemon, "audit", "--action", "verify", "--limit", "all")["rows"]
+    assert len(rows) == report["decisions"] and all(row["bench"] for row in rows)
+
+
+def test_an_interrupted_bench_erases_its_speakers(daemon):
+    with start_live(daemon, "bench", "--calls=2", "--speakers=1", "--seconds=100") as bench:
+        wait_until(lambda: answer(daemon, "audit", "--action", "enroll")["rows"])
+        bench.send_signal(signal.SIGINT)
+        assert bench.wait(PATIENCE) == 0
+        assert json.load(bench.stdout)["failed"] == 0
+    assert answer(daemon, "audit", "--limit", "1")["rows"][0]["action"] == "delete"

@@ -1,0 +1,105 @@
+"""timbre enroll and verify: audio in, decisions and exit statuses out."""
+
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+import voices
+from cli_support import (answer, complaint, enrollment_file, printed, start_live, take_file, timbre)
+from wire import PATIENCE
+
+
+def test_each_outcome_has_its_exit_status(daemon, tmp_path):
+    enrollment, take = enrollment_file(tmp_path), take_file(tmp_path)
+    short = voices.write_wav(tmp_path / "short.wav", voices.speech("en", 100, 1))
+    assert printed(daemon, "enroll", "alice", enrollment).startswith("enrolled alice, with ")
+    assert "already enrolled" in complaint(daemon.cli("enroll", "alice", enrollment))
+    assert printed(daemon, "enroll", "bob", short, status=3).startswith("refused (too_little")
+
+    assert printed(daemon, "verify", "alice", take).startswith("accept (match)")
+    assert printed(daemon, "verify", "alice", take, status=1).startswith("reject (replay)")
+    stranger = answer(daemon, "verify", "alice", take_file(tmp_path, "it"), status=1)
+    assert (stranger["decision"], stranger["reason"]) == ("reject", "mismatch")
+    assert stranger["score"] < stranger["threshold"] and stranger["speech_seconds"] >= 3
+    brief = answer(daemon, "verify", "alice", short, status=3)
+    assert (brief["decision"], brief["score"]) == ("inconclusive", None)
+    assert answer(daemon, "verify", "bob", take, status=2)["error"] == "not_found"
+
+
+def test_options_reach_the_daemon(daemon, tmp_path):
+    halves = [voices.write_wav(tmp_path / f"{start}.wav", voices.speech("en", start, 15))
+              for start in (0, 15)]
+    answer(daemon, "enroll", "alice", *halves, "--consent", "form 7", "--sex", "f")
+    more = voices.write_wav(tmp_path / "more.wav", voices.speech("en", 200, 30))
+    assert printed(daemon, "enroll", "alice", more, "--add").startswith("extended alice")
+    shown = answer(daemon, "show", "alice")
+    assert (shown["recordings"], shown["consent"]) == (3, "form 7")
+    answer(daemon, "enroll", "alice", *halves, "--replace")
+    assert answer(daemon, "show", "alice")["recordings"] == 2
+
+    verify = ("verify", "alice", take_file(tmp_path), "--at-end", "--reference", "call 1",
+              "--false-accept-rate", "0.004")
+    first, again = answer(daemon, *verify), answer(daemon, *verify)
+    assert (first["false_accept_rate"], first["audio_seconds"]) == (0.004, 12)
+    assert (again["retried"], again["score"]) == (True, first["score"])
+
+
+@pytest.mark.settings({"fraud.replay": "off"})
+def test_a_file_scores_the_same_however_it_is_stored(daemon, bank, tmp_path):
+    take = take_file(tmp_path)
+
+    def score(name, *options, sox=()):
+        subprocess.run(["sox", "-D", *sox, tmp_path / name], check=True)
+        with open(tmp_path / name, "rb") as file:
+            piped = subprocess.Popen(["cat"], stdin=file, stdout=subprocess.PIPE)
+        with piped:
+            from_pipe = answer(daemon, "verify", "alice", "-", "--at-end", *options,
+                               stdin=piped.stdout)
+        from_path = answer(daemon, "verify", "alice", tmp_path / name, "--at-end", *options)
+        assert from_pipe["score"] == from_path["score"]
+        return from_path["score"]
+
+    plain = score("plain.wav", sox=[take])
+    assert score("a.flac", sox=[take]) == plain
+    assert score("twins.wav", sox=[take, "-c", "2"]) == plain
+    assert score("a.s16", "--raw", "s16le", sox=[take]) == plain
+    assert score("legs.wav", "--channel", "2", sox=["-M", take_file(tmp_path, "it"), take]) == plain
+    assert score("a.ul", "--raw", "ulaw", sox=[take]) == score("u.wav", sox=[take, "-e", "u-law"])
+    assert score("a.al", "--raw", "alaw", sox=[take]) == score("a.wav", sox=[take, "-e", "a-law"])
+    assert score("16.s16", "--raw", "s16le", "--rate", "16000",
+                 sox=[take, "-r", "16000"]) == pytest.approx(plain, rel=0.1)
+    assert "--channel" in complaint(daemon.cli("verify", "alice", tmp_path / "legs.wav"))
+
+
+def test_a_live_pipe_is_decided_while_it_is_open(daemon, bank):
+    with start_live(daemon, "verify", "alice", "-", "--raw", "s16le") as live:
+        with contextlib.suppress(BrokenPipeError):
+            live.stdin.write(voices.speech("en", 30, 30))
+        assert live.wait(PATIENCE) == 0
+        assert json.load(live.stdout)["decision"] == "accept"
+
+
+def test_an_unreadable_file_enrolls_nothing(daemon, tmp_path):
+    done = daemon.cli("enroll", "alice", enrollment_file(tmp_path), tmp_path / "gone.wav")
+    assert "gone.wav: No such file" in complaint(done)
+    assert answer(daemon, "list") == {"speakers": []}
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("verify alice", "name a FILE"),
+    ("verify alice a.wav --rate 16000", "--rate goes with --raw"),
+    ("verify alice a.wav --call x", "--call takes the place"),
+    ("verify alice a.wav --raw mp3", "ulaw|alaw|s16le"),
+    ("enroll", "ID FILE"),
+    ("enroll alice a.wav --add --replace", "not both"),
+    ("enroll --from list.tsv --add", "--add cannot"),
+    ("audit --since 01/02/2027", "not a time"),
+    ("audit --since 2027-02-30", "not a time"),
+    ("credential create x --rights root", "not a right"),
+    ("status --server example.org", "no token"),
+    ("status --token-file /nonexistent", "cannot read the token"),
+])
+def test_misuse_is_explained(arguments, words):
+    assert words in complaint(timbre(*arguments.split()))
