@@ -80,6 +80,7 @@ void call_stream_end(CallStream *call);
 /* In a step */
 
 Outcome outcome_of(Verdict verdict);
+WireLabel outcome_reason(const Outcome *outcome);
 
 /* Turns the outcome into a reject if the screening found an entry, and an accept into an
  * inconclusive if it was blind. */

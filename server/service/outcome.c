@@ -51,6 +51,11 @@ Outcome outcome_of(Verdict verdict)
     };
 }
 
+WireLabel outcome_reason(const Outcome *outcome)
+{
+    return wire_label(&timbre__v1__reason__descriptor, (int)outcome->reason);
+}
+
 void outcome_screen(Outcome *outcome, const Screening *screening)
 {
     if (*screening->entry) {
@@ -85,14 +90,13 @@ static void count_result(Stream *stream)
 {
     const CallStream *call = (CallStream *)stream;
     const Outcome *outcome = &call->outcome;
-    const ResultEvent event = {call->purpose->kind, outcome->decision, outcome->reason,
+    const ResultEvent event = {call->purpose->kind, (int)outcome->decision, (int)outcome->reason,
                                outcome->scored ? &outcome->score.score : NULL,
                                clock_steady_us() -
                                    (call->looked_us ? call->looked_us : call->heard_us)};
     metrics_count_result(&stream->service->metrics, &event);
     log_write(stream->service->log, LEVEL_DEBUG, "%s by %s: %s after %.1f s of speech",
-              call->purpose->action, stream->caller.credential.name,
-              wire_label(&timbre__v1__reason__descriptor, outcome->reason).text,
+              call->purpose->action, stream->caller.credential.name, outcome_reason(outcome).text,
               outcome->speech_seconds);
     stream->parting = NULL;
 }
@@ -129,8 +133,9 @@ bool call_stream_conclude(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Outcome *outcome = &call->outcome;
-    const WireLabel decision = wire_label(&timbre__v1__decision__descriptor, outcome->decision);
-    const WireLabel reason = wire_label(&timbre__v1__reason__descriptor, outcome->reason);
+    const WireLabel decision =
+        wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
+    const WireLabel reason = outcome_reason(outcome);
     const AuditEntry entry = {
         .action = call->purpose->action,
         .reference = call->reference,

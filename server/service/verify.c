@@ -336,13 +336,14 @@ static bool make_successor(CallStream *call, Error *error)
         return true;
     if (!call_enroll(call->hearing.ears[1].call, NULL, &verification->successor, &verdict, error))
         return false;
+    const Outcome refusal = outcome_of(verdict);
     if (verdict.reason == REASON_TOO_LITTLE_SPEECH)
         error_format(&verification->note, "moving to the current model needs %.1f s more speech",
                      verdict.missing_seconds);
     else
         error_format(&verification->note,
                      "the audio will not do for moving to the current model (%s)",
-                     wire_label(&timbre__v1__reason__descriptor, outcome_of(verdict).reason).text);
+                     outcome_reason(&refusal).text);
     return true;
 }
 

@@ -72,8 +72,10 @@ bool admin_token_issue(Db *db, const Config *config, Error *error)
 static bool find_daemon(const Config *config, struct flock *holder, Error *error)
 {
     const int fd = open(state_path(config, LOCK_FILE).text, O_RDONLY | O_CLOEXEC);
-    *holder = (struct flock){.l_type = F_WRLCK};
-    const bool asked = fd >= 0 && fcntl(fd, F_GETLK, holder) == 0;
+    *holder = (struct flock){.l_type = fd >= 0 ? F_WRLCK : F_UNLCK};
+    /* A directory that a backup was just restored into has no lock yet. */
+    const bool asked = fd >= 0 ? fcntl(fd, F_GETLK, holder) == 0
+                               : errno == ENOENT && access(config->state_dir, F_OK) == 0;
     if (!asked)
         error_format(error, "cannot use %s as a state directory: %s", config->state_dir,
                      strerror(errno));

@@ -4,10 +4,12 @@ import contextlib
 import itertools
 import shutil
 import sqlite3
+import subprocess
 import time
 
 import pytest
 
+from programs import TIMBRED
 from timbred import StartFailed, wait_until
 from voices import enrollment, speech, take
 from wire import pb, reason, refusal
@@ -132,7 +134,7 @@ def test_keys_rotate_while_serving_and_stay_until_dropped(bank, daemon):
 
 @pytest.mark.sqlite
 def test_a_backup_restores_with_the_retired_key_and_holds_no_key(bank, daemon, start_daemon, tmp_path):
-    """The steps of docs/security.md."""
+    """The steps of docs/operations.md."""
     bank.enroll("carlo", enrollment("it"))
     token = bank.credential("ivr", "verify")
     backup = fetch_backup(bank)
@@ -145,10 +147,10 @@ def test_a_backup_restores_with_the_retired_key_and_holds_no_key(bank, daemon, s
     state = tmp_path / "restored/state"
     state.mkdir(parents=True)
     (state / "timbre.db").write_bytes(backup)
+    subprocess.run([TIMBRED, "--state-dir", state, "--reset-admin-token"], check=True)
     with pytest.raises(StartFailed, match="voiceprint.keys"):
         start_daemon(name="restored")
-    for name in ("voiceprint.keys", "admin.token"):
-        shutil.copy(daemon.state / name, state)
+    shutil.copy(daemon.state / "voiceprint.keys", state)
     restored = start_daemon(name="restored")
     client = restored.connect()
     assert reason(restored.connect(token).verify("alice", take("en"))) == "match"
