@@ -3,10 +3,15 @@
 #include <signal.h>
 
 #include "models/base/memory.h"
+#include "server/net/audiosocket.h"
+#include "server/net/monitor.h"
 #include "server/net/server.h"
+#include "server/net/sockets.h"
 #include "server/runtime/clock.h"
 #include "server/service/session.h"
 #include "server/service/upkeep.h"
+#include "server/store/pg_connect.h"
+#include "server/supervisor.h"
 
 enum {
     DRAIN_POLL_MS = 10
@@ -21,7 +26,12 @@ typedef struct {
     Log log;
     Loop *loop; /* the main thread's: signals and listeners */
     Service *service;
+    Sockets sockets;
     Server *server;
+    AudioSocket *audiosocket; /* this and the monitor may be NULL */
+    Monitor *monitor;
+    Health *health;
+    Watchdog watchdog;
     struct event *signals[COUNT_OF(SIGNALS)];
     struct event *drain_timer;
     int64_t drain_until_ms; /* 0 while serving */
@@ -30,11 +40,17 @@ typedef struct {
     bool reload_again;
 } Daemon;
 
+static bool check_settings(const Config *config, Error *error)
+{
+    return server_check(config, error) && sockets_check(config, error) &&
+           (!*config->store.url || pg_check_url(config->store.url, error));
+}
+
 bool daemon_check(const Config *config, Error *error)
 {
     Span file = {0};
     SharedModel *model =
-        server_check(config, error) ? shared_model_read(config, &file, error) : NULL;
+        check_settings(config, error) ? shared_model_read(config, &file, error) : NULL;
     const bool sound = model != NULL;
     shared_model_release(model);
     free((void *)file.bytes);
@@ -84,6 +100,7 @@ static void start_reload(Daemon *daemon)
     if (daemon->reloading || daemon->drain_until_ms)
         return;
     daemon->reloading = true;
+    supervisor_reloading();
     store_submit(daemon->service->store, LANE_BACKGROUND, &daemon->reload);
 }
 
@@ -93,6 +110,8 @@ static void reload_over(Job *job)
     daemon->reloading = false;
     if (daemon->reload_again)
         start_reload(daemon);
+    else if (!daemon->drain_until_ms)
+        supervisor_ready();
 }
 
 static void drain(Daemon *daemon, bool at_once)
@@ -112,6 +131,7 @@ static void on_drain_timer(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(loop_base(daemon->loop));
         return;
     }
+    audiosocket_drain(daemon->audiosocket);
     if (now_ms >= daemon->drain_until_ms)
         drain(daemon, true);
     timer_set(daemon->drain_timer, now_ms + DRAIN_POLL_MS);
@@ -126,6 +146,8 @@ static void start_drain(Daemon *daemon)
         return;
     }
     daemon->drain_until_ms = now_ms + daemon->config.limits.drain_ms;
+    supervisor_stopping(daemon->config.limits.drain_ms);
+    health_drain(daemon->health);
     server_stop_listening(daemon->server);
     drain(daemon, false);
     log_write(&daemon->log, LEVEL_INFO, "stopping once the open calls (%lld) are over",
@@ -152,25 +174,59 @@ static bool catch_signals(Daemon *daemon, Error *error)
     return caught || error_set(error, "cannot catch signals");
 }
 
+static bool adopt(Daemon *daemon, Role role, int fd, Error *error)
+{
+    return role == ROLE_API           ? server_adopt(daemon->server, fd, error)
+           : role == ROLE_AUDIOSOCKET ? audiosocket_adopt(daemon->audiosocket, fd, error)
+                                      : monitor_adopt(daemon->monitor, fd, error);
+}
+
+static bool start_listening(Daemon *daemon, Error *error)
+{
+    Sockets *sockets = &daemon->sockets;
+    if (!sockets_open(sockets, &daemon->config, error))
+        return false;
+    if (sockets->counts[ROLE_AUDIOSOCKET] &&
+        !(daemon->audiosocket = audiosocket_new(daemon->service, daemon->loop, error)))
+        return false;
+    if (sockets->counts[ROLE_METRICS] &&
+        !(daemon->monitor = monitor_new(daemon->service, daemon->health, daemon->loop, error)))
+        return false;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        while (sockets->counts[role])
+            if (!adopt(daemon, role, sockets_take(sockets, role), error))
+                return false;
+    return true;
+}
+
 static bool start(Daemon *daemon, Error *error)
 {
     log_init(&daemon->log, (Level)daemon->config.log_level);
-    if (!server_check(&daemon->config, error))
+    if (!check_settings(&daemon->config, error) || !sockets_inherit(&daemon->sockets, error))
         return false;
     daemon->fitted = daemon->config;
+    if (!sockets_serve(&daemon->sockets, &daemon->config, ROLE_AUDIOSOCKET))
+        daemon->fitted.audiosocket.calls = 0;
     server_fit_limits(&daemon->fitted, &daemon->log);
     if (!(daemon->loop = loop_new(error)) || !catch_signals(daemon, error) ||
         !(daemon->service = service_new(&daemon->fitted, &daemon->log, error)) ||
+        !(daemon->health = health_new(daemon->service, daemon->loop, error)) ||
         !(daemon->server = server_new(daemon->service, daemon->loop, error)))
         return false;
     daemon->reload = (Task){.job.run = reload_over, .loop = daemon->loop, .work = reload_task};
     daemon->service->reload = reload;
     daemon->service->reload_context = daemon;
-    return server_listen(daemon->server, error);
+    return start_listening(daemon, error) &&
+           watchdog_start(&daemon->watchdog, daemon->health, &daemon->log, daemon->loop, error);
 }
 
 static void stop(Daemon *daemon)
 {
+    watchdog_stop(&daemon->watchdog);
+    health_stop(daemon->health);
+    sockets_close(&daemon->sockets);
+    monitor_free(daemon->monitor);
+    audiosocket_free(daemon->audiosocket);
     server_free(daemon->server);
     service_free(daemon->service);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
@@ -179,6 +235,7 @@ static void stop(Daemon *daemon)
     if (daemon->drain_timer)
         event_free(daemon->drain_timer);
     loop_free(daemon->loop);
+    health_free(daemon->health);
 }
 
 bool daemon_run(const Launch *launch, const Config *config, Error *error)
@@ -187,6 +244,7 @@ bool daemon_run(const Launch *launch, const Config *config, Error *error)
     const bool started = start(&daemon, error);
     if (started) {
         log_write(&daemon.log, LEVEL_INFO, "timbred %s is ready", TIMBRE_VERSION);
+        supervisor_ready();
         event_base_dispatch(loop_base(daemon.loop));
     }
     stop(&daemon);

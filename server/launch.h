@@ -13,6 +13,7 @@ typedef struct {
     bool check;
     bool print_config;
     bool reset_admin_token;
+    bool move_to_postgresql;
 } Launch;
 
 /* The defaults, then the file, then the command line. */

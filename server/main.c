@@ -9,6 +9,7 @@
 #include "models/console/command.h"
 #include "models/console/text.h"
 #include "server/daemon.h"
+#include "server/store/move.h"
 #include "server/store/state_dir.h"
 
 /* Socket buffers hold audio and tokens. */
@@ -51,6 +52,8 @@ static bool run(Invocation *invocation, Error *error)
         return daemon_check(&config, error) &&
                puts("The settings, the model and any certificates are sound.") >= 0;
     secure_process();
+    if (launch->move_to_postgresql)
+        return move_to_postgresql(&config, stdout, error);
     return launch->reset_admin_token ? reset_admin_token(&config, error)
                                      : daemon_run(launch, &config, error);
 }
@@ -72,6 +75,8 @@ static const Option OPTIONS[] = {
      .help = "Print every setting with its default, and exit"},
     {OPTION("reset-admin-token", NULL, FLAG, reset_admin_token),
      .help = "Replace a lost DIR/admin.token, and exit"},
+    {OPTION("move-to-postgresql", NULL, FLAG, move_to_postgresql),
+     .help = "Copy a stopped daemon's SQLite database to store.url, check the copy, and exit"},
     {0},
 };
 

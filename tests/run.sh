@@ -12,6 +12,7 @@ source deploy/packages.sh
 TEST_PACKAGES=(
     asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3
     libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
+    haproxy postgresql prometheus
     mandoc openssl sqlite3 strace systemd
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
 )

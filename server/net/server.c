@@ -65,7 +65,9 @@ void server_fit_limits(Config *config, const Log *log)
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}) == 0)
         files.rlim_cur = files.rlim_max;
     const int64_t reserved = RESERVED_FILES + RESERVED_FILES_PER_THREAD * config->threads;
-    const int64_t room = MAX((int64_t)MIN(files.rlim_cur, INT32_MAX) - reserved, 4);
+    int64_t room = MAX((int64_t)MIN(files.rlim_cur, INT32_MAX) - reserved, 4);
+    config->audiosocket.calls = MIN(config->audiosocket.calls, room / 2);
+    room -= config->audiosocket.calls;
     if (config->limits.connections + config->limits.handshakes <= room)
         return;
     config->limits.handshakes = MIN(config->limits.handshakes, room / 4);
@@ -137,20 +139,6 @@ bool server_adopt(Server *server, int fd, Error *error)
               *service->config->tls.certificate && address.storage.ss_family != AF_UNIX
                   ? " with TLS"
                   : "");
-    return true;
-}
-
-bool server_listen(Server *server, Error *error)
-{
-    Address addresses[ADDRESSES_MAX];
-    size_t count;
-    if (!read_addresses(server->service->config, addresses, &count, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        int fd;
-        if (!address_listen(&addresses[i], &fd, error) || !server_adopt(server, fd, error))
-            return false;
-    }
     return true;
 }
 

@@ -17,9 +17,6 @@ MUST_CHECK Server *server_new(Service *service, Loop *loop, Error *error);
 /* Once the service has no occupants. Takes NULL. */
 void server_free(Server *server);
 
-/* Listens on the configured addresses. */
-MUST_CHECK bool server_listen(Server *server, Error *error);
-
 /* Serves a socket that is already listening, and takes it over even on failure. */
 MUST_CHECK bool server_adopt(Server *server, int fd, Error *error);
 

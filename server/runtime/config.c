@@ -6,6 +6,7 @@
 
 #include "models/base/memory.h"
 #include "models/base/parallel.h"
+#include "server/runtime/credential_paths.h"
 #include "server/runtime/log.h"
 #include "server/runtime/settings.h"
 
@@ -145,8 +146,11 @@ bool config_finish(Config *config, Error *error)
         config->threads = (int64_t)parallel_cores();
     if (config->limits.calls == 0)
         config->limits.calls = CALLS_PER_THREAD * config->threads;
+    if (config->audiosocket.calls == 0)
+        config->audiosocket.calls = config->limits.calls;
     const char *given = getenv("STATE_DIRECTORY");
-    return (*config->state_dir ||
+    return credential_paths_resolve(config, error) &&
+           (*config->state_dir ||
             set_path(config->state_dir, given ? given : "/var/lib/timbre", "", error)) &&
            (*config->store.key_file ||
             set_path(config->store.key_file, config->state_dir, "/voiceprint.keys", error));

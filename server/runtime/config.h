@@ -32,10 +32,20 @@ typedef struct {
     } tls;
     struct {
         ConfigText url;
+        ConfigText password_file;
         ConfigText key_file;
         int64_t cache_bytes;
         int64_t timeout_ms;
     } store;
+    struct {
+        ConfigText listen;
+        ConfigText allow;
+        int64_t wait_ms;
+        int64_t calls;
+    } audiosocket;
+    struct {
+        ConfigText listen;
+    } metrics;
     struct {
         double false_accept_rate;
         int64_t require_consent;

@@ -13,9 +13,31 @@ typedef enum {
     PURPOSE_COUNT,
 } PurposeKind;
 
+/* Why an AudioSocket connection ended. */
+typedef enum {
+    PBX_CAUSE_HANG_UP,
+    PBX_CAUSE_ERROR,
+    PBX_CAUSE_MALFORMED,
+    PBX_CAUSE_TIMEOUT,
+    PBX_CAUSE_DUPLICATE,
+    PBX_CAUSE_FORBIDDEN,
+    PBX_CAUSE_BUSY,
+    PBX_CAUSE_COUNT,
+} PbxCause;
+
 enum {
-    METRICS_MAX_ENUM = 32 /* above every Reason and Code of the protocol */
+    METRICS_MAX_ENUM = 32, /* above every Reason and Code of the protocol */
+    HISTOGRAM_BOUNDS = 13
 };
+
+/* Each value counts once: under the first bound that it does not exceed, or else last. */
+typedef struct {
+    _Atomic uint64_t counts[HISTOGRAM_BOUNDS + 1];
+    _Atomic int64_t sum_millionths;
+} Histogram;
+
+extern const double SCORE_BOUNDS[HISTOGRAM_BOUNDS];
+extern const double LATENCY_BOUNDS_SECONDS[HISTOGRAM_BOUNDS];
 
 /* A call's result, as it is sent. */
 typedef struct {
@@ -36,6 +58,10 @@ typedef struct {
     _Atomic uint64_t cache_misses;
     _Atomic uint64_t results[PURPOSE_COUNT][METRICS_MAX_ENUM]; /* by Reason */
     _Atomic uint64_t failures[METRICS_MAX_ENUM];               /* by Code */
+    Histogram scores;
+    Histogram latencies[PURPOSE_COUNT];
+    _Atomic int64_t pbx_calls;
+    _Atomic uint64_t pbx_closed[PBX_CAUSE_COUNT];
 } Metrics;
 
 void metrics_count_result(Metrics *metrics, const ResultEvent *event);

@@ -23,10 +23,18 @@ const Setting SETTINGS[] = {
     {SETTING("tls.certificate", TEXT, tls.certificate), .standard = "", .reloads = true,
      .help = "The server's certificate chain, in PEM. With it, every TCP listener speaks TLS."},
     {SETTING("tls.key", TEXT, tls.key), .standard = "", .reloads = true,
-     .help = "The certificate's private key, in PEM, without a passphrase."},
+     .help = "The certificate's private key, in PEM, without a passphrase. This and the other "
+             "files of tls and store may be written credential:NAME, for one that systemd's "
+             "LoadCredential provides."},
     {SETTING("tls.client_ca", TEXT, tls.client_ca), .standard = "", .reloads = true,
      .help = "If set, clients need a certificate from one of these authorities, besides a token."},
 
+    {SETTING("store.url", TEXT, store.url), .standard = "",
+     .help =
+         "A PostgreSQL database that any number of daemons share, as postgresql://USER@HOST/NAME "
+         "with any of libpq's parameters. If empty, SQLite in the state directory."},
+    {SETTING("store.password_file", TEXT, store.password_file), .standard = "",
+     .help = "A file whose first line is PostgreSQL's password. Each new connection reads it."},
     {SETTING("store.key_file", TEXT, store.key_file), .standard = "",
      .help = "The keys that encrypt voiceprints. If empty, voiceprint.keys in the state "
              "directory."},
@@ -34,6 +42,24 @@ const Setting SETTINGS[] = {
      .help = "The memory for voiceprints. Those that do not fit are read when claimed."},
     {SETTING("store.timeout", DURATION, store.timeout_ms), RANGE("100ms", "5s", "10m"),
      .help = "How long a request waits for the store before it fails as unavailable."},
+
+    {SETTING("audiosocket.listen", TEXT, audiosocket.listen), .standard = "off",
+     .help =
+         "Where to take calls from Asterisk's AudioSocket, such as 127.0.0.1:9092. It has neither "
+         "authentication nor encryption, so any address but loopback needs audiosocket.allow."},
+    {SETTING("audiosocket.allow", TEXT, audiosocket.allow), .standard = "",
+     .help = "The only addresses and networks that may connect, such as 10.1.2.3, 10.1.4.0/24. If "
+             "empty, loopback."},
+    {SETTING("audiosocket.wait", DURATION, audiosocket.wait_ms), RANGE("10ms", "20s", "1h"),
+     .help = "How long a backend waits for its call to arrive, and a call that has hung up waits "
+             "for its backend."},
+    {SETTING("audiosocket.calls", COUNT, audiosocket.calls), RANGE("0", "0", "1000000"),
+     .help = "Calls that are connected or waiting, each with up to 0.5 MiB of audio; 0 is as many "
+             "as limits.calls."},
+
+    {SETTING("metrics.listen", TEXT, metrics.listen), .standard = "off",
+     .help = "Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:7411. It is plain "
+             "HTTP without authentication, and names no speaker."},
 
     {SETTING("policy.false_accept_rate", RATE, policy.false_accept_rate),
      RANGE("0.0001%", "0.5%", "10%"),

@@ -2,6 +2,7 @@
 
 #include "models/base/memory.h"
 #include "server/runtime/clock.h"
+#include "server/service/attachment.h"
 
 enum {
     INLINE_SAMPLES = AUDIO_RATE_HZ / 4 /* more than this at once would hold up the loop */
@@ -10,6 +11,7 @@ enum {
 static void release(Stream *stream)
 {
     CallStream *call = (CallStream *)stream;
+    attachment_release(call->attachment);
     hearing_clear(&call->hearing);
     if (call->state) {
         call->purpose->clear(call->state);
@@ -118,6 +120,8 @@ static void resume(Stream *stream)
     if (call->cancelled)
         cancel(call);
     advance(call);
+    if (call->attachment)
+        attachment_pump(call->attachment);
 }
 
 static void expire(Stream *stream)
@@ -180,8 +184,7 @@ void call_stream_open(Session *session, uint64_t id, const Timbre__V1__Open *ope
     call->recordings = 1;
     note_activity(call);
     if (open->source_case == PB(OPEN__SOURCE_CALL_UUID))
-        stream_fail(&call->stream, CODE(UNSUPPORTED),
-                    "the daemon does not listen for AudioSocket calls");
+        attachment_open(call, (Span){open->call_uuid.data, open->call_uuid.len});
     else
         start_recording(call, open->source_case == PB(OPEN__SOURCE_FORMAT) ? open->format : NULL);
 }
@@ -197,6 +200,8 @@ void call_stream_claim(CallStream *call, const Purpose *purpose)
     }
     note_activity(call);
     intake_keep_all(&call->intake);
+    if (call->attachment)
+        attachment_claim(call->attachment);
     stream_run(&call->stream, LANE_URGENT, purpose->prepare, WEIGHT_REQUEST);
 }
 
@@ -251,6 +256,10 @@ bool call_stream_receive(CallStream *call, Request *request)
 {
     if (request->body_case == REQUEST(CANCEL))
         cancel(call);
+    else if (call->attachment && request->body_case == REQUEST(END))
+        attachment_stop(call->attachment);
+    else if (call->attachment)
+        stream_fail(&call->stream, CODE(OUT_OF_ORDER), "the call's audio comes from AudioSocket");
     else if (call->ended)
         stream_fail(&call->stream, CODE(OUT_OF_ORDER), "the call's audio has already ended");
     else if (request->body_case == REQUEST(AUDIO))

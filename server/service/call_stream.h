@@ -34,9 +34,12 @@ typedef struct {
     size_t candidate_count;
 } Outcome;
 
+typedef struct Attachment Attachment;
+
 typedef struct {
     Stream stream;
     const Purpose *purpose; /* NULL until it comes */
+    Attachment *attachment; /* NULL unless the audio is an AudioSocket call's */
 
     /* The loop's. */
     Intake intake;

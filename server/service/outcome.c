@@ -103,7 +103,10 @@ static void count_result(Stream *stream)
 
 static bool reply(CallStream *call, const char *model, Error *error)
 {
-    const Outcome *outcome = &call->outcome;
+    Outcome *outcome = &call->outcome;
+    if (call->attachment && outcome->reason == BECAUSE(WRONG_FORMAT))
+        outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
+                        "it is given /c(slin)";
     Error sentence;
     explain(outcome, &sentence);
     Timbre__V1__Score score = score_message(outcome->score);

@@ -25,7 +25,8 @@ struct Service {
     Screen *screen;
     GateModel *gate; /* NULL if replays are not looked for */
     struct Upkeep *upkeep;
-    Shard *shards; /* one for each of config->threads */
+    struct Switchboard *switchboard; /* NULL without AudioSocket */
+    Shard *shards;                   /* one for each of config->threads */
     int64_t started_ms;
     atomic_size_t occupants; /* connections, and streams, which may outlive theirs */
     Throttle failure_throttle;

@@ -11,6 +11,7 @@
 #include "server/store/audit.h"
 #include "server/store/credentials.h"
 #include "server/store/deployment.h"
+#include "server/store/erasures.h"
 #include "server/store/keys.h"
 #include "server/store/models.h"
 
@@ -19,7 +20,7 @@ enum {
     TIDY_MS = 60 * 1000,
     EXPIRE_MS = 3600 * 1000,
     EXPIRY_BATCH = 64,
-    CHORE_COUNT = 7
+    CHORE_COUNT = 8
 };
 
 struct Upkeep {
@@ -32,6 +33,7 @@ struct Upkeep {
     bool more; /* the chore under way has more to do at once */
 
     int64_t revocation; /* the latest that the sessions were told of */
+    int64_t audited;    /* the latest audit row that the cache has followed */
     int64_t aged_ms;
     SpeakerId warmed;
     SpeakerId expired[EXPIRY_BATCH];
@@ -48,9 +50,11 @@ typedef struct {
     bool retention;    /* a short retention shortens its period */
 } Chore;
 
-static bool read_last_revocation(void *context, Db *db, Error *error)
+static bool start_following(void *context, Db *db, Error *error)
 {
-    return credentials_last_revocation(db, &((Upkeep *)context)->revocation, error);
+    Upkeep *upkeep = context;
+    return credentials_last_revocation(db, &upkeep->revocation, error) &&
+           erasures_position(db, &upkeep->audited, error);
 }
 
 static bool follow_revocations(void *context, Db *db, Error *error)
@@ -62,6 +66,18 @@ static bool follow_revocations(void *context, Db *db, Error *error)
         return false;
     upkeep->more = id != 0;
     upkeep->revocation += upkeep->more;
+    return true;
+}
+
+/* No call would use a voiceprint that another daemon has erased, but it must leave memory too. */
+static bool follow_erasures(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    Rows ids = {0};
+    if (db->sql.dialect->shared && !erasures_read(db, &upkeep->audited, &ids, &upkeep->more, error))
+        return false;
+    for (size_t i = 0; i < ids.count; i++)
+        cache_forget(upkeep->service->cache, ids.row[i][0].text);
     return true;
 }
 
@@ -148,6 +164,7 @@ static bool erase_expired(void *context, Db *db, Error *error)
 
 static const Chore CHORES[CHORE_COUNT] = {
     {"follow revocations", follow_revocations, NULL, WATCH_MS, false},
+    {"follow erasures", follow_erasures, NULL, WATCH_MS, false},
     {"rotate the key", find_retiring_key, retire_key, WATCH_MS, false},
     {"load the models", follow_models, NULL, TIDY_MS, false},
     {"fill the cache", warm_cache, NULL, 0, false},
@@ -209,7 +226,7 @@ Upkeep *upkeep_start(Service *service, Error *error)
     upkeep->service = service;
     upkeep->aged_ms = clock_steady_ms();
     queue_init(&upkeep->alarm);
-    if (store_run(service->store, LANE_URGENT, read_last_revocation, upkeep, error) &&
+    if (store_run(service->store, LANE_URGENT, start_following, upkeep, error) &&
         thread_start(&upkeep->thread, "upkeep", run, upkeep, error))
         return upkeep;
     free(upkeep);

@@ -6,7 +6,7 @@
 
 bool sql_open(Sql *sql, const Config *config, bool writes, Error *error)
 {
-    *sql = (Sql){.dialect = &SQLITE_DIALECT};
+    *sql = (Sql){.dialect = *config->store.url ? &POSTGRESQL_DIALECT : &SQLITE_DIALECT};
     if (sql->dialect->open(sql, config, writes, error))
         return true;
     sql_close(sql);
@@ -21,17 +21,22 @@ void sql_close(Sql *sql)
     *sql = (Sql){0};
 }
 
-bool sql_query(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows, Error *error)
+static bool fail(Sql *sql, Error *error)
 {
-    *rows = (Rows){0};
-    if (sql->dialect->execute(sql, statement, arguments, rows, error))
-        return true;
     sql->failed = true;
     return error_wrap(error, "the store failed");
 }
 
+bool sql_query(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows, Error *error)
+{
+    *rows = (Rows){0};
+    return sql->dialect->execute(sql, statement, arguments, rows, error) || fail(sql, error);
+}
+
 bool sql_run(Sql *sql, const char *statement, const SqlValue *arguments, Error *error)
 {
+    if (sql->in_transaction && sql->dialect->send)
+        return sql->dialect->send(sql, statement, arguments, error) || fail(sql, error);
     return sql_query(sql, statement, arguments, &(Rows){0}, error);
 }
 
@@ -49,18 +54,21 @@ bool sql_begin(Sql *sql, Error *error)
 {
     sql->failed = false;
     const Dialect *dialect = sql->dialect;
-    for (size_t i = 0; i < COUNT_OF(dialect->begin) && dialect->begin[i]; i++)
+    for (size_t i = 0; i < COUNT_OF(dialect->begin) && dialect->begin[i]; i++) {
         if (!sql_run(sql, dialect->begin[i], NO_ARGS, error))
             return false;
+        sql->in_transaction = true;
+    }
     return true;
 }
 
 bool sql_end(Sql *sql, bool keep, Error *error)
 {
-    if (keep && sql_run(sql, "COMMIT", NO_ARGS, error))
-        return true;
-    sql->dialect->roll_back(sql);
-    return false;
+    const bool committed = keep && sql_query(sql, "COMMIT", NO_ARGS, &(Rows){0}, error);
+    if (!committed)
+        sql->dialect->roll_back(sql);
+    sql->in_transaction = false;
+    return committed;
 }
 
 SqlValue *sql_add_row(Sql *sql, Rows *rows, size_t columns, Error *error)

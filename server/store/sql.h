@@ -75,6 +75,10 @@ typedef struct {
     bool (*execute)(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
                     Error *error);
 
+    /* Inside a transaction, queues a statement whose rows nobody wants. If it fails, a later
+     * `execute` does. May be NULL. */
+    bool (*send)(Sql *sql, const char *statement, const SqlValue *arguments, Error *error);
+
     /* Ends a transaction, if one is still open, whatever went wrong in it. */
     void (*roll_back)(Sql *sql);
 
@@ -89,12 +93,15 @@ typedef struct {
 struct Sql {
     const Dialect *dialect;
     void *handle;
-    Arena arena;     /* results, and whatever else lasts until the task ends */
-    bool failed;     /* a statement did, so the transaction is lost */
+    Arena arena; /* results, and whatever else lasts until the task ends */
+    bool failed; /* a statement did, so the transaction is lost */
+    bool in_transaction;
+    bool patient;    /* its statements may take much longer than store.timeout */
     bool must_scrub; /* the task deleted something whose bytes must not linger */
 };
 
 extern const Dialect SQLITE_DIALECT;
+extern const Dialect POSTGRESQL_DIALECT;
 
 /* On failure there is nothing to close. */
 MUST_CHECK bool sql_open(Sql *sql, const Config *config, bool writes, Error *error);

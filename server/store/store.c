@@ -6,6 +6,7 @@
 #include "server/runtime/thread.h"
 #include "server/store/deployment.h"
 #include "server/store/keys.h"
+#include "server/store/move.h"
 #include "server/store/schema.h"
 #include "server/store/state_dir.h"
 #include "server/store/writer.h"
@@ -65,6 +66,7 @@ static bool start_worker(Store *store, size_t role, Error *error)
     *worker = (Worker){role, &store->queues[role], {.keyring = store->keyring}, 0};
     if (!sql_open(&worker->db.sql, store->config, role == QUEUE_WRITE, error))
         return false;
+    worker->db.sql.patient = role == QUEUE_BACKGROUND;
     if (!thread_start(&worker->thread, NAMES[role], serve, worker, error)) {
         sql_close(&worker->db.sql);
         return false;
@@ -100,7 +102,8 @@ static bool prepare(void *context, Db *db, Error *error)
 static bool start(Store *store, Error *error)
 {
     const size_t count = QUEUE_READ + READERS_PER_CORE * (size_t)store->config->threads;
-    if (!state_lock(store->config, &store->lock_fd, error))
+    if (!state_lock(store->config, &store->lock_fd, error) ||
+        !move_check_store(store->config, error))
         return false;
     store->keyring = keyring_open(store->config->store.key_file, error);
     store->workers = store->keyring ? memory_new(count, sizeof(Worker), error) : NULL;
@@ -110,7 +113,7 @@ static bool start(Store *store, Error *error)
     while (store->started < count)
         if (!start_worker(store, MIN(store->started, QUEUE_READ), error))
             return false;
-    return store_renew_admin_token(store, error);
+    return move_note_store(store->config, error) && store_renew_admin_token(store, error);
 }
 
 Store *store_open(const Config *config, const Log *log, Error *error)

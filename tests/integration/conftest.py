@@ -7,14 +7,30 @@ import subprocess
 import pytest
 
 import voices
+from postgres import Postgres
 from timbred import Daemon
 from wire import reason
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def store_settings():
-    """The settings that choose the store."""
-    return {}
+def database(postgres):
+    """The URL of an empty PostgreSQL database."""
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def store_settings(request):
+    """The settings that choose the store. Tests in test_daemon_*.py run once on each."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return {}
+    return {"store.url": request.getfixturevalue("database")}
 
 
 @pytest.fixture
@@ -70,6 +86,13 @@ def make_certificate(tmp_path_factory):
                         "-keyout", folder / "key.pem"], check=True, capture_output=True)
         return folder / "certificate.pem", folder / "key.pem"
     return make
+
+
+def pytest_generate_tests(metafunc):
+    if (metafunc.module.__name__.startswith("test_daemon_")
+            and "store_settings" in metafunc.fixturenames
+            and not metafunc.definition.get_closest_marker("sqlite")):
+        metafunc.parametrize("store_settings", ["sqlite", "postgresql"], indirect=True)
 
 
 def pytest_configure(config):

@@ -1,0 +1,127 @@
+#include "server/net/audiosocket.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "models/base/memory.h"
+#include "server/net/allow_list.h"
+#include "server/net/listener.h"
+#include "server/net/pbx_call.h"
+#include "server/service/switchboard.h"
+
+struct AudioSocket {
+    Service *service;
+    Loop *loop;
+    AllowList allowed;
+    Listener *listeners[ADDRESSES_MAX];
+    size_t listener_count;
+    size_t accepted;
+    Trunk trunks[];
+};
+
+typedef struct {
+    Job job;
+    Trunk *trunk;
+    sem_t over;
+} Clearing;
+
+static bool read_allow_list(const Config *config, AllowList *allowed, Error *error)
+{
+    return allow_list_parse(config->audiosocket.allow, allowed, error) ||
+           error_wrap(error, "audiosocket.allow");
+}
+
+bool audiosocket_check(const Config *config, const Address *address, Error *error)
+{
+    AllowList allowed;
+    return read_allow_list(config, &allowed, error) &&
+           (allowed.count || address_is_local(address) ||
+            error_set(error,
+                      "%s is beyond loopback, and AudioSocket has no authentication: list the "
+                      "PBX's addresses in audiosocket.allow",
+                      address_text(address).text));
+}
+
+AudioSocket *audiosocket_new(Service *service, Loop *loop, Error *error)
+{
+    const size_t threads = (size_t)service->config->threads;
+    AudioSocket *audiosocket = memory_new(1, sizeof *audiosocket + threads * sizeof(Trunk), error);
+    if (!audiosocket)
+        return NULL;
+    audiosocket->service = service;
+    audiosocket->loop = loop;
+    for (size_t i = 0; i < threads; i++)
+        audiosocket->trunks[i].shard = &service->shards[i];
+    if (read_allow_list(service->config, &audiosocket->allowed, error) &&
+        (service->switchboard = switchboard_new(error)))
+        return audiosocket;
+    free(audiosocket);
+    return NULL;
+}
+
+static void stop_listening(AudioSocket *audiosocket)
+{
+    while (audiosocket->listener_count)
+        listener_free(audiosocket->listeners[--audiosocket->listener_count]);
+}
+
+static void clear(Job *job)
+{
+    Clearing *clearing = CONTAINER_OF(job, Clearing, job);
+    trunk_clear(clearing->trunk);
+    sem_post(&clearing->over);
+}
+
+void audiosocket_free(AudioSocket *audiosocket)
+{
+    if (!audiosocket)
+        return;
+    Service *service = audiosocket->service;
+    stop_listening(audiosocket);
+    for (int64_t i = 0; i < service->config->threads; i++) {
+        Clearing clearing = {.job.run = clear, .trunk = &audiosocket->trunks[i]};
+        sem_init(&clearing.over, 0, 0);
+        loop_post(service->shards[i].loop, &clearing.job);
+        TEMP_FAILURE_RETRY(sem_wait(&clearing.over));
+        sem_destroy(&clearing.over);
+    }
+    switchboard_free(service->switchboard);
+    service->switchboard = NULL;
+    free(audiosocket);
+}
+
+static void accept_call(void *context, int fd, const Address *peer)
+{
+    AudioSocket *audiosocket = context;
+    const size_t threads = (size_t)audiosocket->service->config->threads;
+    Trunk *trunk = &audiosocket->trunks[audiosocket->accepted++ % threads];
+    if (allow_list_allows(&audiosocket->allowed, peer))
+        pbx_call_start(trunk, fd, peer);
+    else
+        pbx_call_refuse(trunk, fd, peer, PBX_CAUSE_FORBIDDEN, "it is not in audiosocket.allow");
+}
+
+bool audiosocket_adopt(AudioSocket *audiosocket, int fd, Error *error)
+{
+    const Service *service = audiosocket->service;
+    Address address;
+    if (!address_of_socket(fd, &address, error) ||
+        !audiosocket_check(service->config, &address, error)) {
+        close(fd);
+        return false;
+    }
+    Listener *listener =
+        listener_new(audiosocket->loop, service->log, fd, accept_call, audiosocket, error);
+    if (!listener)
+        return false;
+    audiosocket->listeners[audiosocket->listener_count++] = listener;
+    log_write(service->log, LEVEL_INFO, "taking AudioSocket calls on %s",
+              address_text(&address).text);
+    return true;
+}
+
+void audiosocket_drain(AudioSocket *audiosocket)
+{
+    if (audiosocket && !switchboard_awaits(audiosocket->service->switchboard))
+        stop_listening(audiosocket);
+}

@@ -1,0 +1,16 @@
+/* /metrics, /healthz and /readyz, over plain HTTP. */
+#pragma once
+
+#include "server/service/health.h"
+
+typedef struct Monitor Monitor;
+
+/* It runs on `loop`, which is the caller's and that of `health`. */
+MUST_CHECK Monitor *monitor_new(const Service *service, const Health *health, Loop *loop,
+                                Error *error);
+
+/* Once the loop has stopped. Takes NULL. */
+void monitor_free(Monitor *monitor);
+
+/* Serves a socket that is already listening, and takes it over even on failure. */
+MUST_CHECK bool monitor_adopt(Monitor *monitor, int fd, Error *error);

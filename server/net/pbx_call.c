@@ -1,0 +1,284 @@
+#include "server/net/pbx_call.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "models/audio/decoder.h"
+#include "models/base/memory.h"
+#include "server/net/pbx_parser.h"
+#include "server/runtime/clock.h"
+#include "server/service/switchboard.h"
+
+enum {
+    READ_BYTES = 8192,
+    DECODED_SAMPLES = 2048,
+    PAUSE_MS = 5,
+    MAX_RATE_CHANGES = 64 /* each costs a new resampler */
+};
+
+typedef struct PbxCall {
+    Job start;
+    Trunk *trunk;
+    LIST_ENTRY(PbxCall) link;
+    Address peer;
+    int fd; /* -1 once the call is over */
+    struct event *readable;
+    struct event *timer;
+    bool paused;
+    int64_t opened_ms;
+    int64_t heard_ms;
+
+    PbxParser parser;
+    Tap *tap; /* NULL until the UUID */
+    Decoder *decoder;
+    uint32_t rate_hz;
+    size_t rate_changes;
+} PbxCall;
+
+typedef struct {
+    int64_t due_ms;
+    const char *fault;
+} Deadline;
+
+static Service *service_of(const PbxCall *call)
+{
+    return call->trunk->shard->service;
+}
+
+static void hang_up(int fd)
+{
+    send(fd, (uint8_t[PBX_HEADER_BYTES]){0}, PBX_HEADER_BYTES, MSG_NOSIGNAL);
+    close(fd);
+}
+
+void pbx_call_refuse(Trunk *trunk, int fd, const Address *peer, PbxCause cause, const char *why)
+{
+    Service *service = trunk->shard->service;
+    service->metrics.pbx_closed[cause]++;
+    if (throttle_pass(&trunk->throttle))
+        log_write(service->log, LEVEL_WARNING, "hung up on AudioSocket from %s: %s",
+                  address_text(peer).text, why);
+    hang_up(fd);
+}
+
+static void destroy(PbxCall *call)
+{
+    LIST_REMOVE(call, link);
+    if (call->readable)
+        event_free(call->readable);
+    if (call->timer)
+        event_free(call->timer);
+    if (call->fd >= 0)
+        hang_up(call->fd);
+    if (call->tap)
+        tap_disconnect(call->tap);
+    decoder_free(call->decoder);
+    service_of(call)->metrics.pbx_calls--;
+    free(call);
+}
+
+/* The timer frees the call, so it stays valid until the current callback returns. */
+static void linger(PbxCall *call)
+{
+    call->fd = -1;
+    const int64_t wait_ms = call->tap ? service_of(call)->config->audiosocket.wait_ms : 0;
+    timer_set(call->timer, clock_steady_ms() + wait_ms);
+}
+
+/* Once the call has a tap, `fault` must be a constant. */
+static void break_off(PbxCall *call, PbxCause cause, const char *fault)
+{
+    static const Code CODES[PBX_CAUSE_COUNT] = {
+        [PBX_CAUSE_ERROR] = CODE(CANCELLED),
+        [PBX_CAUSE_MALFORMED] = CODE(MALFORMED),
+        [PBX_CAUSE_TIMEOUT] = CODE(TIMEOUT),
+        [PBX_CAUSE_BUSY] = CODE(BUSY),
+    };
+    if (call->tap)
+        tap_end(call->tap, CODES[cause], fault);
+    event_del(call->readable);
+    pbx_call_refuse(call->trunk, call->fd, &call->peer, cause, fault);
+    linger(call);
+}
+
+/* Decodes `audio`, or flushes if that is NULL. False if it had to break off. */
+static bool decode(PbxCall *call, Span *audio)
+{
+    int16_t samples[DECODED_SAMPLES];
+    while (call->decoder) {
+        const size_t count = audio ? decoder_read(call->decoder, &audio->bytes, &audio->size,
+                                                  samples, DECODED_SAMPLES)
+                                   : decoder_flush(call->decoder, samples, DECODED_SAMPLES);
+        if (count == 0)
+            break;
+        if (!tap_write(call->tap, samples, count)) {
+            break_off(call, PBX_CAUSE_BUSY, "out of memory");
+            return false;
+        }
+    }
+    return true;
+}
+
+static void finish(PbxCall *call)
+{
+    if (!decode(call, NULL))
+        return;
+    if (call->tap) {
+        service_of(call)->metrics.pbx_closed[PBX_CAUSE_HANG_UP]++;
+        tap_end(call->tap, CODE(UNSPECIFIED), NULL);
+    }
+    event_del(call->readable);
+    close(call->fd);
+    linger(call);
+}
+
+static bool change_rate(PbxCall *call, uint32_t rate_hz)
+{
+    if (!decode(call, NULL))
+        return false;
+    decoder_free(call->decoder);
+    call->decoder = decoder_new(ENCODING_S16LE, rate_hz, &(Error){0});
+    call->rate_hz = rate_hz;
+    if (!call->decoder)
+        break_off(call, PBX_CAUSE_BUSY, "out of memory");
+    else if (call->rate_changes++ > MAX_RATE_CHANGES)
+        break_off(call, PBX_CAUSE_MALFORMED, "its sample rate keeps changing");
+    return call->fd >= 0;
+}
+
+/* Only audio counts as activity. */
+static Deadline next_deadline(const PbxCall *call)
+{
+    const Config *config = service_of(call)->config;
+    const Deadline idle = {call->heard_ms + config->limits.call_idle_ms,
+                           "no audio came in time (limits.call_idle_time)"};
+    const Deadline length = {call->opened_ms + config->limits.call_ms,
+                             "it has been open too long (limits.call_length)"};
+    if (!call->tap)
+        return (Deadline){call->opened_ms + config->limits.handshake_ms,
+                          "no UUID came in time (limits.handshake_time)"};
+    return idle.due_ms < length.due_ms ? idle : length;
+}
+
+static void take_uuid(PbxCall *call)
+{
+    Error error;
+    call->tap = tap_connect(service_of(call)->switchboard, call->parser.uuid, &error);
+    if (call->tap)
+        timer_set(call->timer, next_deadline(call).due_ms);
+    else
+        break_off(call, PBX_CAUSE_DUPLICATE, error.message);
+}
+
+static void handle(PbxCall *call, PbxEvent event)
+{
+    switch (event.kind) {
+    case PBX_UUID:
+        take_uuid(call);
+        break;
+    case PBX_AUDIO:
+        call->heard_ms = clock_steady_ms();
+        if (event.rate_hz == call->rate_hz || change_rate(call, event.rate_hz))
+            decode(call, &event.audio);
+        break;
+    case PBX_HANG_UP:
+        finish(call);
+        break;
+    case PBX_ERROR:
+        break_off(call, PBX_CAUSE_ERROR, "the PBX reported an error");
+        break;
+    case PBX_MALFORMED:
+        break_off(call, PBX_CAUSE_MALFORMED, event.fault);
+        break;
+    case PBX_NOTHING:
+        break;
+    }
+}
+
+/* Only audio sent faster than real time can fill a tap. */
+static void pause_reading(PbxCall *call)
+{
+    call->paused = true;
+    call->heard_ms = clock_steady_ms();
+    event_del(call->readable);
+    timer_set(call->timer, call->heard_ms + PAUSE_MS);
+}
+
+/* When a caller hangs up, Asterisk closes the socket without a message. */
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    PbxCall *call = context;
+    if (call->tap && tap_is_full(call->tap)) {
+        pause_reading(call);
+        return;
+    }
+    uint8_t bytes[READ_BYTES];
+    const ssize_t size = recv(fd, bytes, sizeof bytes, 0);
+    if (size > 0) {
+        for (Span input = {bytes, (size_t)size}; input.size && call->fd >= 0;)
+            handle(call, pbx_parse(&call->parser, &input));
+        explicit_bzero(bytes, (size_t)size);
+    } else if (size == 0 && pbx_is_between_messages(&call->parser)) {
+        finish(call);
+    } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
+        break_off(call, PBX_CAUSE_ERROR, "its connection was cut");
+    }
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    PbxCall *call = context;
+    const Deadline deadline = next_deadline(call);
+    if (call->fd < 0) {
+        destroy(call);
+    } else if (clock_steady_ms() >= deadline.due_ms) {
+        break_off(call, PBX_CAUSE_TIMEOUT, deadline.fault);
+    } else {
+        if (call->paused)
+            event_add(call->readable, NULL);
+        call->paused = false;
+        timer_set(call->timer, deadline.due_ms);
+    }
+}
+
+static void start(Job *job)
+{
+    PbxCall *call = CONTAINER_OF(job, PbxCall, start);
+    struct event_base *base = loop_base(call->trunk->shard->loop);
+    LIST_INSERT_HEAD(&call->trunk->calls, call, link);
+    call->opened_ms = call->heard_ms = clock_steady_ms();
+    call->readable = event_new(base, call->fd, EV_READ | EV_PERSIST, on_readable, call);
+    call->timer = evtimer_new(base, on_timer, call);
+    if (call->readable && call->timer && event_add(call->readable, NULL) == 0)
+        timer_set(call->timer, next_deadline(call).due_ms);
+    else
+        destroy(call);
+}
+
+void pbx_call_start(Trunk *trunk, int fd, const Address *peer)
+{
+    Service *service = trunk->shard->service;
+    Error error = {"the daemon has its most AudioSocket calls (audiosocket.calls)"};
+    PbxCall *call = service->metrics.pbx_calls < service->config->audiosocket.calls
+                        ? memory_new(1, sizeof *call, &error)
+                        : NULL;
+    if (!call) {
+        pbx_call_refuse(trunk, fd, peer, PBX_CAUSE_BUSY, error.message);
+        return;
+    }
+    *call = (PbxCall){.start.run = start, .trunk = trunk, .peer = *peer, .fd = fd};
+    service->metrics.pbx_calls++;
+    loop_post(trunk->shard->loop, &call->start);
+}
+
+void trunk_clear(Trunk *trunk)
+{
+    for (PbxCall *call = LIST_FIRST(&trunk->calls), *next; call; call = next) {
+        next = LIST_NEXT(call, link);
+        destroy(call);
+    }
+}

@@ -1,0 +1,28 @@
+#include "server/store/erasures.h"
+
+#include "models/base/memory.h"
+
+enum {
+    STRETCH_ROWS = 20000
+};
+
+bool erasures_position(Db *db, int64_t *position, Error *error)
+{
+    return sql_integer(&db->sql, "SELECT max(sequence) FROM audit", NO_ARGS, position, error);
+}
+
+bool erasures_read(Db *db, int64_t *position, Rows *ids, bool *more, Error *error)
+{
+    int64_t newest;
+    if (!erasures_position(db, &newest, error))
+        return false;
+    const int64_t end = MIN(newest, *position + STRETCH_ROWS);
+    if (!sql_query(&db->sql,
+                   "SELECT speaker FROM audit WHERE sequence > $1 AND sequence <= $2"
+                   " AND action IN ('delete', 'opt_out', 'expire')",
+                   ARGS(INT(*position), INT(end)), ids, error))
+        return false;
+    *position = end;
+    *more = end < newest;
+    return true;
+}

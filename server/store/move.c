@@ -1,0 +1,259 @@
+#include "server/store/move.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "models/base/file.h"
+#include "models/base/memory.h"
+#include "models/console/text.h"
+#include "server/store/keys.h"
+#include "server/store/pg_values.h"
+#include "server/store/schema.h"
+#include "server/store/state_dir.h"
+
+#define SQLITE_FILE "timbre.db"
+#define MOVED_FILE "timbre.db.moved"
+#define MARK_FILE "uses-postgresql"
+#define BATCH_ROWS "256"
+
+enum {
+    MAX_TABLES = 64,
+    TEXT_BYTES = 512,
+    SILENCE_MS = 10 * 60 * 1000
+};
+
+/* It does not depend on the order of the rows. */
+typedef struct {
+    uint64_t rows;
+    uint64_t sums[CRYPTO_HASH_BYTES / sizeof(uint64_t)];
+} Checksum;
+
+typedef struct {
+    char name[64];
+    size_t columns;
+    Checksum checksum; /* in SQLite */
+} Table;
+
+typedef struct {
+    Config sqlite_config;
+    Config postgresql_config;
+    Db from;
+    Sql to;
+    bool copies; /* false if PostgreSQL already holds a deployment, which must then be this one */
+    Table tables[MAX_TABLES];
+    size_t table_count;
+} Move;
+
+static bool exists(const Config *config, const char *name)
+{
+    return access(state_path(config, name).text, F_OK) == 0;
+}
+
+bool move_check_store(const Config *config, Error *error)
+{
+    const bool has_sqlite = exists(config, SQLITE_FILE);
+    if (*config->store.url && has_sqlite)
+        return error_set(error,
+                         "store.url is set, but %s is a SQLite store: move it with timbred "
+                         "--move-to-postgresql, or remove it if it is not wanted",
+                         state_path(config, SQLITE_FILE).text);
+    if (!*config->store.url && !has_sqlite && exists(config, MARK_FILE))
+        return error_set(error,
+                         "this state directory belongs to a PostgreSQL store: set store.url, or "
+                         "remove %s to start again with an empty one",
+                         state_path(config, MARK_FILE).text);
+    return true;
+}
+
+bool move_note_store(const Config *config, Error *error)
+{
+    return !*config->store.url || exists(config, MARK_FILE) ||
+           file_replace(state_path(config, MARK_FILE).text, "", 0, 0600, error);
+}
+
+/* Each value is hashed as it travels to PostgreSQL, and then the row's hashes together. */
+static void checksum_add(Checksum *checksum, const SqlValue *arguments)
+{
+    PgParameters row;
+    uint8_t hashes[PG_MAX_PARAMETERS][CRYPTO_HASH_BYTES] = {0};
+    pg_bind(&row, arguments);
+    for (int i = 0; i < row.count; i++)
+        if (row.values[i])
+            crypto_hash((Span){(const uint8_t *)row.values[i], (size_t)row.lengths[i]}, hashes[i]);
+    Checksum one;
+    crypto_hash((Span){hashes[0], (size_t)row.count * CRYPTO_HASH_BYTES}, (uint8_t *)one.sums);
+    for (size_t i = 0; i < COUNT_OF(one.sums); i++)
+        checksum->sums[i] += one.sums[i];
+    checksum->rows++;
+}
+
+/* In the order of their creation, so each comes after those that it refers to. */
+static bool list_tables(Move *move, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&move->from.sql,
+                   "SELECT name, (SELECT count(*) FROM pragma_table_info(s.name)) FROM"
+                   " sqlite_schema s WHERE type = 'table' AND name <> 'timbre_schema'"
+                   " AND name NOT LIKE 'sqlite%' ORDER BY rowid",
+                   NO_ARGS, &rows, error))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *name = rows.row[i][0].text;
+        if (i == MAX_TABLES || rows.row[i][1].integer > PG_MAX_PARAMETERS ||
+            name[strspn(name, "abcdefghijklmnopqrstuvwxyz_")])
+            return error_set(error, "the table \"%s\" is not Timbre's", name);
+        Table *table = &move->tables[move->table_count++];
+        snprintf(table->name, sizeof table->name, "%s", name);
+        table->columns = (size_t)rows.row[i][1].integer;
+    }
+    return true;
+}
+
+/* `insert` may be NULL. */
+static bool take_rows(Sql *to, const char *insert, Rows rows, size_t columns, Checksum *checksum,
+                      Error *error)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        SqlValue arguments[PG_MAX_PARAMETERS + 1] = {0};
+        memcpy(arguments, rows.row[i], columns * sizeof *arguments);
+        checksum_add(checksum, arguments);
+        if (insert && !sql_run(to, insert, arguments, error))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_table(Move *move, Table *table, Error *error)
+{
+    char select[TEXT_BYTES], insert[TEXT_BYTES];
+    snprintf(select, sizeof select,
+             "SELECT *, rowid FROM %.63s WHERE rowid > $1 ORDER BY rowid LIMIT " BATCH_ROWS,
+             table->name);
+    char *end = insert + sprintf(insert, "INSERT INTO %.63s VALUES (", table->name);
+    for (size_t i = 1; i <= table->columns; i++)
+        end += sprintf(end, "$%zu%s", i, i < table->columns ? ", " : ")");
+    for (int64_t last = INT64_MIN;;) {
+        Rows rows;
+        if (!sql_query(&move->from.sql, select, ARGS(INT(last)), &rows, error))
+            return false;
+        if (!rows.count)
+            return true;
+        last = rows.row[rows.count - 1][table->columns].integer;
+        /* The query makes the inserts leave memory. */
+        if (!take_rows(&move->to, move->copies ? insert : NULL, rows, table->columns,
+                       &table->checksum, error) ||
+            !sql_query(&move->to, "SELECT 1", NO_ARGS, &rows, error))
+            return false;
+        arena_clear(&move->from.sql.arena);
+        arena_clear(&move->to.arena);
+    }
+}
+
+static bool check_table(Move *move, const Table *table, Error *error)
+{
+    char declare[TEXT_BYTES], fetch[TEXT_BYTES];
+    snprintf(declare, sizeof declare, "DECLARE all_%.63s NO SCROLL CURSOR FOR SELECT * FROM %.63s",
+             table->name, table->name);
+    snprintf(fetch, sizeof fetch, "FETCH " BATCH_ROWS " FROM all_%.63s", table->name);
+    Checksum found = {0};
+    Rows rows = {.count = 1};
+    bool read = sql_run(&move->to, declare, NO_ARGS, error);
+    while (read && rows.count) {
+        read = sql_query(&move->to, fetch, NO_ARGS, &rows, error) &&
+               take_rows(NULL, NULL, rows, table->columns, &found, error);
+        arena_clear(&move->to.arena);
+    }
+    return read && (memcmp(&found, &table->checksum, sizeof found) == 0 ||
+                    error_set(error, "%s: its table %s differs from SQLite's",
+                              move->copies ? "PostgreSQL did not keep what it was sent"
+                                           : "the PostgreSQL database is already in use",
+                              table->name));
+}
+
+/* Rows came with their numbers, so the database must go on from the highest. */
+static bool resume_numbering(Sql *sql, const Table *table, Error *error)
+{
+    Rows rows;
+    bool done = sql_query(sql,
+                          "SELECT format('SELECT setval(pg_get_serial_sequence(%L, %L), max(%I))"
+                          " FROM %I', table_name, column_name, column_name, table_name) FROM"
+                          " information_schema.columns WHERE is_identity = 'YES'"
+                          " AND table_schema = current_schema() AND table_name = $1",
+                          ARGS(TEXT(table->name)), &rows, error);
+    for (size_t i = 0; done && i < rows.count; i++)
+        done = sql_run(sql, rows.row[i][0].text, NO_ARGS, error);
+    return done;
+}
+
+static bool fill(Move *move, FILE *report, Error *error)
+{
+    int64_t deployments;
+    if (!schema_migrate(&move->to, error) ||
+        !sql_integer(&move->to, "SELECT count(*) FROM deployment", NO_ARGS, &deployments, error))
+        return false;
+    move->copies = deployments == 0;
+    for (Table *table = move->tables; table < move->tables + move->table_count; table++) {
+        char analyze[TEXT_BYTES];
+        snprintf(analyze, sizeof analyze, "ANALYZE %.63s", table->name);
+        if (!copy_table(move, table, error) || !check_table(move, table, error) ||
+            !sql_run(&move->to, analyze, NO_ARGS, error) ||
+            !resume_numbering(&move->to, table, error))
+            return false;
+        fprintf(report, "%-12s %12llu rows match\n", table->name,
+                (unsigned long long)table->checksum.rows);
+        fflush(report);
+    }
+    return true;
+}
+
+static bool open_sqlite(Move *move, Error *error)
+{
+    Sql *sql = &move->from.sql;
+    return (move->from.keyring = keyring_open(move->sqlite_config.store.key_file, error)) &&
+           sql_open(sql, &move->sqlite_config, true, error) && sql_begin(sql, error) &&
+           sql_end(sql, schema_migrate(sql, error), error) && keys_check(&move->from, error) &&
+           list_tables(move, error);
+}
+
+static bool transfer(const Config *config, FILE *report, Error *error)
+{
+    Move move = {.sqlite_config = *config, .postgresql_config = *config};
+    *move.sqlite_config.store.url = 0;
+    move.postgresql_config.store.timeout_ms = SILENCE_MS;
+    const bool moved =
+        open_sqlite(&move, error) && sql_open(&move.to, &move.postgresql_config, true, error) &&
+        sql_begin(&move.to, error) && sql_end(&move.to, fill(&move, report, error), error);
+    sql_close(&move.to);
+    sql_close(&move.from.sql);
+    keyring_free(move.from.keyring);
+    return moved;
+}
+
+static bool set_aside(const Config *config, FILE *report, Error *error)
+{
+    const Path old = state_path(config, SQLITE_FILE), moved = state_path(config, MOVED_FILE);
+    if (!move_note_store(config, error))
+        return false;
+    if (rename(old.text, moved.text) != 0)
+        return error_set(error, "cannot rename %s: %s", old.text, strerror(errno));
+    fprintf(report,
+            "PostgreSQL now holds the deployment; start timbred with the same store.url.\n"
+            "Later erasures do not reach %s, so delete it once all is well.\n",
+            TEXT_ESCAPED(moved.text));
+    return true;
+}
+
+bool move_to_postgresql(const Config *config, FILE *report, Error *error)
+{
+    if (!*config->store.url)
+        return error_set(error, "set store.url to the PostgreSQL database to move to");
+    if (!exists(config, SQLITE_FILE))
+        return error_set(error, "there is no %s to move", state_path(config, SQLITE_FILE).text);
+    int lock_fd = -1;
+    const bool moved = state_lock(config, &lock_fd, error) && transfer(config, report, error) &&
+                       set_aside(config, report, error);
+    if (lock_fd >= 0)
+        close(lock_fd);
+    return moved;
+}
