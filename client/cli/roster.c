@@ -1,10 +1,10 @@
 #include "client/cli/roster.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "models/base/memory.h"
 #include "models/console/table.h"
-#include "models/console/text.h"
 
 enum {
     CELL_ID,
@@ -36,8 +36,9 @@ static bool parse_details(const Row *row, Recording *recording, Error *error)
         recording->sex = TIMBRE_FEMALE;
     else if (strcasecmp(gender, "m") == 0 || strcasecmp(gender, "male") == 0)
         recording->sex = TIMBRE_MALE;
-    size_t number = 0;
-    if (*channel && (!text_to_count(channel, &number) || number < 1 || number > UINT16_MAX))
+    double number = 0;
+    if (*channel && (!table_cell_number(channel, &number) || number < 1 || number > UINT16_MAX ||
+                     number != floor(number)))
         return error_set(error, "the channel must be a number from 1, not '%s'", channel);
     recording->channel = (unsigned)number;
     return true;

@@ -30,6 +30,7 @@ static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
         .false_accept_rate = score.false_accept_rate,
         .speech_seconds = result->speech_seconds,
         .missing_seconds = result->missing_seconds,
+        .audio_seconds = result->audio_seconds,
         .model = result->model,
         .watchlist_entry = result->watchlist_entry,
         .locked_until_ms = result->locked_until_ms,

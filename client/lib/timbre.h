@@ -217,6 +217,7 @@ typedef struct {
     double false_accept_rate;
     double speech_seconds;
     double missing_seconds;
+    double audio_seconds; /* how far into the audio the decision was taken */
     const char *model;
     const char *watchlist_entry; /* or "" */
     uint64_t locked_until_ms;    /* since 1970 UTC, or 0 */

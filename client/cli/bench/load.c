@@ -120,7 +120,7 @@ static void run_tick(Load *load)
 static double latency_ms(const Load *load, const Line *line)
 {
     const size_t packet_ms = load->plan->packet_ms;
-    const double audio_seconds = line->call->reply.message->result->audio_seconds;
+    const double audio_seconds = timbre_call_result(line->call)->audio_seconds;
     const size_t samples = MIN((size_t)llround(audio_seconds * AUDIO_RATE_HZ), line->samples_sent);
     const size_t packet = (MAX(samples, 1) - 1) / (packet_ms * SAMPLES_PER_MS);
     return elapsed_ms(load) - (double)(line->start_tick + packet * packet_ms);
