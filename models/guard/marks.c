@@ -4,6 +4,7 @@
 #include "models/guard/track.h"
 
 #define FIRM_DECAY 0.85F /* a block */
+#define FIRM_CAP 1.5F    /* of the mean change, or loud music would mask the speech after it */
 
 enum {
     FIRST_BIN = 10,
@@ -61,8 +62,7 @@ static void mark(MarkHistory *history, const Block *block, Mark marks[LANES])
     Lanes changes[MARK_BITS];
     tracks_join(history->power, block->power + FIRST_BIN, MARK_BINS, power);
     const float mean = find_changes(power, changes);
-    const float sunk = block->settled_speech ? FIRM_DECAY * history->firm_change : 0;
-    history->firm_change = MAX(mean, sunk);
+    history->firm_change = MAX(mean, MIN(FIRM_DECAY * history->firm_change, FIRM_CAP * mean));
     for (size_t lane = 0; lane < LANES; lane += WIDTH)
         pack(changes, history->firm_change, lane, marks);
 }

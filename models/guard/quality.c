@@ -20,6 +20,7 @@ enum {
 
 typedef struct {
     Format format;
+    int swing; /* from the lowest sample to the highest */
     float clipped_share;
     float quietest; /* frame energies */
     float loudest;
@@ -40,7 +41,7 @@ struct Quality {
 
 /* The share of samples at the stretch's own extremes, since clipped audio may since have been
  * turned down or smeared by a codec. */
-static float clipped_share(const int16_t *samples)
+static void measure_clipping(const int16_t *samples, Measures *measures)
 {
     int16_t lowest = INT16_MAX;
     int16_t highest = INT16_MIN;
@@ -48,22 +49,20 @@ static float clipped_share(const int16_t *samples)
         lowest = MIN(lowest, samples[i]);
         highest = MAX(highest, samples[i]);
     }
-    const int margin = (highest - lowest) / 32;
+    measures->swing = highest - lowest;
+    const int margin = measures->swing / 32;
     const int16_t low = (int16_t)(lowest + margin);
     const int16_t high = (int16_t)(highest - margin);
     int16_t count = 0;
     for (size_t i = 0; i < CLIPPING_SAMPLES; i++)
         count = (int16_t)(count + (samples[i] < low) + (samples[i] > high));
-    return (float)count / CLIPPING_SAMPLES;
+    measures->clipped_share = (float)count / CLIPPING_SAMPLES;
 }
 
 static Measures measure(const Block *block)
 {
-    Measures measures = {
-        .format = format_judge(block->samples),
-        .clipped_share = clipped_share(block->samples),
-        .quietest = INFINITY,
-    };
+    Measures measures = {.format = format_judge(block->samples), .quietest = INFINITY};
+    measure_clipping(block->samples, &measures);
     for (size_t frame = 0; frame < LANES; frame++) {
         measures.quietest = MIN(measures.quietest, block->energy.lane[frame]);
         measures.loudest = MAX(measures.loudest, block->energy.lane[frame]);
@@ -84,6 +83,16 @@ static double range_db(const Measures *recent, size_t count)
     return MIN(10 * log10((loudest + 1) / (quietest + 1)), RANGE_CAP_DB);
 }
 
+/* Only such a block can be clipped. A quiet one sits at its extremes if it has few values to take.
+ */
+static bool is_loud(const Measures *block, const Measures *recent, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (recent[i].swing > 2 * block->swing)
+            return false;
+    return true;
+}
+
 static void vote(FormatVotes *votes, Format format)
 {
     votes->sounding += format != FORMAT_SILENT;
@@ -102,8 +111,10 @@ static void hear_block(void *context, const Block *block)
     if (settled->format == FORMAT_SILENT)
         return;
     vote(&quality->speech, settled->format);
-    quality->clipped_shares += settled->clipped_share;
-    quality->ranges_db += range_db(quality->recent, MIN(block->index + 1, RECENT_BLOCKS));
+    const size_t count = MIN(block->index + 1, RECENT_BLOCKS);
+    if (is_loud(settled, quality->recent, count))
+        quality->clipped_shares += settled->clipped_share;
+    quality->ranges_db += range_db(quality->recent, count);
 }
 
 Quality *quality_new(Gate *gate, Error *error)

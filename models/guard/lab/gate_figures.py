@@ -29,7 +29,7 @@ def speech_figures(bridge: Bridge, material: Material) -> None:
     holds = pieces(material.hold_music, 60)
     report_speech('dev/phone, the first 4 s after a minute on hold', [
         passed(bridge, phone[name], clean[name][:4 * RATE], holds[i % len(holds)])
-        for i, name in enumerate(list(clean)[::4])])
+        for i, name in enumerate(clean)])
     report_speech("Debian's voices", [passed(bridge, x, x, nothing) for x in material.voices])
 
 

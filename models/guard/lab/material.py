@@ -20,6 +20,8 @@ PACKAGES = {
     'light music': ('planetblupi-music-ogg', '*.ogg', 120),
     'rock and its guitar tracks': ('fretsonfire-songs-sectoid', '*.ogg', 60),
     'game music': ('hyperrogue-music', 'hr*.ogg', 60),
+    'cartoon music': ('supertux-data', 'music/**/*.ogg', 40),
+    'synthesiser music': ('colobot-common-sounds', '*.ogg', 60),
 }
 SYNTHS = {  # for sox
     'hiss': 'synth 30 whitenoise vol 0.3 : synth 30 pinknoise : synth 30 brownnoise',

@@ -5,18 +5,19 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
-from numpy.random import Generator
 
 from audio import speech_frames
-from bridge import HOP, RATE, Bridge, Samples
+from bridge import FRAMES, HOP, RATE, Bridge, Samples
 from material import Material, cpu_seconds
 
 
-def first_look(rng: Generator, samples: Samples) -> Samples:
-    """From any sample in the first half, three seconds of loud frames and one second more."""
-    rest = samples[rng.integers(len(samples) // 2):]
-    speech = np.cumsum(speech_frames(rest)) * HOP
-    return rest[:int(np.searchsorted(speech, 3 * RATE)) * HOP + RATE]
+def first_look(bridge: Bridge, hold: Samples, cut: Samples) -> Samples:
+    """A call up to three seconds of loud frames that the gate passes, and one second more."""
+    call: Samples = np.concatenate([hold, cut])
+    loud = speech_frames(cut)
+    passed = np.repeat(bridge.gate(call).speech, FRAMES)[len(hold) // HOP:][:len(loud)]
+    frames = int(np.searchsorted(np.cumsum(loud & passed) * HOP, 3 * RATE))
+    return call[:len(hold) + frames * HOP + RATE]
 
 
 def matches(bridge: Bridge, live: Samples, stored: list[bytes]) -> list[bool]:
@@ -30,9 +31,11 @@ def report(name: str, flags: list[bool]) -> None:
 
 def replays(bridge: Bridge, calls: dict[str, Samples], stored: dict[str, bytes],
             hold: Samples) -> list[bool]:
+    """Each call starts at a random sample in the first half of the recording."""
     rng = np.random.default_rng(1)
-    return [matches(bridge, np.concatenate([hold, first_look(rng, samples)]), [stored[name]])[0]
-            for name, samples in calls.items()]
+    cuts = {name: samples[rng.integers(len(samples) // 2):] for name, samples in calls.items()}
+    return [matches(bridge, first_look(bridge, hold, cut), [stored[name]])[0]
+            for name, cut in cuts.items()]
 
 
 def other_recordings(bridge: Bridge, calls: dict[str, Samples],

@@ -29,6 +29,8 @@ static void honest_calls_have_no_problem(void **state)
             for (size_t e = 0; e < COUNT_OF(encodings); e++)
                 assert_problem(recode(calls[i], encodings[e], encodings[e]), NO_PROBLEM);
         assert_problem(sound_scale(sound_scale(audio, 1.0 / 256, 0), 256, 0), NO_PROBLEM);
+        const Audio pausing = sound_mix(audio, sound_hiss(6, 150));
+        assert_problem(sound_scale(sound_scale(pausing, 1.0 / 512, 0), 256, 0), NO_PROBLEM);
     }
 }
 
