@@ -45,19 +45,20 @@ def stranger(row, rows, same_sex, rng):
 
 def attempts(row, rows, tests, rng):
     """Each kind of attempt on one enrollment: its name, mode and audio."""
-    def test_of(other):
-        return samples_of(rng.choice([test for test in tests if not test.name.startswith(row["id"])
-                                      and speaker_of(test) == speaker_of(other["id"])]))
+    def tests_of(other):
+        return [test for test in tests if not test.name.startswith(row["id"])
+                and speaker_of(test) == speaker_of(other["id"])]
 
     yield "One voice", REPLACE, samples_of(row["path"])
     for same_sex, sexes in [(True, "one sex"), (False, "both sexes")]:
         for share in (0.5, 0.25):
             yield (f"Two voices of {sexes}, the second {share:.0%} of the time", REPLACE,
                    conversation(row, stranger(row, rows, same_sex, rng), share, rng))
-    for _ in range(3):
-        yield "Added 12 s of the speaker", ADD, test_of(row)
-    yield "Added 12 s of a stranger of that sex", ADD, test_of(stranger(row, rows, True, rng))
-    yield "Added 12 s of the other sex", ADD, test_of(stranger(row, rows, False, rng))
+    for name, other, count in [("the speaker", row, 4),
+                               ("a stranger of that sex", stranger(row, rows, True, rng), 1),
+                               ("the other sex", stranger(row, rows, False, rng), 1)]:
+        for test in tests_of(other)[:count]:
+            yield f"Added 12 s of {name}", ADD, samples_of(test)
 
 
 def refusals(client, rows, tests):
