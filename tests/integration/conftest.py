@@ -2,13 +2,12 @@
 
 import contextlib
 import shutil
-import subprocess
 
 import pytest
 
 import voices
 from postgres import Postgres
-from timbred import Daemon
+from timbred import Daemon, self_signed
 from wire import reason
 
 
@@ -78,14 +77,7 @@ def bank(client):
 @pytest.fixture(scope="session")
 def make_certificate(tmp_path_factory):
     """make_certificate(name) gives a self-signed (certificate, key) for that host name."""
-    def make(name="localhost"):
-        folder = tmp_path_factory.mktemp("tls")
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", f"/CN={name}",
-                        "-addext", f"subjectAltName=DNS:{name}", "-out", folder / "certificate.pem",
-                        "-keyout", folder / "key.pem"], check=True, capture_output=True)
-        return folder / "certificate.pem", folder / "key.pem"
-    return make
+    return lambda name="localhost": self_signed(tmp_path_factory.mktemp("tls"), name)
 
 
 def pytest_generate_tests(metafunc):

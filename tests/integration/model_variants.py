@@ -22,7 +22,8 @@ def rewrite(path, change):
 
 def renamed(path):
     """Its hash differs, so it shares no voiceprint with the shipped one."""
-    return rewrite(path, lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]])
+    return rewrite(path,
+                   lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]])
 
 
 def recalibrated(path):

@@ -25,7 +25,8 @@ PARTS_OF_CALLS = {"stream", "hello", "open", "audio", "next_recording", "end", "
 
 
 def test_every_operation_against_every_right(client, daemon):
-    assert set(pb.ClientMessage.DESCRIPTOR.fields_by_name) == {*PURPOSES, *REQUESTS, *PARTS_OF_CALLS}
+    assert set(pb.ClientMessage.DESCRIPTOR.fields_by_name) == {
+        *PURPOSES, *REQUESTS, *PARTS_OF_CALLS}
     for right in ANY:
         token = client.credential(f"only-{right}", right)
         holder = daemon.connect(token)
@@ -52,7 +53,8 @@ def test_a_token_is_shown_once_and_kept_nowhere(bank, daemon):
         ("admin", "", True), ("ivr", "", False)]
     assert refusal(bank.credential, "ivr", "verify") == "already_exists"
     assert refusal(bank.credential, "none") == "invalid"
-    files = b"".join(path.read_bytes() for path in daemon.state.iterdir() if path != daemon.token_file)
+    files = b"".join(path.read_bytes() for path in daemon.state.iterdir()
+                     if path != daemon.token_file)
     for secret in (token, daemon.token):
         assert secret[7:] not in daemon.log + str(bank.audit()) and secret[7:].encode() not in files
     assert "verify by ivr" in daemon.log and "alice" not in daemon.log
@@ -146,8 +148,9 @@ def test_certificates_reload_without_dropping_calls(start_daemon, make_certifica
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_tls_is_1_2_or_later_with_client_certificates_if_asked(start_daemon, make_certificate):
     (certificate, key), known, unknown = (make_certificate() for _ in range(3))
-    daemon = start_daemon({"tls.certificate": certificate, "tls.key": key, "tls.client_ca": known[0]},
-                          environment={"OPENSSL_CONF": os.devnull})
+    daemon = start_daemon(
+        {"tls.certificate": certificate, "tls.key": key, "tls.client_ca": known[0]},
+        environment={"OPENSSL_CONF": os.devnull})
 
     def connects(identity, version):
         context = trusting(certificate)
@@ -162,4 +165,5 @@ def test_tls_is_1_2_or_later_with_client_certificates_if_asked(start_daemon, mak
 
     for version, name in [(ssl.TLSVersion.TLSv1_1, None), (ssl.TLSVersion.TLSv1_2, "TLSv1.2"),
                           (ssl.TLSVersion.TLSv1_3, "TLSv1.3")]:
-        assert [connects(identity, version) for identity in (known, unknown, None)] == [name, None, None]
+        assert [connects(identity, version)
+                for identity in (known, unknown, None)] == [name, None, None]

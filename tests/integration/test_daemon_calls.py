@@ -45,8 +45,9 @@ def test_the_score_is_timbre_models_in_any_chunks(bank, tmp_path):
         write_wav(tmp_path / f"{name}.wav", audio)
     (tmp_path / "enroll.tsv").write_text("id\tpath\nalice\talice.wav\n")
     (tmp_path / "trials.tsv").write_text("id\tpath\nalice\ten.wav\nalice\tfr.wav\n")
-    table = subprocess.run([TIMBRE_MODEL, "score", tmp_path / "enroll.tsv", tmp_path / "trials.tsv"],
-                           check=True, capture_output=True, text=True).stdout
+    table = subprocess.run(
+        [TIMBRE_MODEL, "score", tmp_path / "enroll.tsv", tmp_path / "trials.tsv"], check=True,
+        capture_output=True, text=True).stdout
     rows = list(csv.DictReader(io.StringIO(table), delimiter="\t"))
     for row, audio, smallest in zip(rows, tests.values(), [1, 7], strict=True):
         chunks = [smallest, 320, 4001, len(audio)]

@@ -22,7 +22,7 @@ SANITIZED = b"san_init" in TIMBRED.read_bytes()
 
 
 class Churn:
-    """Enrolls, replaces and deletes one id until the daemon dies. A consent tells versions apart."""
+    """Enrolls, replaces and deletes one id until the daemon dies. Its consent names a version."""
 
     def __init__(self, id, seed):
         self.id, self.rng = id, random.Random(seed)
@@ -73,8 +73,11 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(client, dae
     for _ in range(KILLS):
         stepped = threading.Event()
         with concurrent.futures.ThreadPoolExecutor(4) as pool:
-            work = [pool.submit(until_killed, churn.step, daemon.connect(), stepped) for churn in churns]
-            work.append(pool.submit(until_killed, rotate_and_drop, daemon.connect(), threading.Event()))
+            work = [
+                pool.submit(until_killed, churn.step, daemon.connect(), stepped)
+                for churn in churns]
+            work.append(
+                pool.submit(until_killed, rotate_and_drop, daemon.connect(), threading.Event()))
             stepped.wait(60)
             time.sleep(rng.uniform(0, 0.15))
             daemon.process.kill()
@@ -85,9 +88,11 @@ def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(client, dae
         stored = {speaker.id: speaker.consent for speaker in client.ask("list").speakers}
         for churn in churns:
             churn.check(client, stored)
-        wait_until(lambda: pb.KEY_STATE_RETIRING not in {key.state for key in client.ask("key_list").keys})
+        wait_until(lambda: all(key.state != pb.KEY_STATE_RETIRING
+                               for key in client.ask("key_list").keys))
         assert sum(key.records for key in client.ask("key_list").keys) == len(stored) >= 36
-        ranked = client.call("identify", speech("it", 30, 6), limit=100).candidates  # decrypts them all
+        # It decrypts every voiceprint.
+        ranked = client.call("identify", speech("it", 30, 6), limit=100).candidates
         assert {candidate.id for candidate in ranked} == set(stored)
     print(f"{KILLS} kills among {sum(churn.changes for churn in churns)} changes and "
           f"{len(client.audit(action='key_rotate'))} rotations")
@@ -98,7 +103,8 @@ def test_a_full_disk_gives_errors_and_no_unaudited_accept_then_recovers(bank, da
     """A limit on the size of files fails the daemon's writes as a full disk does."""
     pid, unlimited = daemon.process.pid, (resource.RLIM_INFINITY,) * 2
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
-    for request in (lambda: bank.verify("alice", take("en")), lambda: bank.verify("alice", take("it")),
+    for request in (lambda: bank.verify("alice", take("en")),
+                    lambda: bank.verify("alice", take("it")),
                     lambda: bank.enroll("carlo", enrollment("it")), lambda: bank.ask("backup"),
                     lambda: bank.ask("erase", name="alice"), lambda: bank.ask("key_rotate")):
         with pytest.raises(Refused) as refused:

@@ -63,7 +63,8 @@ def test_identify_ranks_speakers_and_finds_one_voice_under_two_ids(bank):
 
 def quieter(audio):
     samples = numpy.frombuffer(audio, "<i2")
-    return (samples / 4 + numpy.random.default_rng(1).normal(0, 8, len(samples))).astype("<i2").tobytes()
+    return (samples / 4 +
+            numpy.random.default_rng(1).normal(0, 8, len(samples))).astype("<i2").tobytes()
 
 
 def test_enrollment_audio_and_accepted_calls_cannot_be_played_again(bank, daemon):
@@ -129,7 +130,8 @@ def test_a_retry_needs_the_same_reference_credential_and_audio(bank, daemon):
 
 def test_a_retried_replay_stays_a_replay(bank):
     results = [bank.verify("alice", enrollment("en"), reference="r") for _ in range(2)]
-    assert [(reason(result), result.retried) for result in results] == [("replay", False), ("replay", True)]
+    assert [(reason(result), result.retried) for result in results] == [("replay", False),
+                                                                        ("replay", True)]
 
 
 @pytest.mark.settings({"fraud.retry_window": "100ms"})

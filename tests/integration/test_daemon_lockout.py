@@ -48,7 +48,8 @@ def test_too_little_speech_does_not_count(bank):
     assert failures(bank) == 0
 
 
-@pytest.mark.settings({"lockout.attempts": 1, "lockout.duration": "40ms", "lockout.max_duration": "100ms"})
+@pytest.mark.settings({
+    "lockout.attempts": 1, "lockout.duration": "40ms", "lockout.max_duration": "100ms"})
 def test_locks_double_up_to_a_limit(bank):
     for _ in range(4):
         until_ms = attempt(bank).locked_until_ms

@@ -99,7 +99,8 @@ def test_a_missing_or_wrong_key_stops_the_start_and_is_never_replaced(bank, daem
     daemon.stop()
     keys = daemon.state / "voiceprint.keys"
     right = keys.read_text()
-    for wrong, complaint in [(None, "missing"), ("ab" * 32, "does not hold"), ("xyz", "64 hexadecimal")]:
+    for wrong, complaint in [(None, "missing"), ("ab" * 32, "does not hold"),
+                             ("xyz", "64 hexadecimal")]:
         keys.write_text(wrong) if wrong else keys.unlink()
         with pytest.raises(StartFailed, match=f"voiceprint.keys.*{complaint}"):
             daemon.start()
@@ -133,7 +134,8 @@ def test_keys_rotate_while_serving_and_stay_until_dropped(bank, daemon):
 
 
 @pytest.mark.sqlite
-def test_a_backup_restores_with_the_retired_key_and_holds_no_key(bank, daemon, start_daemon, tmp_path):
+def test_a_backup_restores_with_the_retired_key_and_holds_no_key(bank, daemon, start_daemon,
+                                                                 tmp_path):
     """The steps of docs/operations.md."""
     bank.enroll("carlo", enrollment("it"))
     token = bank.credential("ivr", "verify")
@@ -182,7 +184,8 @@ def test_two_daemons_cannot_share_a_state_directory(daemon, start_daemon):
 def test_consent_is_recorded_and_can_be_required(client):
     assert refusal(client.enroll, "alice", enrollment("en")) == "consent_required"
     client.enroll("alice", enrollment("en"), consent="form 17")
-    assert reason(client.enroll("alice", speech("en", 100, 25), mode=pb.ENROLL_MODE_ADD)) == "enrolled"
+    assert reason(client.enroll("alice", speech("en", 100, 25),
+                                mode=pb.ENROLL_MODE_ADD)) == "enrolled"
     assert client.ask("show", name="alice").consent == "form 17"
     assert client.audit(action="enroll")[0].detail == "new, consent form 17"
 
@@ -239,10 +242,9 @@ def test_every_decision_and_change_is_audited_before_its_reply(bank, daemon):
     result = ivr.verify("alice", take("en"), reference="call '7'")
     daemon.kill()
     client = daemon.start().connect()
-    assert [(row.credential, row.action) for row in client.audit()] == [
-        ("", "issue_admin_token"), ("", "change_model"), ("admin", "enroll"),
-        ("admin", "credential_create"), ("ivr", "verify"), ("admin", "unlock"), ("admin", "opt_out"),
-        ("admin", "lift_opt_out"), ("ivr", "verify")]
+    assert [f"{row.credential}:{row.action}" for row in client.audit()] == [
+        ":issue_admin_token", ":change_model", "admin:enroll", "admin:credential_create",
+        "ivr:verify", "admin:unlock", "admin:opt_out", "admin:lift_opt_out", "ivr:verify"]
     row, = client.audit(reference="call '7'")
     assert (row.id, row.decision, row.reason, row.score, row.speech_seconds, row.model) == (
         "alice", "accept", "match", result.score, result.speech_seconds, result.model)
@@ -257,7 +259,8 @@ def test_the_audit_log_is_read_in_pages(client, newest_first):
         client.ask("opt_out", name=str(number))
     pages, cursor = [], 0
     while not pages or cursor:
-        page = client.ask("audit", action="opt_out", limit=2, cursor=cursor, newest_first=newest_first)
+        page = client.ask("audit", action="opt_out", limit=2, cursor=cursor,
+                          newest_first=newest_first)
         pages.append([row.id for row in page.rows])
         cursor = page.next
     assert len(pages) == 3

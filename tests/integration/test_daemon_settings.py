@@ -45,7 +45,8 @@ def test_check_refuses_what_would_not_start(setting, complaint):
 
 
 def test_the_printed_defaults_are_a_sound_file_and_checking_changes_nothing(tmp_path):
-    printed = subprocess.run([TIMBRED, "--print-config"], check=True, capture_output=True, text=True)
+    printed = subprocess.run([TIMBRED, "--print-config"], check=True, capture_output=True,
+                             text=True)
     (tmp_path / "conf").write_text(re.sub(r"(?m)^#(?=\w)", "", printed.stdout))
     assert check("--config", tmp_path / "conf", "--state-dir", tmp_path / "state").returncode == 0
     assert not (tmp_path / "state").exists()
@@ -53,10 +54,12 @@ def test_the_printed_defaults_are_a_sound_file_and_checking_changes_nothing(tmp_
 
 def test_a_file_as_an_editor_saves_it_is_read_and_the_command_line_wins(start_daemon, tmp_path):
     file = tmp_path / "conf"
-    file.write_bytes(b'\xef\xbb\xbfthreads=7\r\n[Policy]\r\n  False_Accept_Rate = "1 %"  # lax\r\n\r\n'
-                     b"[store]\r\n\tcache: 3 MiB ; small\r\n")
+    file.write_bytes(
+        b'\xef\xbb\xbfthreads=7\r\n[Policy]\r\n  False_Accept_Rate = "1 %"  # lax\r\n\r\n'
+        b"[store]\r\n\tcache: 3 MiB ; small\r\n")
     daemon = start_daemon(arguments=["--config", file])
     status = daemon.connect().ask("status")
-    assert (status.threads, status.false_accept_rate, status.cache_budget_bytes) == (2, 0.01, 3 << 20)
+    assert (status.threads, status.false_accept_rate) == (2, 0.01)
+    assert status.cache_budget_bytes == 3 << 20
     file.write_text("[store]\ncache = 4MiB\n[policy]\nfalse_accept_rate = 1%")
     assert daemon.reload() and re.findall(r"(\S+) has changed", daemon.log) == ["store.cache"]

@@ -156,7 +156,8 @@ def test_a_flooding_client_does_not_make_others_wait_for_it(bank, daemon):
 @pytest.mark.parametrize("reset", [False, True])
 def test_a_disconnect_at_every_state_leaves_nothing_behind(bank, daemon, reset):
     files = open_files(daemon)
-    hello, opening = frame(0, hello={"version": 1, "token": daemon.token}), frame(1, open={"format": PCM})
+    hello = frame(0, hello={"version": 1, "token": daemon.token})
+    opening = frame(1, open={"format": PCM})
     audio, end = frame(1, audio=speech("en", 30, 5)), frame(1, end={})
     conversations = [
         [hello, opening, frame(1, verify={"id": "alice"}), audio, audio, end],
@@ -169,7 +170,8 @@ def test_a_disconnect_at_every_state_leaves_nothing_behind(bank, daemon, reset):
         for count, last in enumerate(messages):
             for size, pause in [(2, 0), (len(last) - 1, 0), (len(last), 0), (len(last), 0.01)]:
                 with socket.create_connection(daemon.address) as gone:
-                    gone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
+                    gone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER,
+                                    struct.pack("ii", reset, 0))
                     gone.sendall(b"".join(messages[:count]) + last[:size])
                     time.sleep(pause)
     wait_until(lambda: (status := bank.ask("status")) and

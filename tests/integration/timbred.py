@@ -26,6 +26,15 @@ def wait_until(condition):
     return value
 
 
+def self_signed(folder, name="localhost"):
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", f"/CN={name}",
+                    "-addext", f"subjectAltName=DNS:{name}", "-out", certificate, "-keyout", key],
+                   check=True, capture_output=True)
+    return certificate, key
+
+
 class Daemon:
     def __init__(self, folder, settings=(), arguments=(), wrapper=(), environment=()):
         """`wrapper` is a command that execs its arguments, such as prlimit."""
@@ -74,14 +83,15 @@ class Daemon:
     def cli(self, *arguments, **options):
         """Runs timbre as the admin."""
         environment = {"TIMBRE_SERVER": self.server, "TIMBRE_TOKEN_FILE": str(self.token_file)}
-        return subprocess.run([TIMBRE, *arguments], env={**os.environ, **environment},
-                              **{"capture_output": True, "text": True, "timeout": PATIENCE, **options})
+        options = {"capture_output": True, "text": True, "timeout": PATIENCE, **options}
+        return subprocess.run([TIMBRE, *arguments], env={**os.environ, **environment}, **options)
 
     def reload(self):
         """Sends SIGHUP, and says whether the reload worked."""
         seen = len(self.log)
         self.process.send_signal(signal.SIGHUP)
-        return wait_until(lambda: re.search("reloaded|reload failed", self.log[seen:]))[0] == "reloaded"
+        return wait_until(
+            lambda: re.search("reloaded|reload failed", self.log[seen:]))[0] == "reloaded"
 
     def stop(self, how=signal.SIGTERM):
         """Unless it is killed, it must exit cleanly, which a sanitizer's finding prevents."""

@@ -1,0 +1,168 @@
+#!/usr/bin/python3
+"""Measures a daemon on one core, with the load on the others.
+
+    TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
+
+The parts are capacity, memory, scale, watchlist and command; the default is all of them. WORK needs
+3 GB for scale. TIMBRE_BENCH_CALLS sets the live calls (1000), and TIMBRE_BENCH_SECONDS how long
+each load is held (15).
+"""
+
+import contextlib
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from dev_set import print_table
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+from programs import BUILD  # noqa: E402
+from timbred import Daemon, self_signed  # noqa: E402
+from voices import enrollment, speech, take, write_wav  # noqa: E402
+from wire import reason  # noqa: E402
+
+CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", 1000))
+SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "15")
+DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
+MIB = 2 ** 20
+
+
+@contextlib.contextmanager
+def running(work, settings=()):
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        daemon = Daemon(Path(folder), {"threads": 1, "store.timeout": "5s", **dict(settings)},
+                        wrapper=["taskset", "-c", str(DAEMON_CORE)])
+        try:
+            yield daemon.start()
+        finally:
+            daemon.stop()
+
+
+def load(daemon, calls, *options, seconds=SECONDS):
+    done = daemon.cli("--json", "bench", "--keep", "--calls", str(calls), "--seconds", seconds,
+                      *options, timeout=600)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+def capacity(work):
+    certificate, key = self_signed(work)
+    tls = ({"tls.certificate": certificate, "tls.key": key},
+           ["--tls-ca", certificate, "--tls-name", "localhost"])
+    rows = []
+    for name, calls, settings, options in [
+            ("A connection each", CALLS, {}, []), ("With TLS", CALLS, *tls),
+            ("100 to a connection", CALLS, {}, ["--calls-per-connection", "100"]),
+            ("Twice the calls", 2 * CALLS, {}, [])]:
+        with running(work, settings) as daemon:
+            load(daemon, 1, "--speakers", "100", "--call-seconds", "1", *options, seconds="1")
+            before = daemon.cpu_seconds()
+            report = load(daemon, calls, "--speakers", "100", *options)
+            cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
+            rows.append([
+                name, f"{report['live_calls']:.0f}", f"{report['decisions_per_second']:.0f}",
+                *(f"{report['latency_ms'][part]:.1f}"
+                  for part in ("p50", "p99")), report["refused"], report["failed"], f"{cpu_ms:.1f}",
+                f"{100 * report['generator_late_share']:.1f}"])
+    print_table(["Load", "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused",
+                 "Failed", "Daemon CPU a call, ms", "Packets sent late, %"], rows)
+
+
+def memory(work):
+    with running(work, {"limits.connections": 11000, "lockout.attempts": 0}) as daemon:
+        client = daemon.connect()
+        client.enroll("alice", enrollment("en"))
+        before = daemon.resident_bytes()
+        for _ in range(500):
+            caller = daemon.connect()
+            stream = caller.open("verify", id="alice", reference="call", decide_at_end=True)
+            caller.feed(stream, speech("en", 30, 8))
+            caller.await_speech(stream, 5)
+        per_call = (daemon.resident_bytes() - before) / 500
+        daemon.restart().connect().ask("ping")
+        before = daemon.resident_bytes()
+        for _ in range(10000):
+            daemon.connect()
+        per_connection, cpu = (daemon.resident_bytes() - before) / 10000, daemon.cpu_seconds()
+        time.sleep(10)
+        print_table(["Memory", ""], [
+            ["A claimed call with its connection, KiB", f"{per_call / 1024:.0f}"],
+            ["An idle connection, KiB", f"{per_connection / 1024:.1f}"],
+            ["CPU for 10,000 idle connections in 10 s, s", f"{daemon.cpu_seconds() - cpu:.2f}"]])
+
+
+def timed_ms(function, *arguments, **keywords):
+    started = time.perf_counter()
+    function(*arguments, **keywords)
+    return 1000 * (time.perf_counter() - started)
+
+
+def scale(work):
+    rows = []
+    with running(work) as daemon:
+        load(daemon, 1, "--speakers", "1", "--call-seconds", "1", seconds="1")
+        for count in (100, 10000, 100000):
+            daemon.stop()
+            subprocess.run([BUILD / "tests/bench/populate", daemon.state, str(count)], check=True)
+            daemon.settings["store.cache"] = "16MiB"
+            start_ms = timed_ms(daemon.start)
+            latency = load(daemon, 300, "--speakers", str(count))["latency_ms"]
+            client = daemon.connect(bench=True)
+            from_disk_ms = timed_ms(client.call, "identify", take("en"))
+            row = [count, f"{start_ms:.0f}", f"{latency['p50']:.1f}", f"{latency['p99']:.1f}",
+                   f"{client.ask('status').cache_bytes / MIB:.1f}",
+                   f"{daemon.resident_bytes() / MIB:.0f}", f"{from_disk_ms:.0f}"]
+            client = daemon.restart({"store.cache": "2GiB"}).connect(bench=True)
+            client.call("identify", take("en"))
+            rows.append([*row, f"{timed_ms(client.call, 'identify', take('en')):.0f}"])
+    print_table(["Speakers", "Start, ms", "Median, ms", "99%, ms", "Cache, MiB", "Resident, MiB",
+                 "Identify, ms", "Identify from memory, ms"], rows)
+
+
+def deciding_ms(client):
+    """From the End of a call that the daemon has otherwise taken in."""
+    stream = client.open("verify", id="alice", decide_at_end=True)
+    client.feed(stream, speech("en", 30, 6))
+    client.await_speech(stream, 3)
+    time.sleep(0.02)
+    return timed_ms(client.finish, stream)
+
+
+def watchlist(work):
+    with running(work, {"fraud.replay": "off"}) as empty, \
+            running(work, {"fraud.replay": "off"}) as listed:
+        clients = [daemon.connect(bench=True) for daemon in (empty, listed)]
+        for client in clients:
+            client.enroll("alice", enrollment("en"))
+        for number in range(500):
+            added = clients[1].call("watchlist_add", speech("it", number / 4, 25), name=str(number))
+            assert reason(added) == "enrolled"
+        times = zip(*([deciding_ms(client) for client in clients] for _ in range(100)))
+        print_table(["Watchlist entries", "Median decision, ms"],
+                    [[size, f"{statistics.median(ms):.2f}"] for size, ms in zip((0, 500), times)])
+
+
+def command(work):
+    with running(work, {"lockout.attempts": 0}) as daemon:
+        daemon.connect().enroll("alice", enrollment("en"))
+        files = [write_wav(work / f"take{number}.wav", take("en", number)) for number in range(21)]
+        times = [timed_ms(daemon.cli, "verify", "alice", file) for file in files]
+        print_table(["Command", "Median, ms"],
+                    [["timbre verify, 12 s file", f"{statistics.median(times):.1f}"]])
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (capacity, memory, scale, watchlist, command)}
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
+        sys.exit(__doc__)
+    os.sched_setaffinity(0, OTHER_CORES or [DAEMON_CORE])
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]).resolve())
