@@ -1,0 +1,11 @@
+foreach name : ['wire', 'intake', 'store']
+  test(
+    name,
+    executable(
+      'test_' + name, 'test_' + name + '.c',
+      link_with: tools_test_support,
+      dependencies: [cmocka_dep, server_dep],
+    ),
+    suite: 'server',
+  )
+endforeach

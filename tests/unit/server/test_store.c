@@ -1,0 +1,186 @@
+/* The store's transactions and encryption, on SQLite or on the empty database that
+ * TIMBRE_TEST_STORE_URL names. */
+#include "models/base/memory.h"
+#include "server/store/keys.h"
+#include "server/store/secrets.h"
+#include "server/store/speakers.h"
+#include "server/store/store.h"
+#include "tests/unit/tools/scratch.h"
+
+static Config config;
+static const Log quiet = {LEVEL_ERROR, false};
+static Store *store;
+
+typedef struct {
+    Task task;
+    const char *id;
+    bool refuses;
+    const char *statement; /* to run afterwards */
+} Change;
+
+static int open_store(void **state)
+{
+    Error error;
+    const char *url = getenv("TIMBRE_TEST_STORE_URL");
+    scratch_enter(state);
+    config_init(&config);
+    snprintf(config.store.url, sizeof config.store.url, "%s", url ? url : "");
+    require(config_set(&config, "state_dir", "state", &error) && config_finish(&config, &error));
+    require((store = store_open(&config, &quiet, &error)));
+    return 0;
+}
+
+static int close_store(void **state)
+{
+    store_close(store);
+    return scratch_leave(state);
+}
+
+static bool apply_change(Task *task, Db *db, Error *error)
+{
+    const Change *change = (Change *)task;
+    return speaker_set_opt_out(db, change->id, true, error) &&
+           (!change->statement || sql_run(&db->sql, change->statement, NO_ARGS, error)) &&
+           (!change->refuses || error_set(error, "refused"));
+}
+
+/* Submitted from within a transaction, the changes join it. */
+static bool submit_changes(void *context, Db *db, Error *error)
+{
+    (void)db;
+    (void)error;
+    for (Change *change = context; change->id; change++)
+        store_submit(store, LANE_WRITE, &change->task);
+    return true;
+}
+
+static bool check_stored(void *context, Db *db, Error *error)
+{
+    for (const Change *change = context; change->id; change++) {
+        int64_t time_ms;
+        if (!speaker_opted_out(db, change->id, &time_ms, error) ||
+            (time_ms != 0) != change->task.ok)
+            return false;
+    }
+    return true;
+}
+
+static bool commit_together(Change *changes)
+{
+    sem_t over;
+    Error error;
+    sem_init(&over, 0, 0);
+    for (Change *change = changes; change->id; change++)
+        change->task =
+            (Task){.work = apply_change, .over = &over, .deadline_ms = change->task.deadline_ms};
+    const bool committed = store_run(store, LANE_WRITE, submit_changes, changes, &error);
+    for (const Change *change = changes; change->id; change++)
+        sem_wait(&over);
+    sem_destroy(&over);
+    assert_true(store_run(store, LANE_URGENT, check_stored, changes, &error));
+    return committed;
+}
+
+static void a_task_that_refuses_or_is_late_is_undone_alone(void **state)
+{
+    (void)state;
+    Change changes[] = {{.id = "a"},
+                        {.id = "b", .refuses = true},
+                        {.id = "c", .task.deadline_ms = 1},
+                        {.id = "d"},
+                        {.id = NULL}};
+    assert_true(commit_together(changes));
+    assert_true(changes[0].task.ok && !changes[1].task.ok && !changes[2].task.ok &&
+                changes[3].task.ok);
+    assert_true(!changes[1].task.store_failed && changes[2].task.store_failed);
+}
+
+static void a_failed_statement_fails_its_whole_group_and_no_later_one(void **state)
+{
+    (void)state;
+    Change changes[] = {{.id = "e"},
+                        {.id = "f", .statement = "INSERT INTO keys SELECT id FROM keys"},
+                        {.id = "g"},
+                        {.id = NULL}};
+    assert_false(commit_together(changes));
+    for (size_t i = 0; i < 3; i++)
+        assert_true(!changes[i].task.ok && changes[i].task.store_failed);
+    changes[1].statement = NULL;
+    assert_true(commit_together(changes) && changes[1].task.ok);
+}
+
+static bool run_statement(void *statement, Db *db, Error *error)
+{
+    return sql_run(&db->sql, statement, NO_ARGS, error);
+}
+
+/* SQLite then ends the transaction by itself, and later statements would commit one by one. */
+static void a_full_database_leaves_nothing_half_done(void **state)
+{
+    (void)state;
+    if (*config.store.url)
+        skip();
+    Error error;
+    Change changes[] = {{.id = "h"},
+                        {.id = "i", .statement = "INSERT INTO keys VALUES (hex(zeroblob(99999)))"},
+                        {.id = "j"},
+                        {.id = NULL}};
+    assert_true(store_run(store, LANE_WRITE, run_statement, "PRAGMA max_page_count = 1", &error));
+    assert_false(commit_together(changes));
+    assert_contains(changes[2].task.error.message, "full");
+    assert_true(
+        store_run(store, LANE_WRITE, run_statement, "PRAGMA max_page_count = 99999", &error));
+    changes[1].statement = NULL;
+    assert_true(commit_together(changes));
+}
+
+static const SecretName NAME = {"alice", SECRET_VOICEPRINT, 7, "model"};
+
+typedef struct {
+    const char *edit;
+    SecretName name; /* that finds the record afterwards */
+    bool opened;
+} Forgery;
+
+static bool forge(void *context, Db *db, Error *error)
+{
+    Forgery *forgery = context;
+    Span plain;
+    KeyId id;
+    if (!secret_put(db, NAME, (Span){(const uint8_t *)"voice", 5}, error) ||
+        !keys_prepare(db, &id, error) || !keys_activate(db, id.text, error) ||
+        !keys_retire_some(db, error) || !sql_run(&db->sql, forgery->edit, NO_ARGS, error))
+        return false;
+    forgery->opened = secret_get(db, forgery->name, &plain, error) && plain.size == 5 &&
+                      memcmp(plain.bytes, "voice", 5) == 0;
+    return sql_run(&db->sql, "DELETE FROM secrets", NO_ARGS, error);
+}
+
+static void a_secret_opens_only_under_its_own_name(void **state)
+{
+    (void)state;
+    Forgery forgeries[] = {
+        {"UPDATE secrets SET slot = 7", NAME, false},
+        {"UPDATE secrets SET owner = 'bob'", {"bob", SECRET_VOICEPRINT, 7, "model"}, false},
+        {"UPDATE secrets SET kind = 4", {"alice", SECRET_WATCHLIST_VOICEPRINT, 7, "model"}, false},
+        {"UPDATE secrets SET slot = 8", {"alice", SECRET_VOICEPRINT, 8, "model"}, false},
+        {"UPDATE secrets SET model = 'other'", {"alice", SECRET_VOICEPRINT, 7, "other"}, false},
+        {"UPDATE secrets SET sealed = substr(sealed, 1, 32)", NAME, false},
+        {"UPDATE secrets SET sealed = substr(sealed, 1, 5)", NAME, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(forgeries); i++) {
+        assert_true(store_run(store, LANE_WRITE, forge, &forgeries[i], &(Error){0}));
+        assert_int_equal(forgeries[i].opened, i == 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_task_that_refuses_or_is_late_is_undone_alone),
+        cmocka_unit_test(a_failed_statement_fails_its_whole_group_and_no_later_one),
+        cmocka_unit_test(a_full_database_leaves_nothing_half_done),
+        cmocka_unit_test(a_secret_opens_only_under_its_own_name),
+    };
+    return cmocka_run_group_tests(tests, open_store, close_store);
+}
