@@ -1,5 +1,6 @@
 #include "server/service/upkeep.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #include "models/base/memory.h"
@@ -20,6 +21,7 @@ enum {
     TIDY_MS = 60 * 1000,
     EXPIRE_MS = 3600 * 1000,
     EXPIRY_BATCH = 64,
+    RELEASE_CALLS = 16,
     CHORE_COUNT = 8
 };
 
@@ -35,6 +37,7 @@ struct Upkeep {
     int64_t revocation; /* the latest that the sessions were told of */
     int64_t audited;    /* the latest audit row that the cache has followed */
     int64_t aged_ms;
+    int64_t peak_calls; /* since memory was last released */
     SpeakerId warmed;
     SpeakerId expired[EXPIRY_BATCH];
     size_t expired_count;
@@ -200,6 +203,17 @@ static int64_t do_chore(Upkeep *upkeep, const Chore *chore)
     return period ? now_ms + period : WAIT_FOREVER;
 }
 
+/* The allocator would keep the memory of the busiest hour for ever. */
+static void release_memory(Upkeep *upkeep)
+{
+    const int64_t calls = upkeep->service->metrics.live_calls;
+    upkeep->peak_calls = MAX(upkeep->peak_calls, calls);
+    if (upkeep->peak_calls < 2 * calls + RELEASE_CALLS)
+        return;
+    upkeep->peak_calls = calls;
+    malloc_trim(0);
+}
+
 static void *run(void *context)
 {
     Upkeep *upkeep = context;
@@ -211,6 +225,7 @@ static void *run(void *context)
                 upkeep->due_ms[i] = do_chore(upkeep, &CHORES[i]);
             next_ms = MIN(next_ms, upkeep->due_ms[i]);
         }
+        release_memory(upkeep);
         woken = queue_take(&upkeep->alarm, next_ms) != NULL;
         if (woken)
             upkeep->woken = false;
