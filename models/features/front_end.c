@@ -124,11 +124,16 @@ static void step(FrontEnd *front_end)
         queue_block(front_end, waiting);
 }
 
+size_t front_end_wanted_samples(const FrontEnd *front_end)
+{
+    return buffer_samples(front_end->plan) - front_end->at.buffered_samples;
+}
+
 size_t front_end_push(FrontEnd *front_end, const int16_t *samples, size_t count)
 {
     const FrontEndPlan *plan = front_end->plan;
     Position *at = &front_end->at;
-    count = MIN(count, buffer_samples(plan) - at->buffered_samples);
+    count = MIN(count, front_end_wanted_samples(front_end));
     memcpy(front_end->samples + at->buffered_samples, samples, count * sizeof *samples);
     at->buffered_samples += count;
     gate_push(front_end->gate, samples, count);

@@ -35,6 +35,9 @@ void front_end_restart(FrontEnd *front_end);
 /* The gate that it feeds with every sample. */
 Gate *front_end_gate(const FrontEnd *front_end);
 
+/* The samples that must come before any more frames can. */
+size_t front_end_wanted_samples(const FrontEnd *front_end);
+
 /* The frames of speech not read yet; an estimate until front_end_finish. */
 size_t front_end_pending_frames(const FrontEnd *front_end);
 

@@ -82,6 +82,11 @@ size_t call_push(Call *call, const int16_t *samples, size_t count)
     return used;
 }
 
+size_t call_wanted_samples(const Call *call)
+{
+    return front_end_wanted_samples(call->front_end);
+}
+
 static void finish_recording(Call *call)
 {
     front_end_finish(call->front_end);

@@ -44,6 +44,9 @@ void call_free(Call *call);
 /* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. */
 MUST_CHECK size_t call_push(Call *call, const int16_t *samples, size_t count);
 
+/* Fewer samples than this bring no more speech, so holding them back delays nothing. */
+size_t call_wanted_samples(const Call *call);
+
 /* Marks the start of another recording of the same speaker, which may be over another line. */
 void call_next_recording(Call *call);
 

@@ -1,9 +1,11 @@
 #include "server/net/connection.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,7 +16,8 @@
 enum {
     CLOSING_MS = 5000, /* for the last replies to leave */
     LINGER_MS = 250,   /* for the client to read them and close its side */
-    PEEK_BYTES = 11    /* enough of a message to tell its stream */
+    READ_BYTES = 16384,
+    PEEK_BYTES = 11 /* enough of a message to tell its stream */
 };
 
 typedef enum {
@@ -33,6 +36,7 @@ typedef struct Connection {
     int fd;
     SSL *tls;
     struct bufferevent *socket;
+    struct event *readable; /* without TLS, in place of the bufferevent's reading */
     struct event *timer;
     struct event *turn; /* continues its work from the loop, outside any of the session's calls */
     Session *session;
@@ -73,6 +77,8 @@ static void destroy(Connection *connection)
     Service *service = connection->lobby->shard->service;
     leave_lobby(connection);
     session_free(connection->session);
+    if (connection->readable)
+        event_free(connection->readable);
     if (connection->socket) {
         bufferevent_free(connection->socket);
     } else {
@@ -133,7 +139,12 @@ static void set_paused(Connection *connection, bool paused)
     if (paused == connection->paused || connection->at_end)
         return;
     connection->paused = paused;
-    (paused ? bufferevent_disable : bufferevent_enable)(connection->socket, EV_READ);
+    if (!connection->readable)
+        (paused ? bufferevent_disable : bufferevent_enable)(connection->socket, EV_READ);
+    else if (paused)
+        event_del(connection->readable);
+    else
+        event_add(connection->readable, NULL);
 }
 
 /* False if the next frame is not all there. */
@@ -169,14 +180,40 @@ static bool take_frame(Connection *connection, struct evbuffer *input)
     return true;
 }
 
+static bool is_ready(Connection *connection)
+{
+    return session_ready(connection->session) && !connection->backlog_ms;
+}
+
+/* As take_frame, for a frame that is whole in the bytes just read. */
+static bool take_fresh_frame(Connection *connection, Span *fresh)
+{
+    if (fresh->size < WIRE_HEADER_BYTES)
+        return false;
+    const Span message = {fresh->bytes + WIRE_HEADER_BYTES, wire_message_bytes(fresh->bytes)};
+    if (message.size >
+        MIN(fresh->size - WIRE_HEADER_BYTES, session_message_limit(connection->session)))
+        return false;
+    *fresh = (Span){message.bytes + message.size, fresh->size - WIRE_HEADER_BYTES - message.size};
+    session_receive(connection->session, message);
+    return true;
+}
+
 /* A read brings a few kilobytes at most, so a turn is short and a flood holds up nobody. */
-static void take_frames(Connection *connection)
+static void take_frames(Connection *connection, Span fresh)
 {
     struct evbuffer *input = bufferevent_get_input(connection->socket);
     const int64_t now_ms = clock_steady_ms();
-    bool ready;
-    while ((ready = session_ready(connection->session) && !connection->backlog_ms) &&
-           take_frame(connection, input)) {
+    bool took = false, ready;
+    if (!evbuffer_get_length(input))
+        while (fresh.size && !connection->skipping && is_ready(connection) &&
+               take_fresh_frame(connection, &fresh))
+            took = true;
+    if (fresh.size && evbuffer_add(input, fresh.bytes, fresh.size) != 0)
+        session_fail(connection->session, CODE(BUSY), "out of memory");
+    while ((ready = is_ready(connection)) && take_frame(connection, input))
+        took = true;
+    if (took) {
         connection->active_ms = now_ms;
         connection->partial_ms = 0;
     }
@@ -209,10 +246,10 @@ static void wind_down(Connection *connection)
         destroy(connection);
 }
 
-static void work(Connection *connection)
+static void work(Connection *connection, Span fresh)
 {
     if (connection->phase < PHASE_CLOSING)
-        take_frames(connection);
+        take_frames(connection, fresh);
     else
         wind_down(connection);
 }
@@ -220,7 +257,7 @@ static void work(Connection *connection)
 static void on_read(struct bufferevent *socket, void *context)
 {
     (void)socket;
-    work(context);
+    work(context, (Span){0});
 }
 
 static void on_written(struct bufferevent *socket, void *context)
@@ -240,7 +277,7 @@ static void on_event(struct bufferevent *socket, short what, void *context)
     if (what == (BEV_EVENT_EOF | BEV_EVENT_READING)) {
         connection->at_end = true;
         bufferevent_enable(socket, EV_WRITE);
-        work(connection);
+        work(connection, (Span){0});
         return;
     }
     Lobby *lobby = connection->lobby;
@@ -252,11 +289,29 @@ static void on_event(struct bufferevent *socket, short what, void *context)
     destroy(connection);
 }
 
+/* A bufferevent would take two system calls and an allocation for each packet. */
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    Connection *connection = context;
+    uint8_t bytes[READ_BYTES];
+    const ssize_t got = recv(fd, bytes, sizeof bytes, 0);
+    if (got > 0) {
+        work(connection, (Span){bytes, (size_t)got});
+        explicit_bzero(bytes, (size_t)got);
+    } else if (got == 0) {
+        event_del(connection->readable);
+        on_event(connection->socket, BEV_EVENT_EOF | BEV_EVENT_READING, connection);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        destroy(connection);
+    }
+}
+
 static void on_turn(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    work(context);
+    work(context, (Span){0});
 }
 
 static void on_timer(evutil_socket_t fd, short what, void *context)
@@ -331,6 +386,16 @@ static void enter_lobby(Connection *connection)
     connection->in_lobby = true;
 }
 
+static bool start_reading(Connection *connection, struct event_base *base)
+{
+    if (connection->tls)
+        return bufferevent_enable(connection->socket, EV_READ) == 0;
+    evbuffer_unfreeze(bufferevent_get_input(connection->socket), 0);
+    connection->readable =
+        event_new(base, connection->fd, EV_READ | EV_PERSIST, on_readable, connection);
+    return connection->readable && event_add(connection->readable, NULL) == 0;
+}
+
 static bool set_up(Connection *connection)
 {
     Shard *shard = connection->lobby->shard;
@@ -349,7 +414,7 @@ static bool set_up(Connection *connection)
     return (connection->timer = evtimer_new(base, on_timer, connection)) &&
            (connection->turn = event_new(base, -1, 0, on_turn, connection)) &&
            (connection->session = session_new(shard, &connection->transport, &(Error){0})) &&
-           bufferevent_enable(connection->socket, EV_READ) == 0;
+           start_reading(connection, base);
 }
 
 static void start(Job *job)

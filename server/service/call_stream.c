@@ -5,7 +5,7 @@
 #include "server/service/attachment.h"
 
 enum {
-    INLINE_SAMPLES = AUDIO_RATE_HZ / 4 /* more than this at once would hold up the loop */
+    INLINE_SAMPLES = AUDIO_RATE_HZ / 2 /* more than this at once would hold up the loop */
 };
 
 static void release(Stream *stream)
@@ -83,6 +83,7 @@ static bool is_listening(const CallStream *call)
     return call->purpose && call->stream.session && !call->stream.busy;
 }
 
+/* Moves the call on, as far as it can go without a step or more audio. */
 static void advance(CallStream *call)
 {
     while (is_listening(call)) {
@@ -100,6 +101,7 @@ static void advance(CallStream *call)
         } else if (flushed) {
             start_look(call, true);
         } else {
+            call->wanted_samples = call_wanted_samples(call->hearing.ears[0].call);
             return;
         }
     }
@@ -214,7 +216,8 @@ void call_stream_feed(CallStream *call, Span *audio)
         stream_fail(&call->stream, CODE(TOO_LARGE),
                     "the call has more than %g s of audio (limits.call_length)",
                     (double)limit_ms / 1000);
-    advance(call);
+    if (call->intake.count >= call->wanted_samples)
+        advance(call);
 }
 
 void call_stream_end(CallStream *call)

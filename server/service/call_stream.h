@@ -49,6 +49,7 @@ typedef struct {
     bool ended;
     bool cancelled;
     int reported_seconds;
+    size_t wanted_samples; /* the engine is left alone, and out of the cache, until it has these */
 
     /* The steps', while one is under way. */
     Hearing hearing;
