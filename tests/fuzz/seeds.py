@@ -1,0 +1,68 @@
+"""Fills the working directory with what the fuzz targets start from."""
+
+import re
+import shutil
+from pathlib import Path
+
+from programs import ROOT
+from voices import speech
+from wire import PCM, frame, pb
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def spoken(stream, start, seconds):
+    """fuzz_messages.c turns it into audio: one voice up to 60 s, and then another."""
+    return bytes([0x80, stream, start, seconds])
+
+
+def call(stream, start, seconds, **purpose):
+    return (frame(stream, open={"format": PCM}) + frame(stream, **purpose) +
+            spoken(stream, start, seconds) + frame(stream, end={}))
+
+
+def conversations():
+    for field in pb.ClientMessage.DESCRIPTOR.fields:
+        if field.message_type:
+            yield frame(1,
+                        **{field.name: {"name": "a"} if field.message_type.name == "Name" else {}})
+    yield frame(0, hello={"version": 1, "token": "timbre_0"})
+    yield call(1, 0, 28, enroll={"id": "a", "mode": pb.ENROLL_MODE_REPLACE, "consent": "c"})
+    yield call(1, 30, 25, enroll={"id": "a", "mode": pb.ENROLL_MODE_ADD})
+    yield call(1, 40, 6, verify={"id": "a", "reference": "r"}) * 2
+    yield call(1, 70, 5, verify={"id": "a", "false_accept_rate": 0.005, "decide_at_end": True})
+    yield call(1, 50, 1, verify={"id": "a", "migrate": True})
+    yield call(1, 50, 5, identify={"limit": 2}) + frame(2, erase={"name": "b"})
+    yield call(1, 60, 28, watchlist_add={"name": "a", "replace": True})
+    yield (frame(1, open={"format": {"encoding": pb.ENCODING_ULAW, "rate_hz": 11025}}) +
+           frame(1, audio=b"abc") + frame(1, enroll={"id": "b"}) + frame(1, next_recording=PCM) +
+           spoken(1, 0, 1) + frame(1, cancel={}))
+    yield frame(1, open={"call_uuid": bytes(16)}) + frame(1, verify={"id": "a"})
+    yield frame(1, credential_create={"name": "a", "rights": {"admin": True}})
+    yield frame(1, audit={"id": "a", "reference": "r", "limit": 2, "newest_first": True})
+    yield frame(1, backup={}) + frame(2, backup={"offset": 4096})
+
+
+LISTS = [
+    b"id\tpath\tsession\tgender\tchannel\na\tspeech.raw\t1\tf\t1\nb\tsmall.model\t\tm\t2\n",
+    b'\xef\xbb\xbfTitle\r\n"ID";"Path";Label\r\n'
+    b'"a";"speech.raw";target\r\n\r\nb;speech.raw;nontarget',
+    b"id,path,label,score,decision,gender\na,x,target,1.5,accept,f\nb,x,nontarget,-1,reject,m\n"
+    b"b,y,target,,inconclusive,m\na,y,nontarget,0,reject,f\n",
+    b"r1 speech.raw\nr2 small.model\n\fu1 a\nu2 b\n\fa f\nb m\n\fu1 r1 0 1.5\nu2 r2 2 3\n", ]
+
+
+def save(target, seeds):
+    Path(target).mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds):
+        Path(target, str(number)).write_bytes(seed)
+
+
+Path("speech.raw").write_bytes(speech("en", 0, 60) + speech("it", 0, 30))
+shutil.copy(FIXTURES / "1/supervector.model", "small.model")
+save("messages", (b"\1" + conversation for conversation in conversations()))
+save("audiosocket", [b"\5\1\0\x10" + bytes(16) + b"\x10\0\4abcd\3\0\1*\x12\0\2ef\0\0\0"])
+save("model", (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.model"))))
+save("lists", LISTS)
+save("recipes", [*(path.read_bytes() for path in sorted(ROOT.glob("models/recipes/*.ini"))),
+                 re.sub(rb"(?m)^#(?! )|^# .*\n", b"", (ROOT / "deploy/timbred.conf").read_bytes())])
