@@ -29,7 +29,7 @@ typedef struct {
     Tail impostors;
     Tail negated_targets;
     float llr_weights[LLR_TERMS];
-    float one_voice_score; /* few honest enrollments' two sides score below this */
+    float one_voice_score; /* few honest recordings' turns_conclude is below this */
 } Calibration;
 
 /* The standard normal deviate that is exceeded with probability `rate`. */

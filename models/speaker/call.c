@@ -22,7 +22,7 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
     if ((call->front_end = front_end_new(model->plan, error)) &&
         (call->quality = quality_new(front_end_gate(call->front_end), error)) &&
         (call->tally = model->scorer->tally_new(model, &kept, error)) &&
-        (!options->will_enroll || (call->excerpt = excerpt_new(model->plan, error))))
+        (!options->will_enroll || (call->voices = voices_new(model, error))))
         return call;
     call_free(call);
     return NULL;
@@ -32,7 +32,7 @@ void call_free(Call *call)
 {
     if (!call)
         return;
-    excerpt_free(call->excerpt);
+    voices_free(call->voices);
     if (call->tally)
         call->model->scorer->tally_free(call->tally);
     quality_free(call->quality);
@@ -59,8 +59,8 @@ static bool score_frames(Call *call)
     if (frames.count == 0)
         return false;
     call->model->scorer->add(call->tally, frames);
-    if (call->excerpt)
-        excerpt_add(call->excerpt, frames);
+    if (call->voices)
+        voices_add(call->voices, frames);
     call->frames += frames.count;
     return true;
 }
@@ -87,20 +87,20 @@ size_t call_wanted_samples(const Call *call)
     return front_end_wanted_samples(call->front_end);
 }
 
-static void finish_recording(Call *call)
+static void finish_recording(Call *call, bool last)
 {
     front_end_finish(call->front_end);
     while (score_frames(call))
         ;
-    call->recordings += call->frames > call->recording_start_frames;
-    call->recording_start_frames = call->frames;
+    if (call->voices)
+        voices_end_recording(call->voices, last ? NULL : call->tally);
 }
 
 void call_next_recording(Call *call)
 {
     if (call->stage.ended)
         return;
-    finish_recording(call);
+    finish_recording(call, false);
     front_end_restart(call->front_end);
 }
 
@@ -130,7 +130,7 @@ void call_finish(Call *call)
 {
     if (call->stage.ended)
         return;
-    finish_recording(call);
+    finish_recording(call, true);
     sum_up(call, true);
 }
 

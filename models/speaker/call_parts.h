@@ -2,21 +2,19 @@
 #pragma once
 
 #include "models/guard/quality.h"
-#include "models/speaker/excerpt.h"
 #include "models/speaker/model_parts.h"
 #include "models/speaker/policy.h"
+#include "models/speaker/voices.h"
 
 struct Call {
     const Model *model;
     FrontEnd *front_end;
     Quality *quality;
     Tally *tally;
-    Excerpt *excerpt; /* only in a call that will enroll */
+    Voices *voices; /* only in a call that will enroll */
     bool live;
     size_t frames;
     size_t max_frames; /* speech past this is ignored; evaluation lowers it */
-    size_t recording_start_frames;
-    size_t recordings; /* that are over, and held speech */
     size_t looks;
 
     /* As of the latest look. */

@@ -4,112 +4,121 @@
 
 #include "models/base/memory.h"
 #include "models/speaker/model_parts.h"
+#include "models/speaker/turns.h"
 
-/* Few enough pieces that every way to part them can be tried. */
-enum {
-    PIECES = 14,
-    LEAST_SIDE = 3,
-    ALL_PIECES = (1 << PIECES) - 1
+/* Of honest enrollments of several recordings; their comparisons share it. */
+static const double HONEST_REFUSAL_RATE = 0.01;
+
+/* With less, a voiceprint is too unlike those that the calibration measured. */
+static const double LEAST_EARLIER_SECONDS = 10;
+
+struct Voices {
+    const Model *model;
+    Turns *turns;
+    double one_voice_score;
+    size_t frames;
+
+    /* A later recording is scored against all that came before it. Short ones are taken together.
+     */
+    Voiceprint *earlier;
+    Tally *later;
+    size_t later_frames;
+    size_t comparisons;
+    struct {
+        double margin, score, speech_seconds;
+    } worst;
+
+    bool failed;
+    Error error;
 };
 
-/* Some pieces, both as a call and as a voiceprint. */
-typedef struct {
-    Tally *tally;
-    Voiceprint *voiceprint;
-} Voice;
-
-static void add_piece(const Model *model, const Excerpt *excerpt, size_t piece, Tally *tally)
+Voices *voices_new(const Model *model, Error *error)
 {
-    const size_t end = excerpt_frames(excerpt) * (piece + 1) / PIECES;
-    for (size_t first = excerpt_frames(excerpt) * piece / PIECES; first < end; first += LANES) {
-        float rows[LANES * FEATURES_MAX];
-        const Frames frames = {rows, MIN(LANES, end - first)};
-        excerpt_read(excerpt, first, frames.count, rows);
-        model->scorer->add(tally, frames);
+    Voices *voices = memory_new(1, sizeof *voices, error);
+    if (!voices)
+        return NULL;
+    voices->model = model;
+    voices->one_voice_score = voices->worst.margin = INFINITY;
+    if ((voices->turns = turns_new(model->plan, error)))
+        return voices;
+    free(voices);
+    return NULL;
+}
+
+static void drop_comparison(Voices *voices)
+{
+    if (voices->later)
+        voices->model->scorer->tally_free(voices->later);
+    voiceprint_free(voices->earlier);
+    voices->later = NULL;
+    voices->earlier = NULL;
+    voices->later_frames = 0;
+}
+
+void voices_free(Voices *voices)
+{
+    if (!voices)
+        return;
+    drop_comparison(voices);
+    turns_free(voices->turns);
+    free(voices);
+}
+
+void voices_add(Voices *voices, Frames frames)
+{
+    turns_add(voices->turns, frames);
+    voices->frames += frames.count;
+    if (voices->later) {
+        voices->model->scorer->add(voices->later, frames);
+        voices->later_frames += frames.count;
     }
 }
 
-/* `pieces` has a bit for each. */
-static bool voice_init(Voice *voice, const Model *model, const Excerpt *excerpt, unsigned pieces,
-                       Error *error)
+static void compare(Voices *voices, double speech_seconds)
 {
-    const CallOptions options = {.will_enroll = true, .will_match = true};
-    voice->tally = model->scorer->tally_new(model, &options, error);
-    if (!voice->tally)
-        return false;
-    for (size_t piece = 0; piece < PIECES; piece++)
-        if (pieces >> piece & 1)
-            add_piece(model, excerpt, piece, voice->tally);
-    model->scorer->look(voice->tally);
-    voice->voiceprint = voiceprint_from_tally(model, voice->tally, 0, NULL, error);
-    return voice->voiceprint != NULL;
-}
-
-static double likeness(const Model *model, const Voice *a, const Voice *b)
-{
-    return (model->scorer->match(a->tally, b->voiceprint) +
-            model->scorer->match(b->tally, a->voiceprint)) /
-           2;
-}
-
-static double sum_across(double scores[PIECES][PIECES], unsigned side)
-{
-    double sum = 0;
-    for (unsigned in = side; in; in &= in - 1)
-        for (unsigned out = ALL_PIECES & ~side; out; out &= out - 1)
-            sum += scores[__builtin_ctz(in)][__builtin_ctz(out)];
-    return sum;
-}
-
-/* The side whose scores against the other fall furthest below the mean, in standard errors. */
-static unsigned least_alike_side(const Model *model, const Voice *pieces)
-{
-    double scores[PIECES][PIECES] = {0};
-    double mean = 0;
-    for (size_t i = 0; i < PIECES; i++) {
-        for (size_t j = 0; j < i; j++) {
-            scores[i][j] = scores[j][i] = likeness(model, &pieces[i], &pieces[j]);
-            mean += 2 * scores[i][j] / (PIECES * (PIECES - 1));
-        }
+    const Model *model = voices->model;
+    model->scorer->look(voices->later);
+    const double score = model->scorer->match(voices->later, voices->earlier);
+    const double margin =
+        score - calibration_target_score(&model->calibration, speech_seconds, HONEST_REFUSAL_RATE);
+    if (margin < voices->worst.margin) {
+        voices->worst.margin = margin;
+        voices->worst.score = score;
+        voices->worst.speech_seconds = speech_seconds;
     }
-    unsigned best = ALL_PIECES >> PIECES / 2;
-    double lowest = INFINITY;
-    for (unsigned side = 1; side <= ALL_PIECES / 2; side++) {
-        const int size = __builtin_popcount(side);
-        if (MIN(size, PIECES - size) < LEAST_SIDE)
-            continue;
-        const double pairs = size * (PIECES - size);
-        const double shortfall = (sum_across(scores, side) - pairs * mean) / sqrt(pairs);
-        if (shortfall < lowest) {
-            lowest = shortfall;
-            best = side;
-        }
-    }
-    return best;
+    voices->comparisons++;
+    drop_comparison(voices);
 }
 
-static bool score_sides(const Model *model, const Excerpt *excerpt, Voice *voices, double *score,
-                        Error *error)
+void voices_end_recording(Voices *voices, Tally *all)
 {
-    for (size_t piece = 0; piece < PIECES; piece++)
-        if (!voice_init(&voices[piece], model, excerpt, 1U << piece, error))
-            return false;
-    const unsigned side = least_alike_side(model, voices);
-    if (!voice_init(&voices[PIECES], model, excerpt, side, error) ||
-        !voice_init(&voices[PIECES + 1], model, excerpt, ALL_PIECES & ~side, error))
-        return false;
-    *score = likeness(model, &voices[PIECES], &voices[PIECES + 1]);
-    return true;
+    const Model *model = voices->model;
+    voices->one_voice_score = fmin(voices->one_voice_score, turns_conclude(voices->turns));
+    const double later_seconds = front_end_seconds(model->plan, voices->later_frames);
+    if (later_seconds >= VERIFY_SPEECH_SECONDS)
+        compare(voices, later_seconds);
+    if (!all || voices->later || voices->failed ||
+        front_end_seconds(model->plan, voices->frames) < LEAST_EARLIER_SECONDS)
+        return;
+    model->scorer->look(all);
+    voices->failed =
+        !(voices->earlier = voiceprint_from_tally(model, all, 0, NULL, &voices->error)) ||
+        !(voices->later =
+              model->scorer->tally_new(model, &(CallOptions){.will_match = true}, &voices->error));
 }
 
-bool voices_score(const Model *model, const Excerpt *excerpt, double *score, Error *error)
+double voices_one_voice_score(const Voices *voices)
 {
-    Voice voices[PIECES + 2] = {0};
-    const bool scored = score_sides(model, excerpt, voices, score, error);
-    for (size_t i = 0; i < COUNT_OF(voices); i++) {
-        voiceprint_free(voices[i].voiceprint);
-        if (voices[i].tally)
-            model->scorer->tally_free(voices[i].tally);
-    }
-    return scored;
+    return voices->one_voice_score;
+}
+
+bool voices_judge(const Voices *voices, bool *several, Error *error)
+{
+    const Calibration *calibration = &voices->model->calibration;
+    *several = voices->one_voice_score < calibration->one_voice_score ||
+               (voices->comparisons > 0 &&
+                voices->worst.score <
+                    calibration_target_score(calibration, voices->worst.speech_seconds,
+                                             HONEST_REFUSAL_RATE / (double)voices->comparisons));
+    return !voices->failed || error_set(error, "%s", voices->error.message);
 }

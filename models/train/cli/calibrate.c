@@ -87,8 +87,7 @@ static bool gather(const Invocation *invocation, const Model *model, Evidence *e
     const Settings *settings = invocation->settings;
     const Bench bench = {.model = model,
                          .false_accept_rate = settings->false_accept_rate,
-                         .threads = input_threads(settings->threads),
-                         .measure_voices = true};
+                         .threads = input_threads(settings->threads)};
     Experiment experiments[CONDITIONS_MAX] = {0};
     bool done = read_lists(invocation, experiments, error);
     for (size_t c = 0; c < invocation->argument_count / 2; c++) {

@@ -60,18 +60,16 @@ static bool enroll_speaker(void *context, size_t place, size_t worker, Error *er
 /* A speaker with one session enrolls its first half, and calls with its second. */
 static bool play_halves(const Job *job, size_t place, Audio call, Outcome *outcome, Error *error)
 {
-    Bench bench = job->bench;
-    bench.measure_voices = false;
     const size_t half = call.count / 2;
     Audio audio = {0};
     Enrollment enrollment = {0};
     bool played = read_side(job, place, false, &audio, error) &&
-                  enroll_audio(&bench, (Audio){audio.samples, half}, speaker_of(job, place)->sex,
-                               &enrollment, error);
+                  enroll_audio(&job->bench, (Audio){audio.samples, half},
+                               speaker_of(job, place)->sex, &enrollment, error);
     const Voiceprint *claim = enrollment.voiceprint;
     if (played && claim)
-        played =
-            outcomes_play(&bench, (Audio){call.samples + half, half}, &claim, &outcome, 1, error);
+        played = outcomes_play(&job->bench, (Audio){call.samples + half, half}, &claim, &outcome, 1,
+                               error);
     voiceprint_free(enrollment.voiceprint);
     free(audio.samples);
     return played;
@@ -138,9 +136,7 @@ bool held_out_evidence(const Training *training, const Model *model, Evidence *e
                        Error *error)
 {
     Job job = {.training = training,
-               .bench = {.model = model,
-                         .false_accept_rate = DEFAULT_FALSE_ACCEPT_RATE,
-                         .measure_voices = true}};
+               .bench = {.model = model, .false_accept_rate = DEFAULT_FALSE_ACCEPT_RATE}};
     bool done = true;
     progress_start(&job.progress, "Calibrating", 2 * training->held_out.count * CONDITIONS);
     for (; done && job.condition < CONDITIONS; job.condition++)

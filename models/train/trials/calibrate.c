@@ -4,13 +4,14 @@
 #include <math.h>
 
 #include "models/base/memory.h"
+#include "models/speaker/turns.h"
 #include "models/train/trials/tail_fit.h"
 
 enum {
     NEWTON_STEPS = 15,
     LEAST_ONE_VOICE_SCORES = 20
 };
-static const double TWO_VOICES_REFUSAL_RATE = 0.005;
+static const double TWO_VOICES_REFUSAL_RATE = 0.01;
 
 typedef struct {
     double gradient[LLR_TERMS];
@@ -66,16 +67,18 @@ static bool fit_llr(const Evidence *evidence, Calibration *calibration, Error *e
     return true;
 }
 
-/* Without enough long enrollments to measure, two sides must be as alike as a true caller's short
- * call and voiceprint, which is lenient. */
+/* With too few long enrollments to measure, the threshold is one that only two voices reach: two
+ * sides that explain 40% of the variation. */
 static bool fit_one_voice(const Evidence *evidence, Calibration *calibration, Error *error)
 {
     Calibration sides = *calibration;
-    if (count_kind(evidence, OBSERVED_ONE_VOICE) >= LEAST_ONE_VOICE_SCORES &&
-        !tail_fit(evidence, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
+    calibration->one_voice_score = (float)turns_score_of(0.4);
+    if (count_kind(evidence, OBSERVED_ONE_VOICE) < LEAST_ONE_VOICE_SCORES)
+        return true;
+    if (!tail_fit(evidence, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
         return false;
     calibration->one_voice_score =
-        (float)calibration_target_score(&sides, VERIFY_SPEECH_SECONDS, TWO_VOICES_REFUSAL_RATE);
+        (float)calibration_target_score(&sides, ENROLL_SPEECH_SECONDS, TWO_VOICES_REFUSAL_RATE);
     return true;
 }
 

@@ -1,14 +1,9 @@
 #include "models/train/trials/enrollment.h"
 
-#include <math.h>
-
 #include "models/base/memory.h"
 #include "models/base/parallel.h"
 #include "models/console/progress.h"
 #include "models/speaker/call_parts.h"
-#include "models/speaker/voices.h"
-
-static const double LEAST_VOICES_SECONDS = 10;
 
 typedef struct {
     const Bench *bench;
@@ -28,20 +23,16 @@ static void add_recording(Call *call, Audio audio)
 {
     for (size_t used = 0; used < audio.count;)
         used += call_push(call, audio.samples + used, audio.count - used);
-    call_next_recording(call);
 }
 
 static bool finish(const Bench *bench, Call *call, Enrollment *enrollment, Error *error)
 {
     call_finish(call);
-    *enrollment = (Enrollment){.one_voice_score = NAN};
+    *enrollment = (Enrollment){.one_voice_score = voices_one_voice_score(call->voices)};
     enrollment->refused = !call_is_usable(call, ENROLL_SPEECH_SECONDS, &enrollment->refusal);
     const double seconds = call->stage.speech_seconds;
     if (seconds < VERIFY_SPEECH_SECONDS)
         return true;
-    if (bench->measure_voices && call->recordings == 1 && seconds >= LEAST_VOICES_SECONDS &&
-        !voices_score(bench->model, call->excerpt, &enrollment->one_voice_score, error))
-        return false;
     enrollment->voiceprint = voiceprint_from_tally(bench->model, call->tally, seconds, NULL, error);
     return enrollment->voiceprint != NULL;
 }
@@ -63,6 +54,8 @@ static bool add_recordings(Call *call, const Recording *recordings, size_t count
         Audio audio;
         if (!recording_read(&recordings[r], &audio, error))
             return false;
+        if (r > 0)
+            call_next_recording(call);
         add_recording(call, audio);
         free(audio.samples);
     }

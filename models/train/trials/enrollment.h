@@ -12,14 +12,13 @@ typedef struct {
     double false_accept_rate;
     double max_speech_seconds; /* of each test; 0 for all of it */
     size_t threads;
-    bool measure_voices; /* fill in each enrollment's one_voice_score */
 } Bench;
 
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
     bool refused;           /* the daemon would refuse the audio, for its length or quality */
     Verdict refusal;
-    double one_voice_score; /* NAN unless measured */
+    double one_voice_score; /* infinite where no recording is long enough */
 } Enrollment;
 
 /* On success the caller frees the voiceprint. */

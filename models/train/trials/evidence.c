@@ -22,7 +22,7 @@ bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
     const Observation observation = {(float)enrollment->one_voice_score,
                                      (float)ENROLL_SPEECH_SECONDS, OBSERVED_ONE_VOICE,
                                      (uint8_t)condition, (uint8_t)sex};
-    return isnan(enrollment->one_voice_score) || observe(evidence, observation, error);
+    return isinf(enrollment->one_voice_score) || observe(evidence, observation, error);
 }
 
 bool evidence_add_trial(Evidence *evidence, size_t condition, Sex sex, Label label,

@@ -205,6 +205,28 @@ static void two_voices_do_not_enroll(void **state)
     assert_int_equal(enroll(call, NULL, NULL).reason, REASON_TWO_VOICES);
 }
 
+static Verdict enroll_recordings(const Fixture *fixture, const char *later_voice)
+{
+    Call *call = call_of(fixture, (CallOptions){.will_enroll = true});
+    for (int recording = 0; recording < 4; recording++) {
+        play(call, speech_of(recording < 2 ? ENGLISH : later_voice, 30 * recording, 14));
+        call_next_recording(call);
+    }
+    return enroll(call, NULL, NULL);
+}
+
+static void recordings_must_share_a_voice(void **state)
+{
+    assert_int_equal(enroll_recordings(*state, ENGLISH).reason, REASON_MATCH);
+    assert_int_equal(enroll_recordings(*state, ITALIAN).reason, REASON_TWO_VOICES);
+}
+
+static void a_long_enrollment_is_one_voice(void **state)
+{
+    assert_int_equal(enroll_audio(*state, speech_of(FRENCH, 0, 200), NULL, NULL).reason,
+                     REASON_MATCH);
+}
+
 static void added_audio_must_be_the_speakers(void **state)
 {
     const Fixture *fixture = *state;
@@ -254,6 +276,8 @@ int main(void)
         cmocka_unit_test(what_is_not_speech_never_scores_or_enrolls),
         cmocka_unit_test(speech_after_a_long_hold_is_verified),
         cmocka_unit_test(two_voices_do_not_enroll),
+        cmocka_unit_test(recordings_must_share_a_voice),
+        cmocka_unit_test(a_long_enrollment_is_one_voice),
         cmocka_unit_test(added_audio_must_be_the_speakers),
         cmocka_unit_test(voiceprints_are_small_and_checked),
     };
