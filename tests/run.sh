@@ -49,8 +49,16 @@ stage_sanitize() {
     )
 }
 
+stage_threads() {
+    tests/threads.sh "$BUILDS/threads"
+}
+
+stage_fuzz() {
+    tests/fuzz/run.sh "$BUILDS/fuzz"
+}
+
 stages=("$@")
-((${#stages[@]})) || stages=(plain lint sanitize)
+((${#stages[@]})) || stages=(plain lint sanitize threads fuzz)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || {
         echo "tests/run.sh: there is no stage \"$stage\"" >&2
