@@ -45,7 +45,7 @@ const Setting SETTINGS[] = {
 
     {SETTING("audiosocket.listen", TEXT, audiosocket.listen), .standard = "off",
      .help =
-         "Where to take calls from Asterisk's AudioSocket, such as 127.0.0.1:9092. It has neither "
+         "Where to take calls from Asterisk's AudioSocket, such as 127.0.0.1:7411. It has neither "
          "authentication nor encryption, so any address but loopback needs audiosocket.allow."},
     {SETTING("audiosocket.allow", TEXT, audiosocket.allow), .standard = "",
      .help = "The only addresses and networks that may connect, such as 10.1.2.3, 10.1.4.0/24. If "
@@ -58,7 +58,7 @@ const Setting SETTINGS[] = {
              "as limits.calls."},
 
     {SETTING("metrics.listen", TEXT, metrics.listen), .standard = "off",
-     .help = "Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:7411. It is plain "
+     .help = "Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:7412. It is plain "
              "HTTP without authentication, and names no speaker."},
 
     {SETTING("policy.false_accept_rate", RATE, policy.false_accept_rate),

@@ -66,6 +66,15 @@ bool move_check_store(const Config *config, Error *error)
     return true;
 }
 
+bool move_check_empty_store(const Config *config, Error *error)
+{
+    return !*config->store.url || !exists(config, MARK_FILE) ||
+           error_set(error,
+                     "the database at store.url is empty, but this state directory has served "
+                     "another: correct the URL, or remove %s to start again",
+                     state_path(config, MARK_FILE).text);
+}
+
 bool move_note_store(const Config *config, Error *error)
 {
     return !*config->store.url || exists(config, MARK_FILE) ||

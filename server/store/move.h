@@ -8,6 +8,7 @@
  * it is interrupted, run it again. It writes a line to `report` for each table. */
 MUST_CHECK bool move_to_postgresql(const Config *config, FILE *report, Error *error);
 
-/* Before opening the store, and once it is open. */
+/* Before opening the store, before setting up an empty one, and once it is open. */
 MUST_CHECK bool move_check_store(const Config *config, Error *error);
+MUST_CHECK bool move_check_empty_store(const Config *config, Error *error);
 MUST_CHECK bool move_note_store(const Config *config, Error *error);

@@ -80,7 +80,8 @@ static bool set_up(Store *store, Db *db, Error *error)
 {
     KeyId ids[KEYRING_MAX_KEYS];
     size_t count;
-    if (!keyring_list(db->keyring, ids, &count, error) ||
+    if (!move_check_empty_store(store->config, error) ||
+        !keyring_list(db->keyring, ids, &count, error) ||
         (count == 0 && !keyring_add(db->keyring, &ids[count++], error)) ||
         !deployment_create(db, ids[count - 1].text, error) ||
         !admin_token_issue(db, store->config, error))

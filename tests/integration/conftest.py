@@ -6,9 +6,13 @@ import shutil
 import pytest
 
 import voices
+from cluster import Cluster
 from postgres import Postgres
 from timbred import Daemon, self_signed
 from wire import reason
+
+BOTH_STORES = {f"test_daemon_{topic}" for topic in
+               ("access", "calls", "durability", "fraud", "lockout", "models", "records")}
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +29,14 @@ def database(postgres):
 
 
 @pytest.fixture
+def cluster(tmp_path, database):
+    with Cluster(tmp_path, database) as nodes:
+        yield nodes
+
+
+@pytest.fixture
 def store_settings(request):
-    """The settings that choose the store. Tests in test_daemon_*.py run once on each."""
+    """The settings that choose the store. Tests in BOTH_STORES run once on each."""
     if getattr(request, "param", "sqlite") == "sqlite":
         return {}
     return {"store.url": request.getfixturevalue("database")}
@@ -81,8 +91,7 @@ def make_certificate(tmp_path_factory):
 
 
 def pytest_generate_tests(metafunc):
-    if (metafunc.module.__name__.startswith("test_daemon_")
-            and "store_settings" in metafunc.fixturenames
+    if (metafunc.module.__name__ in BOTH_STORES and "store_settings" in metafunc.fixturenames
             and not metafunc.definition.get_closest_marker("sqlite")):
         metafunc.parametrize("store_settings", ["sqlite", "postgresql"], indirect=True)
 

@@ -69,6 +69,12 @@ class Postgres:
     def sql(self, statement, url="/postgres"):
         return self.run("psql", *self.login, "-XAtqc", statement, url.rpartition("/")[2])
 
+    def session(self, url):
+        """A psql that reads statements from its standard input."""
+        return subprocess.Popen([program("psql"), *self.login, "-XAtq", url.rpartition("/")[2]],
+                                cwd="/", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+                                **OWNER)
+
     def start(self):
         log = self.folder / "log"
         with open(log, "w") as file:
