@@ -80,13 +80,17 @@ static void start_call(Load *load, Line *line)
     load->open_calls++;
 }
 
-static void send_packet(const Load *load, Line *line)
+/* When we are behind, overdue packets go together, so that we catch up and the test ends on time.
+ */
+static void send_due_packets(const Load *load, Line *line, size_t now_tick)
 {
-    const size_t left = load->voices->call_samples - line->samples_sent;
-    const size_t count = MIN(left, load->plan->packet_ms * SAMPLES_PER_MS);
-    timbre_call_send(line->call, line->samples + line->samples_sent, count * sizeof(int16_t));
-    line->samples_sent += count;
-    if (count == left)
+    const size_t packet_ms = load->plan->packet_ms, total = load->voices->call_samples;
+    const size_t packets = (now_tick - line->start_tick) / packet_ms + 1;
+    const size_t due = MIN(packets * packet_ms * SAMPLES_PER_MS, total);
+    timbre_call_send(line->call, line->samples + line->samples_sent,
+                     (due - line->samples_sent) * sizeof(int16_t));
+    line->samples_sent = due;
+    if (due == total)
         timbre_call_end(line->call);
 }
 
@@ -101,7 +105,7 @@ static void measure_tick(Load *load)
     report->late_ticks += elapsed_ms(load) - (double)load->tick > LATE_MS;
 }
 
-static void run_tick(Load *load)
+static void run_tick(Load *load, size_t now_tick)
 {
     const BenchPlan *plan = load->plan;
     for (size_t i = load->tick % plan->packet_ms; i < plan->calls; i += plan->packet_ms) {
@@ -109,7 +113,7 @@ static void run_tick(Load *load)
         if (!line->call && line->start_tick <= load->tick && load->tick < load->last_tick)
             start_call(load, line);
         if (line->call)
-            send_packet(load, line);
+            send_due_packets(load, line, now_tick);
     }
     if (is_steady(load))
         measure_tick(load);
@@ -137,7 +141,8 @@ static bool finish_call(Load *load, Line *line, Error *error)
     load->open_calls--;
     load->taken_calls -= line->taken_up;
     timbre_call_free(line->call);
-    *line = (Line){line->client, .start_tick = load->tick + (result ? 0 : RETRY_PAUSE_MS)};
+    *line = (Line){line->client,
+                   .start_tick = (size_t)elapsed_ms(load) + (result ? 0 : RETRY_PAUSE_MS)};
     return true;
 }
 
@@ -178,8 +183,9 @@ static bool drive(Load *load, Error *error)
     load->start_ms = clock_ms(CLOCK_MONOTONIC);
     while (going && !load->interrupted && (load->tick < load->last_tick || load->open_calls)) {
         going = serve_replies(load, error);
-        if (elapsed_ms(load) >= (double)load->tick)
-            run_tick(load);
+        const size_t now_tick = (size_t)elapsed_ms(load);
+        if (now_tick >= load->tick)
+            run_tick(load, now_tick);
     }
     progress_finish(&load->progress);
     return going;
