@@ -10,14 +10,14 @@
 #include <unistd.h>
 
 #include "models/base/memory.h"
+#include "server/net/deframer.h"
 #include "server/runtime/clock.h"
 #include "server/service/session.h"
 
 enum {
     CLOSING_MS = 5000, /* for the last replies to leave */
     LINGER_MS = 250,   /* for the client to read them and close its side */
-    READ_BYTES = 16384,
-    PEEK_BYTES = 11 /* enough of a message to tell its stream */
+    READ_BYTES = 16384
 };
 
 typedef enum {
@@ -39,13 +39,13 @@ typedef struct Connection {
     struct event *readable; /* without TLS, in place of the bufferevent's reading */
     struct event *timer;
     struct event *turn; /* continues its work from the loop, outside any of the session's calls */
+    Deframer deframer;
     Session *session;
 
     Phase phase;
     bool paused;
-    bool at_end;     /* of input */
-    bool end_told;   /* to the session */
-    size_t skipping; /* what is left of an oversized message */
+    bool at_end;   /* of input */
+    bool end_told; /* to the session */
     int64_t armed_ms;
     int64_t phase_ms;   /* when the phase began */
     int64_t active_ms;  /* when a frame last came or went */
@@ -147,78 +147,19 @@ static void set_paused(Connection *connection, bool paused)
         event_add(connection->readable, NULL);
 }
 
-/* False if the next frame is not all there. */
-static bool take_frame(Connection *connection, struct evbuffer *input)
-{
-    const size_t available = evbuffer_get_length(input);
-    if (connection->skipping) {
-        const size_t skipped = MIN(available, connection->skipping);
-        evbuffer_drain(input, skipped);
-        connection->skipping -= skipped;
-        return !connection->skipping;
-    }
-    if (available < WIRE_HEADER_BYTES)
-        return false;
-    uint8_t start[WIRE_HEADER_BYTES + PEEK_BYTES];
-    const size_t peeked = MIN(available, sizeof start);
-    evbuffer_copyout(input, start, peeked);
-    const size_t size = wire_message_bytes(start);
-    if (size > session_message_limit(connection->session)) {
-        connection->skipping = WIRE_HEADER_BYTES + size;
-        session_refuse_oversized(connection->session, size,
-                                 (Span){start + WIRE_HEADER_BYTES, peeked - WIRE_HEADER_BYTES});
-        return true;
-    }
-    if (available < WIRE_HEADER_BYTES + size)
-        return false;
-    const uint8_t *frame = evbuffer_pullup(input, (ssize_t)(WIRE_HEADER_BYTES + size));
-    if (frame)
-        session_receive(connection->session, (Span){frame + WIRE_HEADER_BYTES, size});
-    else
-        session_fail(connection->session, CODE(BUSY), "out of memory");
-    evbuffer_drain(input, WIRE_HEADER_BYTES + size);
-    return true;
-}
-
-static bool is_ready(Connection *connection)
-{
-    return session_ready(connection->session) && !connection->backlog_ms;
-}
-
-/* As take_frame, for a frame that is whole in the bytes just read. */
-static bool take_fresh_frame(Connection *connection, Span *fresh)
-{
-    if (fresh->size < WIRE_HEADER_BYTES)
-        return false;
-    const Span message = {fresh->bytes + WIRE_HEADER_BYTES, wire_message_bytes(fresh->bytes)};
-    if (message.size >
-        MIN(fresh->size - WIRE_HEADER_BYTES, session_message_limit(connection->session)))
-        return false;
-    *fresh = (Span){message.bytes + message.size, fresh->size - WIRE_HEADER_BYTES - message.size};
-    session_receive(connection->session, message);
-    return true;
-}
-
 /* A read brings a few kilobytes at most, so a turn is short and a flood holds up nobody. */
 static void take_frames(Connection *connection, Span fresh)
 {
-    struct evbuffer *input = bufferevent_get_input(connection->socket);
     const int64_t now_ms = clock_steady_ms();
-    bool took = false, ready;
-    if (!evbuffer_get_length(input))
-        while (fresh.size && !connection->skipping && is_ready(connection) &&
-               take_fresh_frame(connection, &fresh))
-            took = true;
-    if (fresh.size && evbuffer_add(input, fresh.bytes, fresh.size) != 0)
-        session_fail(connection->session, CODE(BUSY), "out of memory");
-    while ((ready = is_ready(connection)) && take_frame(connection, input))
-        took = true;
-    if (took) {
+    bool ready;
+    while ((ready = session_ready(connection->session) && !connection->backlog_ms) &&
+           deframer_deliver(&connection->deframer, &fresh, connection->session)) {
         connection->active_ms = now_ms;
         connection->partial_ms = 0;
     }
+    deframer_keep(&connection->deframer, &fresh, connection->session);
     set_paused(connection, !ready);
-    if (!ready || connection->at_end || !(evbuffer_get_length(input) || connection->skipping))
+    if (!ready || connection->at_end || !deframer_is_midway(&connection->deframer))
         connection->partial_ms = 0;
     else if (!connection->partial_ms)
         connection->partial_ms = now_ms;
@@ -231,7 +172,7 @@ static void take_frames(Connection *connection, Span fresh)
 
 static void wind_down(Connection *connection)
 {
-    evbuffer_drain(bufferevent_get_input(connection->socket), SIZE_MAX);
+    evbuffer_drain(connection->deframer.input, SIZE_MAX);
     set_paused(connection, false);
     if (evbuffer_get_length(bufferevent_get_output(connection->socket)))
         return;
@@ -388,9 +329,10 @@ static void enter_lobby(Connection *connection)
 
 static bool start_reading(Connection *connection, struct event_base *base)
 {
+    connection->deframer.input = bufferevent_get_input(connection->socket);
     if (connection->tls)
         return bufferevent_enable(connection->socket, EV_READ) == 0;
-    evbuffer_unfreeze(bufferevent_get_input(connection->socket), 0);
+    evbuffer_unfreeze(connection->deframer.input, 0);
     connection->readable =
         event_new(base, connection->fd, EV_READ | EV_PERSIST, on_readable, connection);
     return connection->readable && event_add(connection->readable, NULL) == 0;

@@ -65,6 +65,7 @@ typedef struct {
         int64_t handshakes;
         int64_t streams;
         int64_t calls;
+        int64_t lag_ms;
         int64_t backlog_bytes;
         int64_t handshake_ms;
         int64_t frame_ms;

@@ -167,13 +167,14 @@ static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
 void call_stream_open(Session *session, uint64_t id, const Timbre__V1__Open *open)
 {
     Service *service = session->shard->service;
-    if (++service->metrics.live_calls > service->config->limits.calls) {
-        service->metrics.live_calls--;
+    const bool full = ++service->metrics.live_calls > service->config->limits.calls;
+    CallStream *call = NULL;
+    if (full || shard_is_behind(session->shard))
         session_send_failure(session, id, CODE(BUSY),
-                             "the daemon has its most open calls (limits.calls)");
-        return;
-    }
-    CallStream *call = (CallStream *)stream_open(session, id, sizeof *call);
+                             full ? "the daemon has its most open calls (limits.calls)"
+                                  : "the daemon is behind with its calls (limits.lag)");
+    else
+        call = (CallStream *)stream_open(session, id, sizeof *call);
     if (!call) {
         service->metrics.live_calls--;
         return;

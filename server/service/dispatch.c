@@ -201,7 +201,7 @@ static bool receive_short_audio(Session *session, Span message, size_t *taken_by
 void session_receive(Session *session, Span message)
 {
     size_t taken_bytes = 0;
-    if (receive_short_audio(session, message, &taken_bytes))
+    if (session->closed || receive_short_audio(session, message, &taken_bytes))
         return;
     Error error;
     Parcel parcel = {.space_bytes =

@@ -43,8 +43,10 @@ static void submit(Stream *stream, Lane lane, Step step, bool confirms)
     stream->code = CODE(UNAVAILABLE);
     stream->next = NULL;
     stream->busy = true;
+    stream->submitted_ms = clock_steady_ms();
     stream->task.deadline_ms =
-        lane == LANE_BACKGROUND ? 0 : clock_steady_ms() + stream->service->config->store.timeout_ms;
+        lane == LANE_BACKGROUND ? 0
+                                : stream->submitted_ms + stream->service->config->store.timeout_ms;
     arm(stream);
     store_submit(stream->service->store, lane, &stream->task);
 }
@@ -101,6 +103,8 @@ static void send_reply(Stream *stream)
 static void step_over(Job *job)
 {
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
+    if (stream->session && stream->lane == LANE_URGENT)
+        shard_note_step(stream->session->shard, stream->submitted_ms);
     if (stream->task.ok && stream->next) {
         submit(stream, stream->next_lane, stream->next, stream->next_lane == LANE_WRITE);
         return;

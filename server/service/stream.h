@@ -36,6 +36,7 @@ struct Stream {
     int64_t expires_ms; /* when it fails as idle or too long, unless busy; 0 for never */
     bool awaits_input;
     bool busy;
+    int64_t submitted_ms;
     Weight weight;
     Hook resume;
     Hook expire;

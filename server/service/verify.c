@@ -1,38 +1,12 @@
-/* Verification. Each look is judged on a worker, from what is in memory. Nothing of it leaves the
- * daemon until the writer has confirmed the stored state, counted the attempt and audited it. */
+/* Verification: the claim, and what the engine says at each look. verify_record.c decides. */
 #include <string.h>
 
 #include "models/base/memory.h"
 #include "server/service/operations.h"
-#include "server/store/attempts.h"
+#include "server/service/verification.h"
 #include "server/store/deployment.h"
 
 #define MIGRATION_FALSE_ACCEPT_RATE 0.001
-
-enum {
-    MAX_LOOKS = 16 /* more than the engine takes */
-};
-
-typedef struct {
-    Cached *claimed;
-    int64_t revision;
-    double rate;
-    int64_t attempt; /* tells this one from parallel ones */
-    bool counted;
-    bool migrates;
-
-    /* At the latest look. */
-    Verdict verdict;
-    Screening screening;
-    bool replay;
-    int64_t last_fingerprint; /* that it was compared with */
-    uint8_t trail[MAX_LOOKS * CRYPTO_HASH_BYTES];
-    size_t trail_bytes;
-    Voiceprint *successor; /* under the current model */
-    Error note;
-} Verification;
-
-static bool assess(Stream *stream, Db *db, Error *error);
 
 static void clear(void *state)
 {
@@ -64,11 +38,6 @@ static bool choose_rate(CallStream *call, const Model *model, Error *error)
     return true;
 }
 
-static bool refuse_changed(Stream *stream, Error *error)
-{
-    return stream_refuse(stream, CONFLICT, error, "the speaker was enrolled anew during the call");
-}
-
 static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, SharedModel *model,
                        Error *error)
 {
@@ -79,7 +48,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
         !cache_get(service->cache, db, speaker, model, CACHE_CLAIM, &verification->claimed, error))
         return false;
     if (!verification->claimed)
-        return refuse_changed(&call->stream, error);
+        return verification_refuse_changed(&call->stream, error);
     const Voiceprint *claim = cached_voiceprint(verification->claimed);
     const CallOptions options = {.claims = &claim,
                                  .claim_count = 1,
@@ -110,13 +79,6 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
                        &(CallOptions){.will_enroll = true, .will_match = true}, error);
 }
 
-static Outcome locked_outcome(const SpeakerRecord *speaker)
-{
-    return (Outcome){.decision = DECIDED(INCONCLUSIVE),
-                     .reason = BECAUSE(LOCKED),
-                     .locked_until_ms = speaker->locked_until_ms};
-}
-
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
@@ -131,7 +93,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     call->reference = request->reference;
     verification->revision = speaker.revision;
     if (speaker.locked_until_ms) {
-        call->outcome = locked_outcome(&speaker);
+        call->outcome = verification_locked_outcome(&speaker);
         return stream_continue(stream, LANE_WRITE, call_stream_conclude);
     }
     SharedModel *model = catalog_get(stream->service->catalog, db, speaker.model, error);
@@ -140,192 +102,6 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     return listening && listen_for_successor(call, db, &speaker, error) &&
            screen_listen(stream->service->screen, db, &call->hearing, error) &&
            crypto_unique(&verification->attempt, error);
-}
-
-/* Compares the call with the fingerprints stored since it last was. */
-static bool check_replay(CallStream *call, Db *db, const SpeakerRecord *speaker, Error *error)
-{
-    Verification *verification = call->state;
-    const int64_t after = verification->last_fingerprint;
-    verification->last_fingerprint = speaker->last_fingerprint;
-    return after == speaker->last_fingerprint ||
-           hearing_find_replay(&call->hearing, db, speaker->id, after, &verification->replay,
-                               error);
-}
-
-static AnswerKey answer_key(const CallStream *call)
-{
-    return (AnswerKey){call->speaker.text, call->stream.caller.credential.id, call->reference};
-}
-
-/* A call that has so far been the very audio of an answered one tells its sender nothing new, and
- * is a replay only if that one was. */
-static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
-{
-    Verification *verification = call->state;
-    Answer answer = {0};
-    if (*call->reference &&
-        !answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
-                     &answer, error))
-        return false;
-    *retry = answer.trail.size && answer.trail.size >= verification->trail_bytes &&
-             memcmp(answer.trail.bytes, verification->trail, verification->trail_bytes) == 0;
-    if (*retry)
-        verification->replay = answer.replay && answer.trail.size == verification->trail_bytes;
-    return true;
-}
-
-static Outcome weigh(const CallStream *call)
-{
-    const Verification *verification = call->state;
-    Outcome outcome = outcome_of(verification->verdict);
-    outcome.score.false_accept_rate = verification->rate;
-    if (!outcome.scored)
-        return outcome;
-    if (verification->replay && call->stream.caller.realm == REALM_REAL) {
-        outcome.decision = DECIDED(REJECT);
-        outcome.reason = BECAUSE(REPLAY);
-    }
-    outcome_screen(&outcome, &verification->screening);
-    return outcome;
-}
-
-static bool record_abandoned(Stream *stream, Db *db, Error *error)
-{
-    const CallStream *call = (CallStream *)stream;
-    const AuditEntry entry = {.action = call->purpose->action,
-                              .reference = call->reference,
-                              .speaker = call->speaker.text,
-                              .decision = "inconclusive",
-                              .reason = "abandoned",
-                              .scored = call->outcome.scored,
-                              .score = call->outcome.score,
-                              .speech_seconds = call->outcome.speech_seconds,
-                              .model = model_hash(call->hearing.ears[0].model->model)};
-    return stream_audit(stream, db, entry, error);
-}
-
-static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
-{
-    const Verification *verification = call->state;
-    if (!verification->successor) {
-        call->outcome.note = verification->migrates ? verification->note.message : NULL;
-        return true;
-    }
-    Span stored;
-    stored.bytes = voiceprint_bytes(verification->successor, &stored.size);
-    const AuditEntry entry = {.action = "migrate",
-                              .reference = call->reference,
-                              .speaker = speaker->id,
-                              .model = model_hash(call->hearing.ears[1].model->model),
-                              .detail = speaker->model};
-    speaker->model = entry.model;
-    speaker->speech_seconds = voiceprint_speech_seconds(verification->successor);
-    speaker->recordings = 1;
-    call->outcome.migrated = db->sql.must_scrub = true;
-    call->outcome.note = "the speaker is now on the current model";
-    cache_forget(call->stream.service->cache, speaker->id);
-    return speaker_save(db, speaker, stored, error) &&
-           stream_audit(&call->stream, db, entry, error);
-}
-
-static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
-{
-    const Verification *verification = call->state;
-    if (call->outcome.decision == DECIDED(ACCEPT)) {
-        speaker->locked_until_ms = 0;
-        if (!attempt_accept(db, speaker->id, error) ||
-            !hearing_store_fingerprint(&call->hearing, db, speaker, verification->successor != NULL,
-                                       error) ||
-            !migrate(call, db, speaker, error))
-            return false;
-    }
-    const Answer answer = {{verification->trail, verification->trail_bytes}, verification->replay};
-    return !*call->reference || !call->outcome.scored || speaker->locked_until_ms ||
-           call->outcome.migrated || answer_record(db, answer_key(call), answer, error);
-}
-
-/* Even silence at a look tells a caller that it was not accepted, so the attempt counts from its
- * first scored look, whether or not the caller stays for the answer. */
-static bool count_attempt(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
-{
-    Verification *verification = call->state;
-    if (verification->counted || !call->outcome.scored || call->outcome.decision == DECIDED(ACCEPT))
-        return true;
-    verification->counted = true;
-    call->stream.parting = record_abandoned;
-    return attempt_count(db, speaker, &call->stream.service->config->lockout, verification->attempt,
-                         error);
-}
-
-/* A lock stops attempts that have yet to be counted, and accepts of any but the one that set it. */
-static bool is_locked_out(const CallStream *call, const SpeakerRecord *speaker)
-{
-    const Verification *verification = call->state;
-    return speaker->locked_until_ms && speaker->locking_attempt != verification->attempt &&
-           (!verification->counted || call->outcome.decision == DECIDED(ACCEPT));
-}
-
-static bool decide(CallStream *call, Db *db, SpeakerRecord *speaker, const Deployment *deployment,
-                   Error *error)
-{
-    const Verification *verification = call->state;
-    bool retry = false;
-    if (verification->verdict.scored &&
-        (!check_replay(call, db, speaker, error) || !check_retry(call, db, &retry, error)))
-        return false;
-    call->outcome = weigh(call);
-    if (is_locked_out(call, speaker)) {
-        call->outcome = locked_outcome(speaker);
-        return call_stream_conclude(&call->stream, db, error);
-    }
-    if (!retry && !count_attempt(call, db, speaker, error))
-        return false;
-    if (!verification->verdict.settled && call->outcome.decision != DECIDED(REJECT))
-        return true;
-    if (!retry && !record_first_answer(call, db, speaker, error))
-        return false;
-    call->outcome.retried = retry;
-    call->outcome.detail = retry ? "retry" : NULL;
-    call->outcome.locked_until_ms = speaker->locked_until_ms;
-    call->outcome.outdated = strcmp(speaker->model, deployment->model) != 0;
-    return call_stream_conclude(&call->stream, db, error);
-}
-
-static bool record(Stream *stream, Db *db, Error *error)
-{
-    CallStream *call = (CallStream *)stream;
-    const Verification *verification = call->state;
-    SpeakerRecord speaker;
-    Deployment deployment;
-    if (!speaker_read(db, call->speaker.text, &speaker, error) ||
-        !stream_check_enrolled(stream, db, &speaker, error) ||
-        !deployment_read(db, &deployment, error))
-        return false;
-    if (speaker.revision != verification->revision)
-        return refuse_changed(stream, error);
-    if (verification->verdict.scored &&
-        deployment.watchlist_version != verification->screening.version)
-        return stream_continue(stream, LANE_URGENT, assess);
-    return decide(call, db, &speaker, &deployment, error);
-}
-
-static bool assess(Stream *stream, Db *db, Error *error)
-{
-    CallStream *call = (CallStream *)stream;
-    Verification *verification = call->state;
-    SpeakerRecord speaker;
-    verification->replay = false;
-    verification->last_fingerprint = 0;
-    if (!screen_check(stream->service->screen, db, &call->hearing,
-                      cached_voiceprint(verification->claimed), verification->verdict.settled,
-                      &verification->screening, error) ||
-        !speaker_read(db, call->speaker.text, &speaker, error) ||
-        !check_replay(call, db, &speaker, error))
-        return false;
-    const bool has_news = verification->verdict.settled || !verification->counted ||
-                          weigh(call).decision == DECIDED(REJECT);
-    return !has_news || stream_continue(stream, LANE_WRITE, record);
 }
 
 static bool make_successor(CallStream *call, Error *error)
@@ -375,8 +151,8 @@ static bool judge(Stream *stream, Db *db, Error *error)
     if (!extend_trail(call, error) || !make_successor(call, error))
         return false;
     if (verdict->scored)
-        return assess(stream, db, error);
-    return !verdict->settled || stream_continue(stream, LANE_WRITE, record);
+        return verification_assess(stream, db, error);
+    return !verdict->settled || stream_continue(stream, LANE_WRITE, verification_record);
 }
 
 const Purpose VERIFY_PURPOSE = {

@@ -1,4 +1,4 @@
-foreach name : ['wire', 'intake', 'store']
+foreach name : ['wire', 'intake', 'admission', 'store']
   test(
     name,
     executable(
