@@ -10,7 +10,6 @@
 #include "server/runtime/clock.h"
 #include "server/service/session.h"
 #include "server/service/upkeep.h"
-#include "server/store/pg_connect.h"
 #include "server/supervisor.h"
 
 enum {
@@ -42,8 +41,7 @@ typedef struct {
 
 static bool check_settings(const Config *config, Error *error)
 {
-    return server_check(config, error) && sockets_check(config, error) &&
-           (!*config->store.url || pg_check_url(config->store.url, error));
+    return server_check(config, error) && sockets_check(config, error);
 }
 
 bool daemon_check(const Config *config, Error *error)

@@ -18,11 +18,16 @@ static const struct {
     [ROLE_METRICS] = {"metrics", "metrics.listen", offsetof(Config, metrics.listen)},
 };
 
+bool sockets_setting_is_off(const char *text)
+{
+    return !*text || strcasecmp(text, "off") == 0;
+}
+
 /* NULL if the role is off, which the protocol's never is. */
 static const char *setting_of(const Config *config, Role role)
 {
     const char *text = (const char *)config + ROLES[role].offset;
-    return role == ROLE_API || (*text && strcasecmp(text, "off") != 0) ? text : NULL;
+    return role == ROLE_API || !sockets_setting_is_off(text) ? text : NULL;
 }
 
 static bool read_addresses(const Config *config, Role role, Address addresses[ADDRESSES_MAX],
@@ -38,8 +43,7 @@ bool sockets_check(const Config *config, Error *error)
 {
     Address addresses[ADDRESSES_MAX];
     size_t count;
-    if (!read_addresses(config, ROLE_METRICS, addresses, &count, error) ||
-        !read_addresses(config, ROLE_AUDIOSOCKET, addresses, &count, error))
+    if (!read_addresses(config, ROLE_AUDIOSOCKET, addresses, &count, error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!audiosocket_check(config, &addresses[i], error))

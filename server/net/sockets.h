@@ -17,7 +17,9 @@ typedef struct {
     size_t counts[ROLE_COUNT];
 } Sockets;
 
-/* Checks the addresses of AudioSocket and the metrics without using them. */
+bool sockets_setting_is_off(const char *text);
+
+/* Checks that AudioSocket's addresses may be listened on. */
 MUST_CHECK bool sockets_check(const Config *config, Error *error);
 
 /* Takes those that systemd passed. Call it before any thread starts. */

@@ -81,8 +81,12 @@ void config_init(Config *config);
 /* Errors name the key, and never repeat a text value, which may hold a password. */
 MUST_CHECK bool config_set(Config *config, const char *key, const char *value, Error *error);
 
-/* Reads an INI file over `config`, which is untouched on failure. Errors name the line. */
-MUST_CHECK bool config_read(Config *config, const char *path, Error *error);
+/* Judges a value whose syntax belongs to another part of the daemon. */
+typedef bool (*ConfigCheck)(const char *key, const char *value, Error *error);
+
+/* Reads an INI file over `config`, which is untouched on failure. Errors name the line. `check` may
+ * be NULL. */
+MUST_CHECK bool config_read(Config *config, const char *path, ConfigCheck check, Error *error);
 
 /* Checks the settings against each other, and works out those left to the daemon. */
 MUST_CHECK bool config_finish(Config *config, Error *error);

@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     Config config;
+    ConfigCheck check;
     char keys[MAX_KEYS][KEY_BYTES];
     size_t key_count;
 } Reading;
@@ -36,16 +37,17 @@ static bool take(void *context, const char *section, const char *name, const cha
     const int quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
     ConfigText bare;
     snprintf(bare, sizeof bare, "%.*s", (int)length - 2 * quoted, value + quoted);
-    return config_set(&reading->config, key, bare, error);
+    return config_set(&reading->config, key, bare, error) &&
+           (!reading->check || reading->check(key, bare, error));
 }
 
-bool config_read(Config *config, const char *path, Error *error)
+bool config_read(Config *config, const char *path, ConfigCheck check, Error *error)
 {
     size_t size;
     uint8_t *text = file_read(path, FILE_MAX_BYTES, &size, error);
     if (!text)
         return false;
-    Reading reading = {.config = *config};
+    Reading reading = {.config = *config, .check = check};
     const bool read = ini_read((Span){text, size}, path, take, &reading, error);
     if (read)
         *config = reading.config;

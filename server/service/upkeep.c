@@ -137,8 +137,11 @@ static bool find_expired(void *context, Db *db, Error *error)
     const int64_t retention_ms = upkeep->service->config->retention.voiceprints_ms;
     const char *from = upkeep->expired_count ? upkeep->expired[upkeep->expired_count - 1].text : "";
     const char **ids = NULL;
-    if (retention_ms && !speakers_find_expired(db, retention_ms, from, EXPIRY_BATCH, &ids,
-                                               &upkeep->expired_count, error))
+    db->sql.patient = true; /* it may read every speaker */
+    const bool looked = !retention_ms || speakers_find_expired(db, retention_ms, from, EXPIRY_BATCH,
+                                                               &ids, &upkeep->expired_count, error);
+    db->sql.patient = false;
+    if (!looked)
         return false;
     for (size_t i = 0; ids && i < upkeep->expired_count; i++)
         snprintf(upkeep->expired[i].text, sizeof upkeep->expired[i].text, "%s", ids[i]);

@@ -46,10 +46,10 @@ bool pg_check_url(const char *url, Error *error)
         options && ports_are_numbers(options) && (!at || at == rest + strcspn(rest, "@/?"));
     PQconninfoFree(options);
     return sound ||
-           error_set(error,
-                     "store.url must be postgresql://USER:PASSWORD@HOST:PORT/NAME?KEY=VALUE "
-                     "or part of that, with libpq's keys, and with any of \"@/?&%% \" inside "
-                     "a part percent-encoded");
+           error_set(
+               error,
+               "expected postgresql://USER:PASSWORD@HOST:PORT/NAME?KEY=VALUE or part of that, with "
+               "libpq's keys, and with any of \"@/?&%% \" inside a part percent-encoded");
 }
 
 bool pg_fail(const PGconn *connection, Error *error)
@@ -109,8 +109,7 @@ PGconn *pg_connect(const Config *config, Error *error)
     const char *path = config->store.password_file;
     size_t size = 0;
     char *password = NULL;
-    if (!pg_check_url(config->store.url, error) ||
-        (*path && !(password = (char *)file_read(path, PASSWORD_FILE_BYTES, &size, error))))
+    if (*path && !(password = (char *)file_read(path, PASSWORD_FILE_BYTES, &size, error)))
         return NULL;
     if (password)
         password[strcspn(password, "\r\n")] = 0;

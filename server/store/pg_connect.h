@@ -5,6 +5,7 @@
 
 #include "server/runtime/config.h"
 
+/* Any URL that it passes is safe to give to pg_connect. */
 MUST_CHECK bool pg_check_url(const char *url, Error *error);
 
 /* Tries the URL's hosts in turn, each for a bounded time, until one takes writes. The connection

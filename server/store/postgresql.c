@@ -1,6 +1,7 @@
 /* The PostgreSQL dialect. Statements are prepared once and pipelined, so a transaction waits for
  * the server only where it reads. Any failure drops the connection, which also rolls back; the next
  * statement outside a transaction connects again. */
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <string.h>
 
@@ -91,6 +92,13 @@ static bool queue(Connection *connection, const char *text, const SqlValue *argu
            pg_fail(pg, error);
 }
 
+/* libpq may leave part of a record with TLS, where the socket does not show it. */
+static bool has_pending_input(PGconn *pg)
+{
+    const SSL *tls = PQsslStruct(pg, "OpenSSL");
+    return tls && SSL_pending(tls) > 0;
+}
+
 /* The timeout is one of silence, so that a large model may take as long as it needs to travel. */
 static bool await_result(const Sql *sql, Error *error)
 {
@@ -105,7 +113,7 @@ static bool await_result(const Sql *sql, Error *error)
         if (!PQisBusy(pg)) /* flushing reads too */
             break;
         struct pollfd socket = {PQsocket(pg), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        if (poll(&socket, 1, (int)timeout_ms) == 0)
+        if (!has_pending_input(pg) && poll(&socket, 1, (int)timeout_ms) == 0)
             return error_set(error, "PostgreSQL did not answer for %g s",
                              (double)timeout_ms / 1000);
         if (!PQconsumeInput(pg))

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Config config;
     config_init(&config);
     fuzz_write("settings", (Span){data, size});
-    if (config_read(&config, "settings", &error) && config_finish(&config, &error))
+    if (config_read(&config, "settings", NULL, &error) && config_finish(&config, &error))
         insist(config.threads > 0 && config.policy.false_accept_rate > 0);
     return 0;
 }

@@ -2,11 +2,13 @@
 
 import concurrent.futures
 import shutil
+import uuid
 
 import pytest
 
 import model_variants
 from monitoring import is_ready, metrics
+from pbx import AUDIOSOCKET, Pbx, attach, packets
 from timbred import StartFailed, wait_until
 from voices import enrollment, speech, take
 from wire import Refused, pb, reason, refusal
@@ -149,6 +151,19 @@ def test_a_model_reaches_all_nodes_and_outlasts_their_restarts(cluster, pair, tm
     assert there.enroll("june", enrollment("fr")).model == new != old
     result = there.verify("alice", take("en", 1))
     assert (reason(result), result.model) == ("match", old)
+
+
+def test_a_backend_may_attach_on_every_node(cluster):
+    settings = {**AUDIOSOCKET, "audiosocket.wait": "100s"}
+    here, there = (cluster.add(settings).connect() for _ in range(2))
+    here.enroll("alice", enrollment("en"))
+    call = uuid.uuid4()
+    idle, live = (attach(client, call, "verify", id="alice") for client in (here, there))
+    Pbx(cluster.nodes[1], call).send(packets(take("en"))).hang_up()
+    assert reason(there.reply(live)) == "match"
+    here.send(idle, cancel={})
+    assert refusal(here.reply, idle) == "cancelled"
+    assert [row.reason for row in here.audit(action="verify")] == ["match"]
 
 
 def test_a_key_is_prepared_copied_and_then_used(cluster, pair):

@@ -1,12 +1,13 @@
 """PostgreSQL that is away, hangs, fails over or refuses the password."""
 
+import shutil
 import signal
 import subprocess
 
 import pytest
 
 from monitoring import fetch, is_ready
-from postgres import PASSWORD, Postgres
+from postgres import PASSWORD, QUICK, Postgres
 from programs import TIMBRED
 from timbred import StartFailed, wait_until
 from voices import enrollment, take
@@ -104,6 +105,23 @@ def test_nodes_follow_a_promoted_standby_and_never_use_it_before(cluster):
         standby.sql("SELECT pg_promote(false)")
         wait_until(lambda: is_ready(node))
         assert reason(insist(client.verify, "alice", take("en"))) == "match"
+
+
+def test_tls_scram_and_commits_that_the_server_would_not_sync(cluster, make_certificate):
+    certificate, key = make_certificate()
+    with Postgres(settings={**QUICK, "synchronous_commit": "off"}) as own, own.database() as url:
+        for source, name in (certificate, "server.crt"), (key, "server.key"):
+            shutil.chown(shutil.copy(source, own.data / name), own.data.owner())
+        own.sql(f"ALTER ROLE timbre PASSWORD '{PASSWORD}'")
+        with own.away():
+            own.settings["ssl"] = "on"
+        cluster.url = (url.replace("127.0.0.1", "localhost") +
+                       f"?hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert={certificate}")
+        node, client = start_bank(cluster, {})  # the second start reads the model back
+        own.sql("ALTER TABLE audit ADD durability text"
+                " DEFAULT current_setting('synchronous_commit')", url)
+        assert reason(client.verify("alice", take("en"))) == "match"
+        assert own.sql("SELECT durability FROM audit WHERE action = 'verify'", url) == "on"
 
 
 def test_the_password_may_be_in_a_file_and_a_wrong_one_is_not_logged(cluster, tmp_path):

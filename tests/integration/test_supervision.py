@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import ssl
+import subprocess
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 import voices
 from monitoring import is_ready, metrics_port
 from pbx import Pbx, attach, packets
+from programs import TIMBRED
 from timbred import StartFailed
 from wire import PATIENCE, reason
 
@@ -107,6 +109,16 @@ def test_a_socket_that_it_cannot_serve_stops_the_start(daemon, name, words):
     daemon.stop()
     with socket.socket() as not_listening, pytest.raises(StartFailed, match=words):
         activate(daemon, **{name: not_listening})
+
+
+@pytest.mark.parametrize("text", ["\nlisten = nonsense", "[audiosocket]\nlisten = 7411",
+                                  "[audiosocket]\nallow = 10.0.0.0/40", "[metrics]\nlisten = on",
+                                  "[store]\nurl = timbre.db"])
+def test_the_check_before_a_reload_names_the_line_of_a_bad_address(text, tmp_path):
+    (tmp_path / "timbred.conf").write_text(text)
+    done = subprocess.run([TIMBRED, "--check", "--config", tmp_path / "timbred.conf"],
+                          capture_output=True, text=True)
+    assert done.returncode == 2 and "timbred.conf:2:" in done.stderr
 
 
 def test_files_may_be_credentials(start_daemon, make_certificate, tmp_path):
