@@ -17,8 +17,11 @@ enum {
     HEADER_BYTES = MAGIC_BYTES + 1,
     WORD_BYTES = sizeof(uint64_t),
     MAX_WORDS = (FINGERPRINT_MAX_BYTES - HEADER_BYTES) / WORD_BYTES,
-    MAX_LIVE_FRAMES = 3072, /* 49 s */
     PAUSE_BLOCKS = 8,
+    KEPT_FRAMES = 256, /* by a slide: twice the shortest copy that is caught */
+    /* A pause and the gate's look-ahead may be left over from the window before. */
+    MAX_LIVE_FRAMES = KEPT_FRAMES + LANES * (FINGERPRINT_WINDOW_SAMPLES / GATE_BLOCK_SAMPLES +
+                                             PAUSE_BLOCKS + BLOCK_LOOK_AHEAD + 2),
 };
 
 struct Fingerprinter {
@@ -28,6 +31,7 @@ struct Fingerprinter {
     uint64_t words[MAX_WORDS];
     size_t frames;       /* up to the end of the latest speech, whether or not there was room */
     size_t pause_blocks; /* since then */
+    size_t first_live;   /* the frame that the window starts with */
     Gate *gate;
 };
 
@@ -38,8 +42,8 @@ static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
     fingerprinter->pause_blocks = 0;
     for (size_t i = 0; i < LANES; i++) {
         const size_t frame = fingerprinter->frames++;
-        if (frame < MAX_LIVE_FRAMES)
-            fingerprinter->live[frame] = marks[i];
+        if (frame - fingerprinter->first_live < MAX_LIVE_FRAMES)
+            fingerprinter->live[frame - fingerprinter->first_live] = marks[i];
         if (frame % REPLAY_STRIDE_FRAMES == 0 && frame / REPLAY_STRIDE_FRAMES < MAX_WORDS)
             fingerprinter->words[frame / REPLAY_STRIDE_FRAMES] = htole64(marks[i].bits);
     }
@@ -99,6 +103,17 @@ size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FING
     return HEADER_BYTES + size;
 }
 
+void fingerprinter_slide(Fingerprinter *fingerprinter)
+{
+    const size_t frames = fingerprinter->frames - fingerprinter->first_live;
+    if (frames <= KEPT_FRAMES || frames > MAX_LIVE_FRAMES)
+        return;
+    Mark *live = fingerprinter->live;
+    memmove(live, live + frames - KEPT_FRAMES, KEPT_FRAMES * sizeof *live);
+    memset(live + KEPT_FRAMES, 0, (frames - KEPT_FRAMES) * sizeof *live);
+    fingerprinter->first_live = fingerprinter->frames - KEPT_FRAMES;
+}
+
 static bool check_stored(Span stored, Error *error)
 {
     if (stored.size < HEADER_BYTES || memcmp(stored.bytes, MAGIC, MAGIC_BYTES) != 0)
@@ -114,6 +129,9 @@ static bool check_stored(Span stored, Error *error)
 bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
                          Error *error)
 {
+    const size_t frames = fingerprinter->frames - fingerprinter->first_live;
+    if (frames > MAX_LIVE_FRAMES)
+        return error_set(error, "part of the call was not checked for a replay");
     if (!check_stored(stored, error))
         return false;
     const size_t count = (stored.size - HEADER_BYTES) / WORD_BYTES;
@@ -122,7 +140,6 @@ bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *
     memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
     for (size_t i = 0; i < count; i++)
         words[i] = le64toh(words[i]);
-    const size_t frames = MIN(fingerprinter->frames, MAX_LIVE_FRAMES);
     *replay = replay_kernels(isa_best())->search(fingerprinter->live, frames, words, count);
     explicit_bzero(words, count * WORD_BYTES);
     return true;

@@ -11,6 +11,7 @@
 #include "models/guard/gate.h"
 
 enum {
+    FINGERPRINT_WINDOW_SAMPLES = 36 * 8000,
     FINGERPRINT_MAX_BYTES = 16384 /* about two minutes of speech; later speech is left out */
 };
 
@@ -32,8 +33,13 @@ void fingerprinter_finish(Fingerprinter *fingerprinter);
 /* Writes the stored form of the speech so far, 125 bytes a second, and returns its size. */
 size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES]);
 
-/* Sets `*replay` to whether the speech so far repeats a stretch of a stored fingerprint. It may be
- * asked at any time, and takes tens of microseconds. It fails only if `stored` is damaged or of a
- * later version. */
+/* A call is matched a window at a time, so that its memory is fixed. At least once in every
+ * FINGERPRINT_WINDOW_SAMPLES, match it with all the stored fingerprints and then call this, which
+ * keeps only the window's last seconds. It does not affect fingerprinter_save. */
+void fingerprinter_slide(Fingerprinter *fingerprinter);
+
+/* Sets `*replay` to whether the window's speech repeats a stretch of a stored fingerprint. It may
+ * be asked at any time, and takes tens of microseconds. It fails if `stored` is damaged or of a
+ * later version, or if the window has overflowed. */
 MUST_CHECK bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
                                     Error *error);

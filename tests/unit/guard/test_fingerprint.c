@@ -50,6 +50,46 @@ static void a_replay_is_caught_among_holds_and_other_speech(void **state)
     assert_true(check_replay(*state, sound_join(sound_join(sound_voice(2), cut), hold), &stored));
 }
 
+static bool replay_in_windows(const GateModel *model, Audio call, const Stored *stored)
+{
+    Error error;
+    bool replay = false;
+    Fingerprinter *fingerprinter = new_fingerprinter(model);
+    for (size_t used = 0; used < call.count && !replay; used += FINGERPRINT_WINDOW_SAMPLES) {
+        fingerprinter_push(fingerprinter, call.samples + used,
+                           MIN(FINGERPRINT_WINDOW_SAMPLES, call.count - used));
+        if (used + FINGERPRINT_WINDOW_SAMPLES >= call.count)
+            fingerprinter_finish(fingerprinter);
+        require(fingerprinter_match(fingerprinter, (Span){stored->bytes, stored->size}, &replay,
+                                    &error));
+        fingerprinter_slide(fingerprinter);
+    }
+    fingerprinter_free(fingerprinter);
+    return replay;
+}
+
+static void a_replay_is_caught_late_in_a_long_call(void **state)
+{
+    const Audio audio = sound_voice(1);
+    const Stored stored = check_fingerprint(*state, audio);
+    Audio other = sound_voice(2);
+    while (other.count < 3 * (size_t)FINGERPRINT_WINDOW_SAMPLES)
+        other = sound_join(other, other);
+    assert_false(replay_in_windows(*state, other, &stored));
+    for (int start = 68; start <= 72; start++) /* across the end of a window */
+        assert_true(replay_in_windows(
+            *state, sound_join(sound_part(other, 0, start), sound_part(audio, 3.3, 4)), &stored));
+
+    Error error;
+    bool replay = false;
+    Fingerprinter *unchecked = new_fingerprinter(*state);
+    fingerprinter_push(unchecked, other.samples, other.count);
+    fingerprinter_slide(unchecked);
+    assert_false(
+        fingerprinter_match(unchecked, (Span){stored.bytes, stored.size}, &replay, &error));
+    fingerprinter_free(unchecked);
+}
+
 static void the_same_words_again_are_no_replay(void **state)
 {
     static const char *const pairs[][2] = {
@@ -170,6 +210,7 @@ int main(void)
         cmocka_unit_test(a_cut_is_caught_at_any_offset_and_level),
         cmocka_unit_test(a_replay_over_another_line_is_caught),
         cmocka_unit_test(a_replay_is_caught_among_holds_and_other_speech),
+        cmocka_unit_test(a_replay_is_caught_late_in_a_long_call),
         cmocka_unit_test(the_same_words_again_are_no_replay),
         cmocka_unit_test(a_shared_hold_is_no_replay),
         cmocka_unit_test(chunks_change_nothing),
