@@ -15,7 +15,7 @@ typedef struct {
     Task task;
     Health *health;
     int64_t sent_ms; /* 0 once it is back */
-    bool failed;
+    Error failure;   /* empty unless it last failed */
 } Probe;
 
 struct Health {
@@ -27,15 +27,28 @@ struct Health {
     Probe probes[]; /* the store's, then one for each shard */
 };
 
-static bool store_is_away(const Health *health)
+/* NULL if it answers. */
+static const char *why_store_is_away(const Health *health)
 {
     const int64_t overdue_ms = clock_steady_ms() - health->service->config->store.timeout_ms;
     for (size_t i = 0; i < STORE_PROBES; i++) {
         const Probe *probe = &health->probes[i];
-        if (probe->failed || (probe->sent_ms && probe->sent_ms < overdue_ms))
-            return true;
+        if (*probe->failure.message)
+            return probe->failure.message;
+        if (probe->sent_ms && probe->sent_ms < overdue_ms)
+            return "the store did not answer in time";
     }
-    return false;
+    return NULL;
+}
+
+static void log_changes(Health *health)
+{
+    const char *problem = why_store_is_away(health);
+    if (problem && !health->store_was_away)
+        log_write(health->service->log, LEVEL_ERROR, "not ready: %s", problem);
+    else if (!problem && health->store_was_away)
+        log_write(health->service->log, LEVEL_INFO, "the store answers again");
+    health->store_was_away = problem != NULL;
 }
 
 static void on_return(Job *job)
@@ -52,18 +65,10 @@ static void on_shard(Job *job)
 static void on_store_return(Job *job)
 {
     Probe *probe = CONTAINER_OF(job, Probe, task.job);
-    Health *health = probe->health;
     probe->sent_ms = 0;
-    probe->failed = !probe->task.ok;
-    if (!health->timer)
-        return;
-    if (probe->failed && !health->store_was_away) {
-        health->store_was_away = true;
-        log_write(health->service->log, LEVEL_ERROR, "not ready: %s", probe->task.error.message);
-    } else if (health->store_was_away && !store_is_away(health)) {
-        health->store_was_away = false;
-        log_write(health->service->log, LEVEL_INFO, "the store answers again");
-    }
+    probe->failure = probe->task.ok ? (Error){0} : probe->task.error;
+    if (probe->health->timer)
+        log_changes(probe->health);
 }
 
 /* A daemon that lacks a key which another has rotated to must take no calls. */
@@ -90,6 +95,7 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     Health *health = context;
+    log_changes(health);
     for (size_t i = 0; i < health->probe_count; i++)
         if (!health->probes[i].sent_ms)
             send_probe(health, i);
@@ -149,6 +155,6 @@ const char *health_why_unready(const Health *health)
 {
     if (health->draining)
         return "the daemon is stopping";
-    return store_is_away(health) ? "the store fails or does not answer; see the log"
-                                 : health_why_stuck(health);
+    return why_store_is_away(health) ? "the store fails or does not answer; see the log"
+                                     : health_why_stuck(health);
 }

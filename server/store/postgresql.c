@@ -12,7 +12,8 @@
 
 enum {
     PATIENT_TIMEOUTS = 12,
-    LONGEST_REST_MS = 250,
+    SLOW_MS = 1000,
+    REST_MS = 250,
     LEAST_IDLE_MS = 1000
 };
 
@@ -55,7 +56,8 @@ static bool give_up(Sql *sql, int64_t began_ms, const Error *error)
     const int64_t now_ms = clock_steady_ms();
     disconnect(sql);
     connection->failure = *error;
-    connection->resting_until_ms = now_ms + MIN(now_ms - began_ms, LONGEST_REST_MS);
+    if (now_ms - began_ms >= MIN(connection->config->store.timeout_ms, SLOW_MS))
+        connection->resting_until_ms = now_ms + REST_MS;
     return false;
 }
 

@@ -49,11 +49,11 @@ def test_nothing_is_accepted_until_the_database_is_back(cluster, postgres, outag
         assert_unavailable(client.finish, stream)
         assert_unavailable(client.verify, "alice", take("en"))
         assert_unavailable(node.connect)
-        wait_until(lambda: not is_ready(node))
+        wait_until(lambda: not is_ready(node) and "not ready" in node.log)
         assert fetch(node, "/healthz")[0] == 200
     wait_until(lambda: is_ready(node))
     assert reason(insist(client.verify, "alice", take("en"))) == "match"
-    assert "not ready" in node.log and "the store answers again" in node.log
+    assert "the store answers again" in node.log
     assert PASSWORD not in node.log
 
 
