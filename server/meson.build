@@ -1,7 +1,6 @@
 server_deps = [
   console_dep, crypto_dep, decoder_dep, guard_dep, ini_dep, proto_dep, speaker_dep,
   dependency('libevent_core', version: '>= 2.1.12'),
-  dependency('libevent_extra'),
   dependency('libevent_openssl'),
   dependency('libpq', version: '>= 14'),
   dependency('libssl'),

@@ -9,8 +9,8 @@ typedef struct Monitor Monitor;
 MUST_CHECK Monitor *monitor_new(const Service *service, const Health *health, Loop *loop,
                                 Error *error);
 
-/* Once the loop has stopped. Takes NULL. */
+/* Takes NULL. */
 void monitor_free(Monitor *monitor);
 
-/* Serves a socket that is already listening, and takes it over even on failure. */
+/* Serves one of at most ADDRESSES_MAX listening sockets, and takes it over even on failure. */
 MUST_CHECK bool monitor_adopt(Monitor *monitor, int fd, Error *error);

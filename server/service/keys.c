@@ -37,9 +37,23 @@ static bool report_rotation(Stream *stream, Db *db, Error *error)
     return serve_key_list(stream, db, error);
 }
 
+/* A key that is on one daemon's disk alone would stop all the others. */
+static bool check_prepared(Stream *stream, Db *db, Error *error)
+{
+    KeyInfo keys[KEYRING_MAX_KEYS];
+    size_t count;
+    return keys_list(db, keys, &count, error) &&
+           (keys[count - 1].state == KEY_PREPARED ||
+            stream_refuse(stream, CONFLICT, error,
+                          "other daemons may share this store, so first run key rotate --prepare "
+                          "on one, and copy its key file to the rest"));
+}
+
 bool serve_key_rotate(Stream *stream, Db *db, Error *error)
 {
     const bool activates = !stream->parcel.request->key_rotate->prepare;
+    if (activates && db->sql.dialect->shared && !check_prepared(stream, db, error))
+        return false;
     KeyId id;
     const AuditEntry entry = {.action = activates ? "key_rotate" : "key_prepare",
                               .detail = id.text};

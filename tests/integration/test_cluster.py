@@ -168,11 +168,14 @@ def test_a_backend_may_attach_on_every_node(cluster):
 
 def test_a_key_is_prepared_copied_and_then_used(cluster, pair):
     (first, second), (here, there) = cluster.nodes, pair
+    assert refusal(here.ask, "key_rotate") == "conflict"
     here.ask("key_rotate", prepare=True)
+    assert refusal(there.ask, "key_rotate") == "conflict"
     shutil.copy(first.state / "voiceprint.keys", second.state)
     here.ask("key_rotate")
     assert reason(there.verify("alice", take("en", 1))) == "match"
 
+    here.ask("key_rotate", prepare=True)
     here.ask("key_rotate")  # without the copy
     wait_until(lambda: not is_ready(second))
     assert refusal(there.verify, "alice", take("en", 2)) == "unavailable"

@@ -50,6 +50,7 @@ class Churn:
 
 
 def rotate_and_drop(client):
+    client.ask("key_rotate", prepare=True)
     for key in client.ask("key_rotate").keys:
         if key.state == pb.KEY_STATE_RETIRED:
             client.ask("key_drop", name=key.id)
@@ -144,6 +145,7 @@ def test_memory_stays_flat_under_concurrent_calls_and_administration(daemon):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         for round in range(5):
             work = [pool.submit(mixed_calls, daemon, CALLS // 20, worker) for worker in range(4)]
+            admin.ask("key_rotate", prepare=True)
             admin.ask("key_rotate")
             admin.call("watchlist_add", enrollment("ru"), name="listed", replace=True)
             admin.call("identify", take("en"))

@@ -45,6 +45,7 @@ def fetch_backup(client):
 
 
 def rotate(client):
+    client.ask("key_rotate", prepare=True)
     client.ask("key_rotate")
     return wait_until(lambda: (keys := client.ask("key_list").keys) and
                       pb.KEY_STATE_RETIRING not in {key.state for key in keys} and keys)

@@ -1,5 +1,6 @@
 """Prometheus's metrics, health and readiness."""
 
+import contextlib
 import signal
 import socket
 import subprocess
@@ -12,6 +13,12 @@ from timbred import wait_until
 from wire import PATIENCE, pb, reason, refusal
 
 pytestmark = pytest.mark.settings(MONITORED)
+
+
+def visit(daemon, request):
+    visitor = socket.create_connection(("127.0.0.1", metrics_port(daemon)), PATIENCE)
+    visitor.sendall(request)
+    return visitor
 
 
 def test_metrics_count_what_happened_and_name_nobody(daemon, bank):
@@ -60,12 +67,26 @@ def test_a_draining_daemon_is_healthy_but_not_ready(daemon, bank):
 def test_other_requests_are_refused(daemon):
     assert fetch(daemon, "/")[0] == 404
     assert fetch(daemon, "/readyz", "HEAD") == (200, "")
-    assert fetch(daemon, "/metrics", "POST")[0] == 501
-    assert fetch(daemon, "/metrics", body=b"x")[0] == 413
-    assert fetch(daemon, "/metrics", headers={"X": "x" * 9000})[0] == 400
-    with socket.create_connection(("127.0.0.1", metrics_port(daemon))) as silent:
-        silent.sendall(b"GET /met")
+    assert fetch(daemon, "/readyz?verbose")[0] == 200
+    assert fetch(daemon, "/metrics", "POST")[0] == 400
+    with visit(daemon, b"GET /metrics HTTP/1.1\r\nX: ".ljust(8192, b"x")) as endless:
+        assert endless.recv(12) == b"HTTP/1.1 400"
+
+
+def test_silent_visitors_keep_out_neither_checks_nor_clients(start_daemon):
+    daemon = start_daemon(MONITORED, wrapper=["prlimit", "--nofile=128"])
+    with contextlib.ExitStack() as stack:
+        for _ in range(200):
+            stack.enter_context(visit(daemon, b"GET /met"))
         assert is_ready(daemon)
+        assert daemon.connect().ask("status").connections == 1
+    assert "cannot accept" not in daemon.log
+
+
+@pytest.mark.settings({"limits.handshake_time": "100ms"})
+def test_a_visitor_that_drips_is_cut_off(daemon):
+    with visit(daemon, b"GET /") as dripping, pytest.raises(ConnectionError):
+        wait_until(lambda: dripping.sendall(b"x"))
 
 
 def test_it_is_off_by_default(start_daemon):
