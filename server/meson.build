@@ -21,6 +21,7 @@ server_sources = files(
   'runtime/thread.c',
   'store/attempts.c',
   'store/audit.c',
+  'store/binding.c',
   'store/credentials.c',
   'store/crypto.c',
   'store/deployment.c',

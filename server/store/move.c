@@ -4,17 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
 #include "models/base/memory.h"
 #include "models/console/text.h"
+#include "server/store/binding.h"
 #include "server/store/keys.h"
 #include "server/store/pg_values.h"
 #include "server/store/schema.h"
 #include "server/store/state_dir.h"
 
-#define SQLITE_FILE "timbre.db"
 #define MOVED_FILE "timbre.db.moved"
-#define MARK_FILE "uses-postgresql"
 #define BATCH_ROWS "256"
 
 enum {
@@ -44,42 +42,6 @@ typedef struct {
     Table tables[MAX_TABLES];
     size_t table_count;
 } Move;
-
-static bool exists(const Config *config, const char *name)
-{
-    return access(state_path(config, name).text, F_OK) == 0;
-}
-
-bool move_check_store(const Config *config, Error *error)
-{
-    const bool has_sqlite = exists(config, SQLITE_FILE);
-    if (*config->store.url && has_sqlite)
-        return error_set(error,
-                         "store.url is set, but %s is a SQLite store: move it with timbred "
-                         "--move-to-postgresql, or remove it if it is not wanted",
-                         state_path(config, SQLITE_FILE).text);
-    if (!*config->store.url && !has_sqlite && exists(config, MARK_FILE))
-        return error_set(error,
-                         "this state directory belongs to a PostgreSQL store: set store.url, or "
-                         "remove %s to start again with an empty one",
-                         state_path(config, MARK_FILE).text);
-    return true;
-}
-
-bool move_check_empty_store(const Config *config, Error *error)
-{
-    return !*config->store.url || !exists(config, MARK_FILE) ||
-           error_set(error,
-                     "the database at store.url is empty, but this state directory has served "
-                     "another: correct the URL, or remove %s to start again",
-                     state_path(config, MARK_FILE).text);
-}
-
-bool move_note_store(const Config *config, Error *error)
-{
-    return !*config->store.url || exists(config, MARK_FILE) ||
-           file_replace(state_path(config, MARK_FILE).text, "", 0, 0600, error);
-}
 
 /* Each value is hashed as it travels to PostgreSQL, and then the row's hashes together. */
 static void checksum_add(Checksum *checksum, const SqlValue *arguments)
@@ -242,7 +204,7 @@ static bool transfer(const Config *config, FILE *report, Error *error)
 static bool set_aside(const Config *config, FILE *report, Error *error)
 {
     const Path old = state_path(config, SQLITE_FILE), moved = state_path(config, MOVED_FILE);
-    if (!move_note_store(config, error))
+    if (!binding_record(config, error))
         return false;
     if (rename(old.text, moved.text) != 0)
         return error_set(error, "cannot rename %s: %s", old.text, strerror(errno));
@@ -257,8 +219,9 @@ bool move_to_postgresql(const Config *config, FILE *report, Error *error)
 {
     if (!*config->store.url)
         return error_set(error, "set store.url to the PostgreSQL database to move to");
-    if (!exists(config, SQLITE_FILE))
-        return error_set(error, "there is no %s to move", state_path(config, SQLITE_FILE).text);
+    if (access(state_path(config, SQLITE_FILE).text, F_OK) != 0)
+        return error_set(error, "cannot move %s: %s", state_path(config, SQLITE_FILE).text,
+                         strerror(errno));
     int lock_fd = -1;
     const bool moved = state_lock(config, &lock_fd, error) && transfer(config, report, error) &&
                        set_aside(config, report, error);

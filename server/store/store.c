@@ -4,9 +4,9 @@
 
 #include "models/base/memory.h"
 #include "server/runtime/thread.h"
+#include "server/store/binding.h"
 #include "server/store/deployment.h"
 #include "server/store/keys.h"
-#include "server/store/move.h"
 #include "server/store/schema.h"
 #include "server/store/state_dir.h"
 #include "server/store/writer.h"
@@ -80,7 +80,7 @@ static bool set_up(Store *store, Db *db, Error *error)
 {
     KeyId ids[KEYRING_MAX_KEYS];
     size_t count;
-    if (!move_check_empty_store(store->config, error) ||
+    if (!binding_check_empty(store->config, error) ||
         !keyring_list(db->keyring, ids, &count, error) ||
         (count == 0 && !keyring_add(db->keyring, &ids[count++], error)) ||
         !deployment_create(db, ids[count - 1].text, error) ||
@@ -103,8 +103,7 @@ static bool prepare(void *context, Db *db, Error *error)
 static bool start(Store *store, Error *error)
 {
     const size_t count = QUEUE_READ + READERS_PER_CORE * (size_t)store->config->threads;
-    if (!state_lock(store->config, &store->lock_fd, error) ||
-        !move_check_store(store->config, error))
+    if (!state_lock(store->config, &store->lock_fd, error) || !binding_check(store->config, error))
         return false;
     store->keyring = keyring_open(store->config->store.key_file, error);
     store->workers = store->keyring ? memory_new(count, sizeof(Worker), error) : NULL;
@@ -114,7 +113,7 @@ static bool start(Store *store, Error *error)
     while (store->started < count)
         if (!start_worker(store, MIN(store->started, QUEUE_READ), error))
             return false;
-    return move_note_store(store->config, error) && store_renew_admin_token(store, error);
+    return binding_record(store->config, error) && store_renew_admin_token(store, error);
 }
 
 Store *store_open(const Config *config, const Log *log, Error *error)

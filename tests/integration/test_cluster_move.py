@@ -50,7 +50,7 @@ def test_a_state_directory_is_never_served_with_the_wrong_store(daemon, database
     assert move(daemon, database).returncode == 0
     with pytest.raises(StartFailed, match="set store.url"):
         daemon.restart({"store.url": ""})
-    assert "there is no" in move(daemon, database).stderr
+    assert "No such file" in move(daemon, database).stderr
 
 
 def test_an_interrupted_move_is_finished_and_another_deployment_is_left_alone(
