@@ -95,8 +95,14 @@ static void reenter(Tap *tap)
     pthread_mutex_lock(&tap->mutex);
 }
 
-/* Unlocks both, and frees a tap that neither side holds. */
 static void leave(Tap *tap)
+{
+    pthread_mutex_unlock(&tap->mutex);
+    pthread_mutex_unlock(&tap->board->mutex);
+}
+
+/* Likewise, and frees a tap that neither side holds. */
+static void let_go(Tap *tap)
 {
     Switchboard *board = tap->board;
     const bool unused = !tap->connected && !tap->bell;
@@ -171,7 +177,7 @@ void tap_disconnect(Tap *tap)
 {
     reenter(tap);
     tap->connected = false;
-    leave(tap);
+    let_go(tap);
 }
 
 Tap *tap_attach(Switchboard *board, const uint8_t uuid[WIRE_UUID_BYTES], Bell *bell, Error *error)
@@ -225,6 +231,6 @@ bool tap_detach(Tap *tap)
     const bool rung = tap->rung;
     tap->bell = NULL;
     tap->rung = tap->lossless = false;
-    leave(tap);
+    let_go(tap);
     return rung;
 }
