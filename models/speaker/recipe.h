@@ -62,6 +62,7 @@ typedef struct {
         size_t pieces;
         size_t values_per_gaussian;
         size_t nuisance_directions;
+        double session_share;
         size_t voice_directions;
         double sketch_share;
         size_t neighbours;

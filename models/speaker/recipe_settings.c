@@ -50,11 +50,12 @@ const RecipeSetting RECIPE_SETTINGS[] = {
     {"scorer", "cohort", "86", COUNT(scorer.cohort, 2, 10000)},
 
     {"supervector", "copies", "5", COUNT(supervector.copies, 2, 100)},
-    {"supervector", "pieces", "30000", COUNT(supervector.pieces, 200, 1000000)},
+    {"supervector", "pieces", "30000", COUNT(supervector.pieces, 1000, 1000000)},
     {"supervector", "values_per_gaussian", "16",
      COUNT(supervector.values_per_gaussian, 2, FEATURES_MAX)},
     {"supervector", "nuisance_directions", "120",
      COUNT(supervector.nuisance_directions, 1, DIRECTIONS_MAX)},
+    {"supervector", "session_share", "0.15", REAL(supervector.session_share, 0, 10)},
     {"supervector", "voice_directions", "192",
      COUNT(supervector.voice_directions, 1, DIRECTIONS_MAX)},
     {"supervector", "sketch_share", "0.08", REAL(supervector.sketch_share, 0.01, 1)},

@@ -7,7 +7,8 @@
 #include "models/train/supervector/subspace.h"
 
 enum {
-    ROWS_PER_DIRECTION = 4
+    ROWS_PER_DIRECTION = 4,
+    MANY_SPEAKERS = 1000
 };
 static const double VOICE_EMPHASIS = 0.5;
 static const float VOICE_RIDGE = 0.01F;
@@ -17,12 +18,25 @@ static size_t supported(size_t wanted, size_t rows)
     return MIN(wanted, howmany(rows, ROWS_PER_DIRECTION));
 }
 
+/* A speaker who was recorded once cannot be told from the room, microphone and mood of that day,
+ * and no line imitates those. So a share of how the recordings differ from each other counts as
+ * nuisance too; less with few speakers, whose differences are mostly their voices. */
+static void weigh_recordings(Supervectors *supervectors, double share)
+{
+    const size_t pieces = classes_rows(supervectors->speakers);
+    const size_t speakers = supervectors->speakers.count;
+    const double weight = sqrt(share * (double)pieces / (double)MAX(speakers, MANY_SPEAKERS));
+    for (size_t s = 0; s < speakers; s++)
+        supervectors->residuals.scales[pieces + s] *= (float)weight;
+}
+
 /* Along each direction, a supervector keeps the last one's energy over that direction's own. */
-bool directions_fit_nuisance(const Training *training, const Supervectors *supervectors, Rng *rng,
+bool directions_fit_nuisance(const Training *training, Supervectors *supervectors, Rng *rng,
                              Embedder *embedder, Error *error)
 {
-    const size_t count =
-        supported(embedder->nuisance.rows, supervectors->residuals.rows - supervectors->means.rows);
+    const size_t count = supported(embedder->nuisance.rows, classes_rows(supervectors->speakers) -
+                                                                supervectors->speakers.count);
+    weigh_recordings(supervectors, training->recipe->supervector.session_share);
     Subspace subspace;
     const bool found =
         subspace_find(&supervectors->residuals, count, rng, training->threads, &subspace, error);
@@ -41,11 +55,10 @@ static bool measure_scatter(const Subspace *subspace, const Supervectors *superv
 {
     const Classes speakers = supervectors->speakers;
     const size_t size = subspace->count;
-    float *pieces =
-        memory_new(classes_rows(speakers) + speakers.count, size * sizeof(float), error);
+    float *pieces = memory_new(supervectors->residuals.rows, size * sizeof(float), error);
     if (!pieces)
         return false;
-    float *means = pieces + classes_rows(speakers) * size;
+    float *means = pieces + classes_rows(speakers) * size; /* in place of the whole pieces */
     bool done = subspace_project(subspace, &supervectors->residuals, threads, pieces, error) &&
                 subspace_project(subspace, &supervectors->means, threads, means, error);
     for (size_t s = 0; done && s < speakers.count; s++)

@@ -10,10 +10,11 @@
 typedef struct {
     Classes speakers;
     ByteMatrix means;     /* one for each speaker */
-    ByteMatrix residuals; /* each piece less its speaker's mean */
+    ByteMatrix residuals; /* each piece less its speaker's mean; then each speaker's first, whole */
 } Supervectors;
 
-MUST_CHECK bool directions_fit_nuisance(const Training *training, const Supervectors *supervectors,
+/* Rescales the residuals' whole pieces. */
+MUST_CHECK bool directions_fit_nuisance(const Training *training, Supervectors *supervectors,
                                         Rng *rng, Embedder *embedder, Error *error);
 
 /* Sets the sketch's share too. */

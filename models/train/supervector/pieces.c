@@ -14,6 +14,8 @@ enum {
     SHORTEST_SAMPLES = 5 * AUDIO_RATE_HZ,
     LONGEST_SAMPLES = 12 * AUDIO_RATE_HZ,
     SAMPLES_PER_ROUND = 24 * AUDIO_RATE_HZ, /* each this much audio gives `copies` pieces */
+    FIRST_SAMPLES = 40 * AUDIO_RATE_HZ,
+    PIECES_PER_UNTOUCHED = 5, /* one in this many goes through no line */
     MOST_SESSION_GROUPS = 8
 };
 static const double LEAST_SPEECH_SECONDS = 1;
@@ -56,10 +58,22 @@ static bool keep_offsets(Cutter *cutter, const float *rows, size_t frames, Error
     return offsets != NULL;
 }
 
-/* A piece is never all of its recording, so that two of them differ in their words as well. */
+static bool add_piece(Cutter *cutter, const int16_t *samples, size_t count, Error *error)
+{
+    const FrontEndPlan *plan = cutter->job->training->plan;
+    float *rows = NULL;
+    size_t frames = 0;
+    const bool done = front_end_run(plan, samples, count, &rows, &frames, error) &&
+                      (front_end_seconds(plan, frames) < LEAST_SPEECH_SECONDS ||
+                       keep_offsets(cutter, rows, frames, error));
+    free(rows);
+    return done;
+}
+
+/* A short piece is never all of its recording, so that two of them differ in their words as well.
+ */
 static bool cut_piece(Cutter *cutter, Audio audio, bool simulated, Error *error)
 {
-    const Training *training = cutter->job->training;
     Rng *rng = &cutter->rng;
     const double wanted = rng_uniform(rng, SHORTEST_SAMPLES, LONGEST_SAMPLES);
     const size_t count = (size_t)fmin(wanted, (double)audio.count * rng_uniform(rng, 0.55, 0.9));
@@ -68,19 +82,14 @@ static bool cut_piece(Cutter *cutter, Audio audio, bool simulated, Error *error)
         return false;
     memcpy(samples, audio.samples + rng_below(rng, audio.count - count + 1),
            count * sizeof *samples);
-    float *rows = NULL;
-    size_t frames = 0;
-    const bool done = (!simulated || line_simulate(training->noise, rng, samples, count, error)) &&
-                      front_end_run(training->plan, samples, count, &rows, &frames, error) &&
-                      (front_end_seconds(training->plan, frames) < LEAST_SPEECH_SECONDS ||
-                       keep_offsets(cutter, rows, frames, error));
-    free(rows);
+    const bool done =
+        (!simulated || line_simulate(cutter->job->training->noise, rng, samples, count, error)) &&
+        add_piece(cutter, samples, count, error);
     free(samples);
     return done;
 }
 
-/* Real repeat calls show what no simulation can, so every session gives pieces, and the first of
- * each round is left as it was recorded. */
+/* Real repeat calls show what no simulation can, so every session gives pieces. */
 static bool cut_speaker(void *context, size_t place, size_t worker, Error *error)
 {
     (void)worker;
@@ -88,17 +97,20 @@ static bool cut_speaker(void *context, size_t place, size_t worker, Error *error
     const Corpus *corpus = job->training->corpus;
     const Speaker *speaker = training_speaker(job->training, place);
     const size_t copies = job->training->recipe->supervector.copies;
+    const size_t short_quota = job->quota - 1;
     const size_t groups =
-        MIN(speaker_sessions(corpus, speaker), MIN(MOST_SESSION_GROUPS, job->quota / 2));
+        MIN(speaker_sessions(corpus, speaker), MIN(MOST_SESSION_GROUPS, short_quota / 2));
     Cutter cutter = {job, training_rng(job->training, DRAW_SCORER, place + 1),
                      job->slots + place * job->quota, 0};
     bool done = true;
     for (size_t group = 0; done && group < groups; group++) {
         Audio audio;
         done = speaker_audio(corpus, speaker, (Sessions){groups, group}, &audio, error);
+        if (done && group == 0)
+            done = add_piece(&cutter, audio.samples, MIN(audio.count, FIRST_SAMPLES), error);
         const size_t wanted = copies * howmany(audio.count, SAMPLES_PER_ROUND);
-        for (size_t i = 0; done && i < MIN(wanted, job->quota / groups); i++)
-            done = cut_piece(&cutter, audio, i % copies > 0, error);
+        for (size_t i = 0; done && i < MIN(wanted, short_quota / groups); i++)
+            done = cut_piece(&cutter, audio, i % PIECES_PER_UNTOUCHED != 1, error);
         free(audio.samples);
     }
     progress_advance(&job->progress, 1);
@@ -126,7 +138,7 @@ bool pieces_collect(const Training *training, Background background, const Embed
 {
     const size_t most = training->recipe->supervector.pieces;
     const size_t speakers =
-        MIN(training->speakers.count, most / training->recipe->supervector.copies);
+        MIN(training->speakers.count, most / (training->recipe->supervector.copies + 1));
     Job job = {training, background, embedder, .quota = most / speakers};
     *pieces = (Pieces){0};
     if (!(pieces->speakers.starts = memory_new(speakers + 1, sizeof(size_t), error)) ||

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    Classes speakers; /* each has at least two pieces */
+    Classes speakers; /* each has at least two pieces, and the first is long and as recorded */
     int8_t **offsets; /* for each piece, [gaussian][stride] */
 } Pieces;
 

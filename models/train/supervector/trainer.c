@@ -12,16 +12,10 @@
 static const double LEAST_DEVIATION = 0.01;
 
 typedef struct {
-    size_t speaker;
-    size_t pieces;
-} Candidate;
-
-typedef struct {
     const Training *training;
     Embedder embedder;
     Pieces pieces;
     Supervectors supervectors;
-    Candidate *candidates;
     ByteMatrix cohort;
 } Job;
 
@@ -83,6 +77,9 @@ static bool project_speaker(void *context, size_t speaker, size_t worker, Error 
     float *vector = mean + embedder->length;
     for (size_t p = first; p < first + count; p++) {
         project_piece(embedder, job->pieces.offsets[p], vector);
+        if (p == first)
+            byte_matrix_set(embedder->kernels, &out->residuals,
+                            classes_rows(out->speakers) + speaker, vector);
         for (size_t i = 0; i < embedder->length; i++)
             mean[i] += vector[i] / (float)count;
     }
@@ -101,7 +98,8 @@ static bool make_supervectors(Job *job, Error *error)
     const Classes speakers = job->supervectors.speakers = job->pieces.speakers;
     const size_t length = job->embedder.length;
     return byte_matrix_init(&job->supervectors.means, speakers.count, length, error) &&
-           byte_matrix_init(&job->supervectors.residuals, classes_rows(speakers), length, error) &&
+           byte_matrix_init(&job->supervectors.residuals, classes_rows(speakers) + speakers.count,
+                            length, error) &&
            parallel_for(job->training->threads, speakers.count, project_speaker, job, error);
 }
 
@@ -112,33 +110,17 @@ static bool embed_member(void *context, size_t member, size_t worker, Error *err
     float *vector = memory_new(job->cohort.width, sizeof *vector, error);
     if (!vector)
         return false;
-    byte_matrix_add(job->embedder.kernels, &job->supervectors.means,
-                    job->candidates[member].speaker, 1, vector);
+    byte_matrix_add(job->embedder.kernels, &job->supervectors.means, member, 1, vector);
     embedder_finish(&job->embedder, vector);
     byte_matrix_set(job->embedder.kernels, &job->cohort, member, vector);
     free(vector);
     return true;
 }
 
-static int compare_candidates(const void *left, const void *right)
-{
-    const Candidate *a = left;
-    const Candidate *b = right;
-    if (a->pieces != b->pieces)
-        return a->pieces > b->pieces ? -1 : 1;
-    return a->speaker < b->speaker ? -1 : 1;
-}
-
-/* Members should be like real voiceprints, so they are the speakers with the most speech. */
+/* Speakers are in random order, so the first are a fair sample. */
 static bool make_cohort(Job *job, Error *error)
 {
-    const Classes speakers = job->pieces.speakers;
-    const size_t members = MIN(job->training->recipe->scorer.cohort, speakers.count);
-    if (!(job->candidates = memory_new(speakers.count, sizeof(Candidate), error)))
-        return false;
-    for (size_t s = 0; s < speakers.count; s++)
-        job->candidates[s] = (Candidate){s, speakers.starts[s + 1] - speakers.starts[s]};
-    qsort(job->candidates, speakers.count, sizeof(Candidate), compare_candidates);
+    const size_t members = MIN(job->training->recipe->scorer.cohort, job->pieces.speakers.count);
     return byte_matrix_init(&job->cohort, members, embedding_length(&job->embedder), error) &&
            parallel_for(job->training->threads, members, embed_member, job, error);
 }
@@ -201,7 +183,6 @@ bool supervector_train(const Training *training, Ubm *const *ubms, size_t ubm_co
         write_u32(section, job.cohort.rows);
         byte_matrix_write(&job.cohort, section);
     }
-    free(job.candidates);
     byte_matrix_destroy(&job.cohort);
     byte_matrix_destroy(&job.supervectors.means);
     byte_matrix_destroy(&job.supervectors.residuals);
