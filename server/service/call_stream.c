@@ -89,7 +89,9 @@ static void advance(CallStream *call)
     while (is_listening(call)) {
         report_progress(call);
         const bool flushed = call->ended && intake_flush(&call->intake);
-        if (call_look_due(call->hearing.ears[0].call)) {
+        if (call->hearing.window_end && call->hearing.samples == call->hearing.window_end) {
+            stream_run(&call->stream, LANE_BULK, call->purpose->review, WEIGHT_BULK);
+        } else if (call_look_due(call->hearing.ears[0].call)) {
             start_look(call, false);
         } else if (call->intake.count > INLINE_SAMPLES) {
             call->batch = intake_peek(&call->intake, &call->batch_count);

@@ -13,6 +13,7 @@ typedef struct {
     Step prepare; /* checks the request, and gives the hearing its ears */
     Step judge;   /* after each look; at the last it must lead to a reply */
     void (*clear)(void *state);
+    Step review; /* at the end of the hearing's window, if it has one */
 } Purpose;
 
 /* What a call comes to. */

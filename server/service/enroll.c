@@ -170,5 +170,6 @@ static bool judge(Stream *stream, Db *db, Error *error)
 }
 
 const Purpose ENROLL_PURPOSE = {
-    PURPOSE_ENROLL, "enroll", ENROLL_SPEECH_SECONDS, sizeof(Enrollment), prepare, judge, clear,
+    PURPOSE_ENROLL, "enroll", ENROLL_SPEECH_SECONDS, sizeof(Enrollment), prepare, judge,
+    clear,          NULL,
 };

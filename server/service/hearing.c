@@ -57,6 +57,8 @@ bool hearing_hash(const Hearing *hearing, uint8_t hash[CRYPTO_HASH_BYTES], Error
 
 size_t hearing_push(Hearing *hearing, const int16_t *samples, size_t count)
 {
+    if (hearing->window_end)
+        count = MIN(count, hearing->window_end - hearing->samples);
     const size_t used = call_push(hearing->ears[0].call, samples, count);
     for (size_t i = 1; i < hearing->ear_count; i++)
         for (size_t done = 0; done < used;)

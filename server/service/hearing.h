@@ -21,7 +21,8 @@ typedef struct {
     size_t ear_capacity;
     Fingerprinter *fingerprinter; /* may be NULL, as may the next */
     EVP_MD_CTX *hash;
-    uint64_t samples; /* taken in */
+    uint64_t samples;    /* taken in */
+    uint64_t window_end; /* where the fingerprinter must be matched and slid on; 0 for never */
 } Hearing;
 
 /* Takes over the caller's use of `model`, even on failure; NULL, with `error` set, is a failure. */
@@ -39,7 +40,7 @@ const Ear *hearing_find(const Hearing *hearing, const char *hash);
 MUST_CHECK bool hearing_start_hash(Hearing *hearing, const char *seed, Error *error);
 MUST_CHECK bool hearing_hash(const Hearing *hearing, uint8_t hash[CRYPTO_HASH_BYTES], Error *error);
 
-/* As call_push. */
+/* As call_push, but it stops at the end of the window too. */
 MUST_CHECK size_t hearing_push(Hearing *hearing, const int16_t *samples, size_t count);
 void hearing_next_recording(Hearing *hearing);
 

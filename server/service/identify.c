@@ -138,5 +138,12 @@ static bool judge(Stream *stream, Db *db, Error *error)
 }
 
 const Purpose IDENTIFY_PURPOSE = {
-    PURPOSE_IDENTIFY, "identify", VERIFY_SPEECH_SECONDS, sizeof(Search), prepare, judge, clear,
+    PURPOSE_IDENTIFY,
+    "identify",
+    VERIFY_SPEECH_SECONDS,
+    sizeof(Search),
+    prepare,
+    judge,
+    clear,
+    NULL,
 };

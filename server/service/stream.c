@@ -88,7 +88,11 @@ static void report_failure(Stream *stream)
     const Code code = stream->task.store_failed ? CODE(UNAVAILABLE) : stream->code;
     if (code == CODE(UNAVAILABLE) && throttle_pass(&service->failure_throttle))
         log_write(service->log, LEVEL_ERROR, "a request failed: %s", stream->task.error.message);
-    stream_fail(stream, code, "%s", stream->task.error.message);
+    /* The store's own words may name its host, which is nothing for a stranger. */
+    const bool discreet =
+        code == CODE(UNAVAILABLE) && stream->session && !stream->session->caller.credential.id;
+    stream_fail(stream, code, "%s",
+                discreet ? "the store is unavailable" : stream->task.error.message);
 }
 
 static void send_reply(Stream *stream)

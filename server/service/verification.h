@@ -14,6 +14,7 @@ typedef struct {
     int64_t attempt; /* tells this one from parallel ones */
     bool counted;
     bool migrates;
+    bool earlier_replay; /* in speech that the fingerprinter's window has left behind */
 
     /* At the latest look. */
     Verdict verdict;
@@ -30,6 +31,7 @@ typedef struct {
  */
 MUST_CHECK bool verification_assess(Stream *stream, Db *db, Error *error);
 MUST_CHECK bool verification_record(Stream *stream, Db *db, Error *error);
+MUST_CHECK bool verification_review(Stream *stream, Db *db, Error *error);
 
 MUST_CHECK bool verification_refuse_changed(Stream *stream, Error *error);
 Outcome verification_locked_outcome(const SpeakerRecord *speaker);

@@ -54,6 +54,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
                                  .claim_count = 1,
                                  .will_match = true,
                                  .live = !request->decide_at_end && !request->migrate};
+    call->hearing.window_end = service->gate ? FINGERPRINT_WINDOW_SAMPLES : 0;
     char terms[128]; /* a retry must ask the same question */
     snprintf(terms, sizeof terms, "%s %a %d %d", model->digest, verification->rate, options.live,
              request->migrate);
@@ -156,5 +157,6 @@ static bool judge(Stream *stream, Db *db, Error *error)
 }
 
 const Purpose VERIFY_PURPOSE = {
-    PURPOSE_VERIFY, "verify", VERIFY_SPEECH_SECONDS, sizeof(Verification), prepare, judge, clear,
+    PURPOSE_VERIFY, "verify", VERIFY_SPEECH_SECONDS, sizeof(Verification), prepare,
+    judge,          clear,    verification_review,
 };

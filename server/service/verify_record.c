@@ -29,13 +29,25 @@ static bool check_replay(CallStream *call, Db *db, const SpeakerRecord *speaker,
                                error);
 }
 
+bool verification_review(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Verification *verification = call->state;
+    if (!hearing_find_replay(&call->hearing, db, call->speaker.text, 0,
+                             &verification->earlier_replay, error))
+        return false;
+    fingerprinter_slide(call->hearing.fingerprinter);
+    call->hearing.window_end += FINGERPRINT_WINDOW_SAMPLES;
+    return true;
+}
+
 static AnswerKey answer_key(const CallStream *call)
 {
     return (AnswerKey){call->speaker.text, call->stream.caller.credential.id, call->reference};
 }
 
 /* A call that has so far been the very audio of an answered one tells its sender nothing new, and
- * is a replay only if that one was. */
+ * is a replay only if that one was. It is accepted as a retry only if that one was, too. */
 static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
 {
     Verification *verification = call->state;
@@ -44,10 +56,15 @@ static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
         !answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
                      &answer, error))
         return false;
+    const bool whole = answer.trail.size == verification->trail_bytes;
+    const bool would_accept = verification->verdict.decision == DECISION_ACCEPT &&
+                              !*verification->screening.entry && !verification->screening.blind &&
+                              !(whole && answer.kind == ANSWER_REPLAY);
     *retry = answer.trail.size && answer.trail.size >= verification->trail_bytes &&
-             memcmp(answer.trail.bytes, verification->trail, verification->trail_bytes) == 0;
+             memcmp(answer.trail.bytes, verification->trail, verification->trail_bytes) == 0 &&
+             (!would_accept || answer.kind == ANSWER_ACCEPT);
     if (*retry)
-        verification->replay = answer.replay && answer.trail.size == verification->trail_bytes;
+        verification->replay = whole && answer.kind == ANSWER_REPLAY;
     return true;
 }
 
@@ -116,7 +133,10 @@ static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker
             !migrate(call, db, speaker, error))
             return false;
     }
-    const Answer answer = {{verification->trail, verification->trail_bytes}, verification->replay};
+    const Answer answer = {{verification->trail, verification->trail_bytes},
+                           call->outcome.decision == DECIDED(ACCEPT) ? ANSWER_ACCEPT
+                           : verification->replay                    ? ANSWER_REPLAY
+                                                                     : ANSWER_OTHER};
     return !*call->reference || !call->outcome.scored || speaker->locked_until_ms ||
            call->outcome.migrated || answer_record(db, answer_key(call), answer, error);
 }
@@ -191,7 +211,7 @@ bool verification_assess(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
     SpeakerRecord speaker;
-    verification->replay = false;
+    verification->replay = verification->earlier_replay;
     verification->last_fingerprint = 0;
     if (!screen_check(stream->service->screen, db, &call->hearing,
                       cached_voiceprint(verification->claimed), verification->verdict.settled,

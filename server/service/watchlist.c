@@ -79,6 +79,7 @@ const Purpose WATCHLIST_ADD_PURPOSE = {
     prepare,
     judge,
     clear,
+    NULL,
 };
 
 bool serve_watchlist_list(Stream *stream, Db *db, Error *error)

@@ -61,13 +61,14 @@ bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error
 {
     Rows rows;
     if (!sql_query(&db->sql,
-                   "SELECT trail, replay FROM answers WHERE speaker = $1 AND credential = $2"
+                   "SELECT trail, kind FROM answers WHERE speaker = $1 AND credential = $2"
                    " AND reference = $3 AND abs(time_ms - $4) < $5",
                    ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference),
                         INT(db->now_ms), INT(window_ms)),
                    &rows, error))
         return false;
-    *answer = rows.count ? (Answer){rows.row[0][0].blob, rows.row[0][1].integer != 0} : (Answer){0};
+    *answer = rows.count ? (Answer){rows.row[0][0].blob, (AnswerKind)rows.row[0][1].integer}
+                         : (Answer){0};
     return true;
 }
 
@@ -75,9 +76,9 @@ bool answer_record(Db *db, AnswerKey key, Answer answer, Error *error)
 {
     return sql_run(&db->sql,
                    "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (speaker,"
-                   " credential, reference) DO UPDATE SET time_ms = $4, replay = $5, trail = $6",
+                   " credential, reference) DO UPDATE SET time_ms = $4, kind = $5, trail = $6",
                    ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference),
-                        INT(db->now_ms), INT(answer.replay), BLOB(answer.trail)),
+                        INT(db->now_ms), INT(answer.kind), BLOB(answer.trail)),
                    error);
 }
 

@@ -18,11 +18,18 @@ typedef struct {
     const char *reference;
 } AnswerKey;
 
-/* The same audio scores the same, so an answer need only say what the audio was, and whether it
- * was a replay when first heard. */
+/* These numbers are stored. */
+typedef enum {
+    ANSWER_OTHER = 0,
+    ANSWER_REPLAY = 1,
+    ANSWER_ACCEPT = 2,
+} AnswerKind;
+
+/* The same audio scores the same, so an answer need only say what the audio was, and what came of
+ * it when it was first heard. */
 typedef struct {
     Span trail; /* a hash of the audio up to each look; empty if there is no answer */
-    bool replay;
+    AnswerKind kind;
 } Answer;
 
 MUST_CHECK bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error *error);

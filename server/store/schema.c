@@ -47,7 +47,7 @@ static const char *const VERSION_1[] = {
 
     "CREATE TABLE answers (speaker @text NOT NULL REFERENCES speakers ON DELETE CASCADE,"
     " credential @int NOT NULL, reference @text NOT NULL, time_ms @int NOT NULL,"
-    " replay @int NOT NULL, trail @blob NOT NULL, PRIMARY KEY (speaker, credential, reference))"
+    " kind @int NOT NULL, trail @blob NOT NULL, PRIMARY KEY (speaker, credential, reference))"
     " @strict",
 
     "CREATE TABLE audit (sequence @serial, time_ms @int NOT NULL, age_ms @int NOT NULL,"

@@ -77,6 +77,18 @@ def test_enrollment_audio_and_accepted_calls_cannot_be_played_again(bank, daemon
     assert reason(client.verify("alice", take("en", 1))) == "match"
 
 
+@pytest.mark.parametrize("before, after", [(90, 0), (60, 60)])
+def test_a_replay_is_found_anywhere_in_a_long_call(bank, before, after):
+    audio = speech("en", 100, before) + speech("en", 5, 8) + speech("en", 200, after)
+    assert reason(bank.verify("alice", audio, decide_at_end=True)) == "replay"
+
+
+def test_pauses_do_not_push_a_replay_out_of_sight(bank):
+    halting = b"".join(speech("en", 100 + number, 0.5) + bytes(3 * 16000) for number in range(30))
+    assert reason(bank.verify("alice", halting + speech("en", 5, 8),
+                              decide_at_end=True)) == "replay"
+
+
 def test_of_parallel_calls_with_one_recording_one_is_accepted(bank, daemon):
     clients = [daemon.connect() for _ in range(4)]
     streams = [client.open("verify", id="alice", decide_at_end=True) for client in clients]
@@ -126,6 +138,16 @@ def test_a_retry_needs_the_same_reference_credential_and_audio(bank, daemon):
         assert (reason(result), result.retried) == ("replay", False)
     bank.ask("unlock", name="alice")
     assert turned_away(bank.verify("alice", take("it"), reference="r"))
+
+
+def test_a_call_that_is_accepted_only_when_sent_again_is_remembered(bank):
+    call = {"audio": speech("en", 100, 30), "decide_at_end": True}
+    watch(bank, "mistake", "en")
+    assert reason(bank.verify("alice", reference="r", **call)) == "watchlist"
+    bank.ask("watchlist_remove", name="mistake")
+    again = bank.verify("alice", reference="r", **call)
+    assert (reason(again), again.retried) == ("match", False)
+    assert reason(bank.verify("alice", reference="s", **call)) == "replay"
 
 
 def test_a_retried_replay_stays_a_replay(bank):

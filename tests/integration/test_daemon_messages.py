@@ -17,6 +17,9 @@ def show(name):
 
 
 BAD = [
+    (frame(96, audio=b"12"), 96, "out_of_order"),
+    (frame(97, end={}), 97, "out_of_order"),
+    (frame(98, verify={"id": "alice"}), 98, "out_of_order"),
     (framed(b"\x08\x63\xff\xff\xff"), 99, "malformed"),
     (framed(b"\xff"), 0, "malformed"),
     (framed(b""), 0, "malformed"),
@@ -29,9 +32,6 @@ BAD = [
     (framed(b"\x08\x63\xf8\x07\x00"), 99, "unsupported"),
     (OPEN + framed(b"\x08\x63\x42\x0a\x0a\x05alice\xf8\x07\x01"), 99, "unsupported"),
     (OPEN + VERIFY + frame(99, audio=bytes(1 << 20)), 99, "too_large"),
-    (frame(99, audio=b"12"), 99, "out_of_order"),
-    (frame(99, end={}), 99, "out_of_order"),
-    (VERIFY, 99, "out_of_order"),
     (OPEN + OPEN, 99, "out_of_order"),
     (OPEN + frame(99, status={}), 99, "out_of_order"),
     (OPEN + VERIFY + VERIFY, 99, "out_of_order"),
@@ -39,7 +39,6 @@ BAD = [
     (OPEN + frame(99, next_recording=PCM), 99, "out_of_order"),
     (OPEN + VERIFY + frame(99, next_recording=PCM), 99, "out_of_order"),
     (frame(99, hello={"version": 1}), 99, "out_of_order"),
-    (frame(99, backup={"offset": 5}), 99, "out_of_order"),
     (frame(0, status={}), 0, "invalid"),
     (frame(99, open={}), 99, "invalid"),
     (frame(99, open={"format": {"rate_hz": 8000}}), 99, "invalid"),
@@ -56,19 +55,14 @@ BAD = [
 ]
 
 
-def test_a_bad_message_gets_a_typed_error_and_disturbs_no_other_call(bank, daemon):
+def test_a_bad_message_gets_a_typed_error_and_disturbs_no_other_call(bank):
     audio = take("en")
     piece = len(audio) // len(BAD) + 1
     stream = bank.open("verify", id="alice", decide_at_end=True)
     for number, (message, where, code) in enumerate(BAD):
         bank.feed(stream, audio[number * piece:][:piece])
-        fresh = daemon.connect()
-        fresh.socket.sendall(message)
-        assert (number, refusal(fresh.reply, where)) == (number, code)
-        fresh.ask("ping")
-        bank.socket.sendall(message)  # where the stream is known, its stray messages are ignored
-        bank.ask("ping")
-        bank.replies.clear()
+        bank.socket.sendall(message)
+        assert (number, refusal(bank.reply, where)) == (number, code)
     result = bank.finish(stream)
     assert (reason(result), result.audio_seconds) == ("match", 12)
 
