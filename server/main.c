@@ -21,7 +21,9 @@ static void wipe_and_free(void *memory)
 static void secure_process(void)
 {
     umask(077);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a core would hold keys and voices */
+    /* A core would hold keys and voices. Linux ignores a limit of 0 when it pipes cores to a
+     * program, but not a limit of 1; that is refused only where the limit is 0 already. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     event_set_mem_functions(malloc, realloc, wipe_and_free);

@@ -28,6 +28,9 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
                              "the Hello must give a version; this daemon speaks %d", WIRE_VERSION);
     if (!credential_find(db, hello->token, credential, error))
         return false;
+    if (!credential->id && throttle_pass(&stream->service->stranger_throttle))
+        log_write(stream->service->log, LEVEL_WARNING,
+                  "refused a connection with an unknown or revoked token");
     if (!credential->id)
         return stream_refuse(stream, UNAUTHENTICATED, error,
                              "the token is unknown or has been revoked");

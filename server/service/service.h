@@ -32,6 +32,7 @@ struct Service {
     int64_t started_ms;
     atomic_size_t occupants; /* connections, and streams, which may outlive theirs */
     Throttle failure_throttle;
+    Throttle stranger_throttle;
 
     /* The daemon's answer to a reload request; it runs on the background lane. */
     StoreWork reload;

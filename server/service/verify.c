@@ -74,6 +74,9 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
     if (!deployment_read(db, &deployment, error))
         return false;
     verification->migrates = strcmp(deployment.model, speaker->model) != 0;
+    if (!verification->migrates && !(call->stream.caller.credential.rights & RIGHT_VERIFY))
+        return stream_refuse(&call->stream, CONFLICT, error,
+                             "the speaker is already on the current model");
     return !verification->migrates ||
            hearing_add(&call->hearing,
                        catalog_get(call->stream.service->catalog, db, deployment.model, error),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/store/audit.h"
 #include "server/store/deployment.h"
 
 enum {
@@ -101,30 +102,52 @@ bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t coun
         ARGS(TEXT(owner), INT(kind), INT(count)), error);
 }
 
+/* A record that does not open would hold a rotation up for ever. It is audited and passed on as it
+ * is, so that it goes on failing until its owner is erased. */
+static bool pass_on_damaged(Db *db, SecretName name, const char *from, const char *to, Error *error)
+{
+    const bool listed = name.kind == SECRET_WATCHLIST_VOICEPRINT;
+    const AuditEntry entry = {.action = "damaged_record",
+                              .speaker = listed ? NULL : name.owner,
+                              .model = name.model,
+                              .detail = listed ? name.owner : from};
+    return audit_write(db, &entry, error) &&
+           sql_run(&db->sql,
+                   "UPDATE secrets SET key_id = $4 WHERE owner = $1 AND kind = $2 AND slot = $3",
+                   ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(to)), error);
+}
+
+static bool reseal(Db *db, const SqlValue *row, const uint8_t *key, const char *from,
+                   const char *to, Error *error)
+{
+    const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer, row[3].text};
+    const Span sealed = row[4].blob;
+    char context[CONTEXT_BYTES];
+    uint8_t *plain = arena_take(&db->sql.arena, sealed.size, 1, error);
+    if (!plain)
+        return false;
+    if (!crypto_unseal(key, bind_name(name, context), sealed, plain, error))
+        return pass_on_damaged(db, name, from, to, error);
+    return seal_and_run(db,
+                        "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
+                        " WHERE owner = $1 AND kind = $2 AND slot = $3",
+                        name, to, (Span){plain, sealed.size - CRYPTO_OVERHEAD_BYTES}, error);
+}
+
 bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count, Error *error)
 {
     Deployment deployment;
-    Rows rows;
-    if (!deployment_read(db, &deployment, error) ||
-        !sql_query(
-            &db->sql,
-            "SELECT owner, kind, slot, model, sealed FROM secrets WHERE key_id = $1 LIMIT $2",
-            ARGS(TEXT(key_id), INT(limit)), &rows, error))
-        return false;
+    Rows rows = {0};
+    uint8_t key[CRYPTO_KEY_BYTES];
+    bool moved =
+        deployment_read(db, &deployment, error) &&
+        sql_query(&db->sql,
+                  "SELECT owner, kind, slot, model, sealed FROM secrets WHERE key_id = $1 LIMIT $2",
+                  ARGS(TEXT(key_id), INT(limit)), &rows, error) &&
+        keyring_find(db->keyring, key_id, key, error);
+    for (size_t i = 0; moved && i < rows.count; i++)
+        moved = reseal(db, rows.row[i], key, key_id, deployment.active_key, error);
+    explicit_bzero(key, sizeof key);
     *count = rows.count;
-    for (size_t i = 0; i < rows.count; i++) {
-        const SqlValue *row = rows.row[i];
-        const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer,
-                                 row[3].text};
-        Span plain;
-        if (!unseal(db, name, key_id, row[4].blob, &plain, error))
-            return error_wrap(error, "row of kind %d in slot %lld", (int)name.kind,
-                              (long long)name.slot);
-        if (!seal_and_run(db,
-                          "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
-                          " WHERE owner = $1 AND kind = $2 AND slot = $3",
-                          name, deployment.active_key, plain, error))
-            return false;
-    }
-    return true;
+    return moved;
 }

@@ -67,6 +67,7 @@ def test_revoking_ends_live_connections_and_their_calls(bank, daemon):
     bank.ask("credential_revoke", name="ivr")
     assert refusal(idle.receive) == refusal(busy.receive) == "unauthenticated"
     assert refusal(daemon.connect, token) == "unauthenticated"
+    assert "unknown or revoked token" in daemon.log
     assert daemon.connect(bank.credential("ivr", "verify")).welcome.credential == "ivr"
     assert refusal(bank.ask, "credential_revoke", name="admin") == "conflict"
 

@@ -53,6 +53,7 @@ def test_a_speaker_moves_over_only_on_a_long_call_that_is_strictly_accepted(bank
     assert "more speech" in short.message and short.outdated and not moved.outdated
     assert (moved.score.false_accept_rate, moved.audio_seconds) == (0.001, 30)
     assert usage(bank) == [(False, 0), (True, 1)]
+    assert refusal(backend.verify, "alice", take("en", 2), migrate=True) == "conflict"
     result = bank.verify("alice", take("en", 2))
     assert (reason(result), result.model) == ("match", bank.audit(action="migrate")[0].model)
     assert reason(bank.verify("alice", enrollment("en"))) == "replay"

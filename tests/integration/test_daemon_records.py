@@ -92,6 +92,9 @@ def test_a_voiceprint_moved_to_another_id_does_not_decrypt(bank, daemon):
             UPDATE speakers SET revision = (SELECT revision FROM speakers WHERE id = 'carlo');""")
     client = daemon.start().connect()
     assert refusal(client.verify, "alice", take("it")) == "unavailable"
+    rotate(client)
+    assert {row.id for row in client.audit(action="damaged_record")} == {"alice"}
+    assert refusal(client.verify, "alice", take("it")) == "unavailable"
     assert reason(client.verify("carlo", take("it"))) == "match"
     client.ask("erase", name="alice")
 
