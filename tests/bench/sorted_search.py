@@ -16,7 +16,7 @@ WIDTHS = (512, 256, 128, 64, 32, 16, 8)
 GAUSSIANS, TOP, COHORT = 1024, 5, 86
 TIMED_CALLS = 10
 
-# Each is the paper recipe's [search] section with these lines.
+# Each is a recipe of these [search] settings alone. The last is the paper recipe.
 VARIANTS = {
     "Plain sum": "keys = sum",
     "PSO, the paper's fitness": "keys = pso-correlation",
@@ -65,13 +65,16 @@ def main():
         return [error_pair(figures) for figures in
                 dev_errors(build, corpus, models[name], condition, "--search-width", str(width))]
 
-    compared = ("Plain sum", "PSO", "Multi-key")
+    # Only a refit changes the Gaussians, so the other three share an exhaustive result.
+    exhaustive = {"Plain sum": "PSO", "PSO": "PSO", "PSO, refitted": "PSO, refitted",
+                  "Multi-key": "PSO"}
     for condition in CONDITIONS:
-        rows = [["all", *(pair for pair in errors("PSO", condition, "all") for _ in compared)]]
-        for width in WIDTHS:
-            by_name = [errors(name, condition, width) for name in compared]
+        rows = []
+        for width in ("all", *WIDTHS):
+            by_name = [errors(exhaustive[name] if width == "all" else name, condition, width)
+                       for name in exhaustive]
             rows.append([width, *(pair for pairs in zip(*by_name) for pair in pairs)])
-        print_table([f"Width, {condition}", *(f"{name}, Tnorm" for name in compared), *compared],
+        print_table([f"dev/{condition}", *(f"{name}, Tnorm" for name in exhaustive), *exhaustive],
                     rows)
     print_table(["Width 128", "Clean, Tnorm", "Clean", "Phone, Tnorm", "Phone"],
                 ([name, *errors(name, "clean", 128), *errors(name, "phone", 128)]
