@@ -138,7 +138,8 @@ static bool handle_call_reply(TimbreCall *call, Received received)
     }
     if (reply->body_case == REPLY(FAILURE)) {
         const TimbreError error = error_of(reply->failure);
-        route_recover(call, &error, true);
+        /* A store that fails or is late may have committed all the same. */
+        route_recover(call, &error, error.code != TIMBRE_ERROR_UNAVAILABLE);
         return false;
     }
     return route_succeed(call, received);

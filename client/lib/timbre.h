@@ -45,7 +45,7 @@ typedef enum {
     TIMBRE_ERROR_CONSENT_REQUIRED = 11,
     TIMBRE_ERROR_CONFLICT = 12,
     TIMBRE_ERROR_BUSY = 13,
-    TIMBRE_ERROR_UNAVAILABLE = 14,
+    TIMBRE_ERROR_UNAVAILABLE = 14, /* a change may have been made, as after a timeout */
     TIMBRE_ERROR_TIMEOUT = 15,
     TIMBRE_ERROR_CANCELLED = 16,
     TIMBRE_ERROR_UNREACHABLE = 100,  /* no server took the request */

@@ -8,7 +8,10 @@ import subprocess
 import pytest
 
 import timbred
+import voices
 from cli_support import answer, enrollment_file, printed, take_file
+from monitoring import MONITORED, is_ready, metrics
+from pbx import AUDIOSOCKET, Pbx, packets
 from programs import BUILD, ROOT, TIMBRE, TIMBRE_MODEL, TIMBRED
 
 SANITIZED = b"__asan_init" in TIMBRED.read_bytes()
@@ -143,7 +146,9 @@ def system_calls(names):
 
 
 @plain_build
-def test_the_unit_allows_what_is_called(start_daemon, make_certificate, tmp_path, monkeypatch):
+@pytest.mark.parametrize("store_settings", ["sqlite", "postgresql"], indirect=True)
+def test_the_unit_allows_what_is_called(start_daemon, store_settings, make_certificate, tmp_path,
+                                        monkeypatch):
     unit = (BUILD / "deploy/timbred.service").read_text()
     allowed = system_calls(re.search("^SystemCallFilter=(@.*)", unit, re.M)[1].split())
     denied = system_calls(re.search("^SystemCallFilter=~(.*)", unit, re.M)[1].split())
@@ -151,15 +156,21 @@ def test_the_unit_allows_what_is_called(start_daemon, make_certificate, tmp_path
     monkeypatch.setenv("TIMBRE_TLS_CA", str(certificate))
     monkeypatch.setenv("TIMBRE_TLS_NAME", "localhost")
     trace = tmp_path / "trace"
-    daemon = start_daemon({"tls.certificate": certificate, "tls.key": key},
-                          wrapper=["strace", "-D", "-f", "-o", trace])
+    daemon = start_daemon({"tls.certificate": certificate, "tls.key": key, **AUDIOSOCKET,
+                           **MONITORED}, wrapper=["strace", "-D", "-f", "-o", trace])
+    pbx = Pbx(daemon).send(packets(voices.take("en", 1)))
+    pbx.hang_up()
+    assert is_ready(daemon) and metrics(daemon)
     run("sox", take_file(tmp_path), "-r", "16000", tmp_path / "wide.wav")
     for command in (["enroll", "alice", enrollment_file(tmp_path)],
                     ["verify", "alice", tmp_path / "wide.wav"], ["identify", tmp_path / "wide.wav"],
+                    ["verify", "alice", "--call", str(pbx.call)],
                     ["watchlist", "add", "carlo", enrollment_file(tmp_path, "it")],
                     ["credential", "create", "ivr", "--rights", "verify"], ["audit"], ["reload"],
-                    ["key", "rotate"], ["backup", tmp_path / "backup.db"], ["delete", "alice"]):
+                    ["key", "rotate", "--prepare"], ["key", "rotate"], ["delete", "alice"]):
         printed(daemon, *command)
+    if not store_settings:
+        printed(daemon, "backup", tmp_path / "backup.db")
     run(*daemon.command(), "--reset-admin-token")
     pid = daemon.process.pid
     daemon.stop()

@@ -14,7 +14,8 @@ typedef struct {
 static const Option OPTIONS[] = {
     FEED_FILE_OPTIONS,
     FEED_CALL_OPTIONS,
-    {"add", NULL, "Add the audio to ID's voiceprint, if it is the same voice",
+    {"add", NULL,
+     "Add the audio to ID's voiceprint; this is no check of the caller, so verify first",
      .offset = offsetof(EnrollSettings, add)},
     {"replace", NULL, "Replace any voiceprint that ID has",
      .offset = offsetof(EnrollSettings, replace)},

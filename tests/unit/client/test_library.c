@@ -148,6 +148,21 @@ static void a_change_that_may_have_been_made_is_not_sent_again(void **state)
     assert_int_equal(poll(&(struct pollfd){peer->listener, POLLIN, 0}, 1, 0), 0);
 }
 
+static void a_change_is_not_sent_again_after_the_store_failed(void **state)
+{
+    Peer *peer = *state;
+    peer->client->settings->timeout_ms = 60000;
+    TimbreCall *erase = timbre_delete(peer->client, "alice", NULL);
+    const TimbreCall *show = timbre_show(peer->client, "alice", NULL);
+    Timbre__V1__Failure *failure =
+        MESSAGE(Failure, failure, .code = PB(CODE__CODE_UNAVAILABLE), .retryable = true);
+    welcome(peer);
+    SAY(peer, FAILURE, .stream = erase->stream, .failure = failure);
+    SAY(peer, FAILURE, .stream = show->stream, .failure = failure);
+    assert_int_equal(failure_of(erase), TIMBRE_ERROR_UNAVAILABLE);
+    assert_false(timbre_call_finished(show));
+}
+
 static void a_draining_daemon_keeps_its_calls_and_gets_no_more(void **state)
 {
     Peer *peer = *state;
@@ -247,6 +262,7 @@ int main(void)
         WITH_PEER(only_an_accept_accepts),
         WITH_PEER(a_lost_verification_is_sent_again_unchanged),
         WITH_PEER(a_change_that_may_have_been_made_is_not_sent_again),
+        WITH_PEER(a_change_is_not_sent_again_after_the_store_failed),
         WITH_PEER(a_draining_daemon_keeps_its_calls_and_gets_no_more),
         WITH_PEER(an_idle_connection_that_was_closed_costs_no_call),
         WITH_PEER(silence_and_a_full_socket_time_out),
