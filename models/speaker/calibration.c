@@ -108,6 +108,7 @@ void calibration_write(const Calibration *calibration, Writer *writer)
     }
     write_floats(writer, calibration->llr_weights, LLR_TERMS);
     write_floats(writer, &calibration->one_voice_score, 1);
+    familiarity_write(&calibration->familiarity, writer);
 }
 
 void calibration_read(Calibration *calibration, Reader *reader)
@@ -121,4 +122,5 @@ void calibration_read(Calibration *calibration, Reader *reader)
     }
     read_floats(reader, calibration->llr_weights, LLR_TERMS, -limit, limit);
     read_floats(reader, &calibration->one_voice_score, 1, -limit, limit);
+    familiarity_read(&calibration->familiarity, reader);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/base/bytes.h"
+#include "models/speaker/familiarity.h"
 
 #define LAXEST_FALSE_ACCEPT_RATE 0.05
 
@@ -30,6 +31,7 @@ typedef struct {
     Tail negated_targets;
     float llr_weights[LLR_TERMS];
     float one_voice_score; /* few honest recordings' turns_conclude is below this */
+    Familiarity familiarity;
 } Calibration;
 
 /* The standard normal deviate that is exceeded with probability `rate`. */

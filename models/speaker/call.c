@@ -112,7 +112,8 @@ double call_speech_seconds(const Call *call)
 
 static void sum_up(Call *call, bool ended)
 {
-    call->stage = (Stage){scored_seconds(call), call->looks, ended};
+    call->stage = (Stage){
+        .speech_seconds = scored_seconds(call), .earlier_looks = call->looks, .ended = ended};
     call->unfit = quality_problem(call->quality, &call->problem);
     if (call->frames > 0)
         call->model->scorer->look(call->tally);
@@ -153,8 +154,11 @@ Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate)
     if (!call_is_usable(call, VERIFY_SPEECH_SECONDS, &verdict))
         return verdict;
     const Score score = call->model->scorer->score(call->tally, claim);
-    verdict =
-        policy_judge(&call->model->calibration, call->stage, score.normalised, false_accept_rate);
+    const Calibration *calibration = &call->model->calibration;
+    Stage stage = call->stage;
+    stage.margin = familiarity_margin(&calibration->familiarity,
+                                      voiceprint_profile(call->model, call->claims[claim]));
+    verdict = policy_judge(calibration, stage, score.normalised, false_accept_rate);
     verdict.raw_score = score.raw;
     return verdict;
 }

@@ -2,7 +2,7 @@ speaker_deps = [crypto_dep, features_dep, gmm_dep, ini_dep]
 speaker_dep = declare_dependency(
   link_with: static_library(
     'speaker',
-    'calibration.c', 'call.c', 'enroll.c', 'model.c', 'model_file.c', 'policy.c',
+    'calibration.c', 'call.c', 'enroll.c', 'familiarity.c', 'model.c', 'model_file.c', 'policy.c',
     'recipe.c', 'recipe_settings.c', 'shipped.c', 'turns.c', 'voiceprint.c', 'voices.c',
     'likelihood/adaptation.c', 'likelihood/cohort.c', 'likelihood/linear.c', 'likelihood/scorer.c',
     'supervector/byte_matrix.c', 'supervector/embedder.c', 'supervector/gathering.c',

@@ -3,7 +3,7 @@
 static const struct {
     double speech_seconds;
     double share;
-} SCHEDULE[LOOKS] = {{VERIFY_SPEECH_SECONDS, 0.05}, {6, 0.1}, {12, 0.2}, {24, 0.25}};
+} SCHEDULE[LOOKS] = {{VERIFY_SPEECH_SECONDS, 0.03}, {6, 0.07}, {12, 0.2}, {24, 0.3}};
 
 double policy_look_seconds(size_t look)
 {
@@ -22,8 +22,8 @@ static double share_of(Stage stage)
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate)
 {
-    return calibration_impostor_score(calibration, stage.speech_seconds,
-                                      share_of(stage) * false_accept_rate);
+    return stage.margin + calibration_impostor_score(calibration, stage.speech_seconds,
+                                                     share_of(stage) * false_accept_rate);
 }
 
 Verdict policy_judge(const Calibration *calibration, Stage stage, double score,

@@ -19,6 +19,7 @@ typedef struct {
     double speech_seconds;
     size_t earlier_looks;
     bool ended;
+    double margin; /* what the claimed voiceprint adds to the score that an accept needs */
 } Stage;
 
 double policy_look_seconds(size_t look);

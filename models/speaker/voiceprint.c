@@ -85,6 +85,11 @@ const void *voiceprint_view(const Voiceprint *voiceprint)
     return voiceprint->view;
 }
 
+Span voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
+{
+    return model->scorer->profile ? model->scorer->profile(voiceprint) : (Span){0};
+}
+
 void voiceprint_free(Voiceprint *voiceprint)
 {
     if (!voiceprint)

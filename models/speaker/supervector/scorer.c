@@ -13,6 +13,9 @@
 static const double MOST_WEIGHED_SECONDS = 60;
 static const float MOST_EARLIER_WEIGHT = 60;
 
+/* The byte in a profile of a Gaussian that has an even share of the speech. */
+static const double EVEN_PROFILE = 48;
+
 typedef struct {
     Embedder embedder;
     ByteMatrix cohort;
@@ -26,6 +29,7 @@ typedef struct {
     Neighbourhood neighbourhood;
     float scale;
     const int8_t *values;
+    Span profile;
 } Print;
 
 struct Tally {
@@ -71,6 +75,11 @@ static void *read_state(const Model *model, Reader *reader, Error *error)
     return state;
 }
 
+static size_t profile_length(const State *state)
+{
+    return MIN(state->embedder.gaussians, PROFILE_MAX_BYTES);
+}
+
 static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error *error)
 {
     const State *state = model->scorer_state;
@@ -83,6 +92,8 @@ static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error
     read_floats(payload, &print->neighbourhood.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
     read_floats(payload, &print->scale, 1, 0, 1);
     print->values = (const int8_t *)read_bytes(payload, state->cohort.width);
+    print->profile.size = profile_length(state);
+    print->profile.bytes = read_bytes(payload, print->profile.size);
     return print;
 }
 
@@ -160,20 +171,35 @@ static double match(const Tally *tally, const Voiceprint *voiceprint)
     return compare(tally, voiceprint).normalised;
 }
 
-/* Writes the mean of the call and of `earlier`, which may be NULL, and returns its weight. */
-static float blend(const Tally *tally, const Print *earlier, float *mean)
+/* Writes the mean of the call, at that share, and of `earlier`, which may be NULL. */
+static void blend(const Tally *tally, const Print *earlier, float share, float *mean)
 {
     const size_t length = tally->state->cohort.width;
-    const double seconds = front_end_seconds(tally->model->plan, tally->looked_frames);
-    const float weight = (float)sqrt(MIN(seconds, MOST_WEIGHED_SECONDS));
-    const float total = weight + (earlier ? earlier->weight : 0);
-    const float share = weight / total;
     for (size_t i = 0; i < length; i++)
         mean[i] = share * tally->embedding.scale * (float)tally->embedding.values[i];
     if (earlier)
         tally->state->embedder.kernels->add_rows(
             earlier->values, &(float){(1 - share) * earlier->scale}, 1, length, mean);
-    return MIN(total, MOST_EARLIER_WEIGHT);
+}
+
+/* `share` is the call's weight beside that of `earlier`, which may be NULL. */
+static void write_profile(const Tally *tally, const Print *earlier, double share, Writer *payload)
+{
+    const double even_count =
+        (double)tally->looked_frames / (double)tally->model->recipe.ubm.gaussians;
+    for (size_t g = 0; g < profile_length(tally->state); g++) {
+        float count = 0;
+        gathering_sums(&tally->gathering, g, &count);
+        double square = share * EVEN_PROFILE * EVEN_PROFILE * count / even_count;
+        if (earlier)
+            square += (1 - share) * earlier->profile.bytes[g] * earlier->profile.bytes[g];
+        write_bytes(payload, &(uint8_t){(uint8_t)MIN(lround(sqrt(square)), UINT8_MAX)}, 1);
+    }
+}
+
+static Span profile(const Voiceprint *voiceprint)
+{
+    return ((const Print *)voiceprint_view(voiceprint))->profile;
 }
 
 static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *payload, Error *error)
@@ -182,13 +208,20 @@ static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *paylo
     const size_t length = tally->state->cohort.width;
     _Alignas(64) float mean[SUPERVECTOR_MAX_VALUES];
     _Alignas(64) int16_t storage[SUPERVECTOR_MAX_VALUES];
-    const float weight = blend(tally, previous ? voiceprint_view(previous) : NULL, mean);
+    const Print *earlier = previous ? voiceprint_view(previous) : NULL;
+    const double seconds = front_end_seconds(tally->model->plan, tally->looked_frames);
+    const float weight = (float)sqrt(MIN(seconds, MOST_WEIGHED_SECONDS));
+    const float total = weight + (earlier ? earlier->weight : 0);
+    blend(tally, earlier, weight / total, mean);
     const Neighbourhood around = neighbourhood_of(tally, probe_of(kernels, mean, length, storage));
-    write_floats(payload, (const float[]){weight, around.mean, around.deviation}, 3);
+    write_floats(payload,
+                 (const float[]){MIN(total, MOST_EARLIER_WEIGHT), around.mean, around.deviation},
+                 3);
 
     ByteMatrix row = {1, length, &(float){0}, (int8_t *)storage};
     byte_matrix_set(kernels, &row, 0, mean);
     byte_matrix_write(&row, payload);
+    write_profile(tally, earlier, weight / total, payload);
     return writer_check(payload, error);
 }
 
@@ -203,4 +236,5 @@ const Scorer SUPERVECTOR_SCORER = {
     .score = score,
     .match = match,
     .enroll = enroll,
+    .profile = profile,
 };

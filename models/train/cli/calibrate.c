@@ -117,7 +117,7 @@ static bool run(Invocation *invocation, Error *error)
                       calibrate_model(file, &evidence, &calibrated, error) &&
                       summary_save_model(writer_span(&calibrated), settings->output, error);
     free(calibrated.bytes);
-    free(evidence.observations);
+    evidence_destroy(&evidence);
     model_free(model);
     free(bytes);
     return done;

@@ -150,7 +150,7 @@ static bool calibrate(const Build *build, Writer *out, Error *error)
                       (model = model_parse(bare.bytes, bare.size, "the new model", error)) &&
                       held_out_evidence(&build->training, model, &evidence, error) &&
                       calibrate_model(file, &evidence, out, error);
-    free(evidence.observations);
+    evidence_destroy(&evidence);
     model_free(model);
     free(bare.bytes);
     return done;

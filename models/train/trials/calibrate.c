@@ -5,6 +5,7 @@
 
 #include "models/base/memory.h"
 #include "models/speaker/turns.h"
+#include "models/train/trials/familiarity_fit.h"
 #include "models/train/trials/tail_fit.h"
 
 enum {
@@ -91,7 +92,8 @@ static bool fit(const Evidence *evidence, Calibration *calibration, Error *error
                          evidence->impostor_trials ? "target" : "impostor", VERIFY_SPEECH_SECONDS);
     return tail_fit(evidence, OBSERVED_IMPOSTOR, &calibration->impostors, error) &&
            tail_fit(evidence, OBSERVED_TARGET, &calibration->negated_targets, error) &&
-           fit_llr(evidence, calibration, error) && fit_one_voice(evidence, calibration, error);
+           fit_llr(evidence, calibration, error) && fit_one_voice(evidence, calibration, error) &&
+           familiarity_fit(evidence, &calibration->familiarity, error);
 }
 
 bool calibrate_model(ModelFile file, const Evidence *evidence, Writer *model, Error *error)

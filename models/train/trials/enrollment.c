@@ -34,6 +34,8 @@ static bool finish(const Bench *bench, Call *call, Enrollment *enrollment, Error
     if (seconds < VERIFY_SPEECH_SECONDS)
         return true;
     enrollment->voiceprint = voiceprint_from_tally(bench->model, call->tally, seconds, NULL, error);
+    if (enrollment->voiceprint)
+        enrollment->profile = voiceprint_profile(bench->model, enrollment->voiceprint);
     return enrollment->voiceprint != NULL;
 }
 

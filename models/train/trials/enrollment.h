@@ -2,6 +2,7 @@
  * scored, so that a list of short enrollments can still be measured. */
 #pragma once
 
+#include "models/base/bytes.h"
 #include "models/speaker/call.h"
 #include "models/train/corpus/corpus.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
+    Span profile;           /* the voiceprint's */
     bool refused;           /* the daemon would refuse the audio, for its length or quality */
     Verdict refusal;
     double one_voice_score; /* infinite where no recording is long enough */

@@ -1,6 +1,7 @@
 #include "models/train/trials/evidence.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "models/base/memory.h"
 
@@ -15,10 +16,34 @@ static bool observe(Evidence *evidence, Observation observation, Error *error)
     return true;
 }
 
+static bool keep_profile(Evidence *evidence, size_t condition, Span profile, Error *error)
+{
+    SeenProfile *grown = memory_grow(evidence->profiles, &evidence->profile_capacity,
+                                     evidence->profile_count + 1, sizeof *grown, error);
+    if (!grown)
+        return false;
+    evidence->profiles = grown;
+    evidence->profile_length = profile.size;
+    SeenProfile *seen = &grown[evidence->profile_count++];
+    *seen =
+        (SeenProfile){.condition = condition, .place = evidence->condition_profiles[condition]++};
+    memcpy(seen->bytes, profile.bytes, profile.size);
+    return true;
+}
+
+void evidence_destroy(Evidence *evidence)
+{
+    free(evidence->observations);
+    free(evidence->profiles);
+}
+
 bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
                              const Enrollment *enrollment, Error *error)
 {
     evidence->voiceprints[condition][sex] += enrollment->voiceprint != NULL;
+    if (enrollment->profile.size > 0 &&
+        !keep_profile(evidence, condition, enrollment->profile, error))
+        return false;
     const Observation observation = {(float)enrollment->one_voice_score,
                                      (float)ENROLL_SPEECH_SECONDS, OBSERVED_ONE_VOICE,
                                      (uint8_t)condition, (uint8_t)sex};

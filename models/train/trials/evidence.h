@@ -24,7 +24,13 @@ typedef struct {
     uint8_t sex;
 } Observation;
 
-/* Start it zeroed, and free `observations`. */
+typedef struct {
+    size_t condition;
+    size_t place; /* among the condition's */
+    uint8_t bytes[PROFILE_MAX_BYTES];
+} SeenProfile;
+
+/* Start it zeroed. */
 typedef struct {
     Observation *observations;
     size_t count;
@@ -32,7 +38,15 @@ typedef struct {
     size_t voiceprints[CONDITIONS_MAX][SEXES];
     size_t impostor_trials;
     size_t target_trials;
+
+    SeenProfile *profiles; /* of the enrollments, where the scorer keeps them */
+    size_t profile_count;
+    size_t profile_capacity;
+    size_t profile_length;
+    size_t condition_profiles[CONDITIONS_MAX];
 } Evidence;
+
+void evidence_destroy(Evidence *evidence);
 
 MUST_CHECK bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
                                         const Enrollment *enrollment, Error *error);

@@ -6,6 +6,7 @@
 
 enum {
     ANY = UINT8_MAX,
+    BINS = 12,
     LEAST_TAIL_SCORES = 30,
     TRUSTED_RANK = 10
 };
@@ -35,16 +36,13 @@ static int compare_descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static size_t nearest_look(double speech_seconds)
+/* Amounts of speech go in bins of half an octave, from the least that is scored. */
+static size_t bin_of(double speech_seconds)
 {
-    size_t look = 0;
-    while (look + 1 < LOOKS && speech_seconds * speech_seconds >
-                                   policy_look_seconds(look) * policy_look_seconds(look + 1))
-        look++;
-    return look;
+    return (size_t)MIN(lround(-2 * log2(tail_brevity(speech_seconds))), BINS - 1);
 }
 
-static size_t collect(const Evidence *evidence, Group group, size_t look, float *scores,
+static size_t collect(const Evidence *evidence, Group group, size_t bin, float *scores,
                       Curve *curve)
 {
     size_t count = 0;
@@ -54,7 +52,7 @@ static size_t collect(const Evidence *evidence, Group group, size_t look, float 
         if (seen->kind != group.kind ||
             (group.condition != ANY && seen->condition != group.condition) ||
             (group.sex != ANY && seen->sex != group.sex) ||
-            (look != ANY && nearest_look(seen->speech_seconds) != look))
+            (bin != ANY && bin_of(seen->speech_seconds) != bin))
             continue;
         scores[count++] = group.kind == OBSERVED_IMPOSTOR ? seen->score : -seen->score;
         brevity += tail_brevity(seen->speech_seconds);
@@ -145,11 +143,10 @@ static double population_of(const Evidence *evidence, Group group, size_t count)
     return (double)count / (mixed ? 2 : 1);
 }
 
-static bool fit_look(const Evidence *evidence, Group group, size_t look, float *scores,
-                     Curve *curve)
+static bool fit_bin(const Evidence *evidence, Group group, size_t bin, float *scores, Curve *curve)
 {
-    const size_t least = look == ANY ? 1 : group.kind == OBSERVED_IMPOSTOR ? 500 : 50;
-    const size_t count = collect(evidence, group, look, scores, curve);
+    const size_t least = bin == ANY ? 1 : group.kind == OBSERVED_IMPOSTOR ? 500 : 50;
+    const size_t count = collect(evidence, group, bin, scores, curve);
     if (count < least)
         return false;
     fit_curve(scores, count, population_of(evidence, group, count),
@@ -159,12 +156,12 @@ static bool fit_look(const Evidence *evidence, Group group, size_t look, float *
 
 static void raise_to_group(const Evidence *evidence, Group group, float *scores, Tail *tail)
 {
-    Curve curves[LOOKS];
+    Curve curves[BINS];
     size_t count = 0;
-    for (size_t look = 0; look < LOOKS; look++)
-        count += fit_look(evidence, group, look, scores, &curves[count]);
+    for (size_t bin = 0; bin < BINS; bin++)
+        count += fit_bin(evidence, group, bin, scores, &curves[count]);
     if (count == 0 && group.condition == ANY)
-        count += fit_look(evidence, group, ANY, scores, &curves[0]);
+        count += fit_bin(evidence, group, ANY, scores, &curves[0]);
     for (size_t row = 0; count > 0 && row < TAIL_DURATIONS; row++)
         for (size_t column = 0; column < TAIL_RATES; column++)
             tail->scores[row][column] =

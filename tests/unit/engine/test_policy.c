@@ -4,6 +4,7 @@
 #include "models/base/memory.h"
 #include "models/base/rng.h"
 #include "models/train/trials/calibrate.h"
+#include "models/train/trials/familiarity_fit.h"
 
 /* Scores drift as speech comes in. True callers' rise with it; in condition 1 impostors' are higher
  * and rise too. */
@@ -43,7 +44,7 @@ static Calibration calibrate(size_t impostors, size_t targets, size_t voiceprint
     calibration_read(&calibration, &reader);
     require(reader_finish(&reader, &error));
     free(bytes.bytes);
-    free(evidence.observations);
+    evidence_destroy(&evidence);
     return calibration;
 }
 
@@ -59,8 +60,8 @@ static double share_decided(const Calibration *calibration, Label label, double 
         const Outcome call = simulate_call(&rng, label, 1, seconds);
         Verdict verdict = {0};
         for (size_t look = 0; !verdict.settled; look++) {
-            const Stage stage = {call.looks[look].speech_seconds, look,
-                                 look + 1 == call.look_count};
+            const Stage stage = {call.looks[look].speech_seconds, look, look + 1 == call.look_count,
+                                 0};
             verdict = policy_judge(calibration, stage, call.looks[look].score, rate);
         }
         count += verdict.decision == decision;
@@ -105,11 +106,49 @@ static void the_likelihood_ratio_counts_the_speech(void **state)
 static void nothing_is_decided_without_a_calibration_or_on_nan(void **state)
 {
     (void)state;
-    const Stage end = {10, 2, true};
+    const Stage end = {10, 2, true, 0};
     const Calibration calibration = calibrate(10, 3, 3);
     assert_int_equal(policy_judge(&(Calibration){0}, end, 1e9, 0.005).decision,
                      DECISION_INCONCLUSIVE);
     assert_int_equal(policy_judge(&calibration, end, NAN, 0.005).decision, DECISION_INCONCLUSIVE);
+}
+
+/* Familiar profiles vary along one pattern, and foreign ones along another too. */
+static Span simulate_profile(Rng *rng, double foreign, uint8_t bytes[200])
+{
+    const double voice = 10 * rng_normal(rng);
+    for (size_t i = 0; i < 200; i++)
+        bytes[i] = (uint8_t)(100 + voice * sin((double)i) + foreign * cos(0.1 * (double)i) +
+                             2 * rng_normal(rng));
+    return (Span){bytes, 200};
+}
+
+static void a_foreign_enrollment_needs_a_higher_score(void **state)
+{
+    (void)state;
+    Error error;
+    Evidence evidence = {0};
+    static Calibration calibration;
+    uint8_t bytes[200];
+    Rng rng = rng_new(3, 0);
+    for (int i = 0; i < 80; i++) {
+        const Enrollment enrollment = {.profile = simulate_profile(&rng, 0, bytes),
+                                       .one_voice_score = INFINITY};
+        require(evidence_add_enrollment(&evidence, 0, SEX_MALE, &enrollment, &error));
+    }
+    calibration = calibrate(10, 3, 3);
+    require(familiarity_fit(&evidence, &calibration.familiarity, &error));
+    evidence_destroy(&evidence);
+    for (int i = 0; i < 20; i++)
+        assert_near(familiarity_margin(&calibration.familiarity, simulate_profile(&rng, 0, bytes)),
+                    0, 0.2);
+    const double margin =
+        familiarity_margin(&calibration.familiarity, simulate_profile(&rng, 8, bytes));
+    assert_near(margin, 3, 0);
+    const double usual = policy_accept_score(&calibration, (Stage){10, 2, true, 0}, 0.005);
+    assert_int_equal(
+        policy_judge(&calibration, (Stage){10, 2, true, margin}, usual + 2, 0.005).decision,
+        DECISION_INCONCLUSIVE);
 }
 
 static void normal_deviates_invert_the_tail(void **state)
@@ -126,6 +165,7 @@ int main(void)
         cmocka_unit_test(few_trials_give_a_wide_margin),
         cmocka_unit_test(the_likelihood_ratio_counts_the_speech),
         cmocka_unit_test(nothing_is_decided_without_a_calibration_or_on_nan),
+        cmocka_unit_test(a_foreign_enrollment_needs_a_higher_score),
         cmocka_unit_test(normal_deviates_invert_the_tail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

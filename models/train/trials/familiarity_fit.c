@@ -1,0 +1,94 @@
+#include "models/train/trials/familiarity_fit.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "models/base/memory.h"
+
+enum {
+    FOLDS = 4,
+    LEAST_PROFILES = 40,
+    MOST_FITTED = 1000,
+    PROFILES_PER_DIRECTION = 4
+};
+static const double LEAST_DEVIATION = 0.2;
+
+/* Lists keep a speaker's enrollments together, and conditions often repeat the speakers in order,
+ * so folds by place in the list mostly keep a voice on one side. */
+static size_t fold_of(const Evidence *evidence, const SeenProfile *profile)
+{
+    return profile->place * FOLDS / evidence->condition_profiles[profile->condition];
+}
+
+static size_t gather_rows(const Evidence *evidence, size_t left_out, float *rows, float *mean)
+{
+    const size_t length = evidence->profile_length;
+    const size_t step = howmany(evidence->profile_count, MOST_FITTED);
+    size_t count = 0;
+    for (size_t p = 0; p < evidence->profile_count; p += step) {
+        if (fold_of(evidence, &evidence->profiles[p]) == left_out)
+            continue;
+        for (size_t i = 0; i < length; i++)
+            rows[count * length + i] = evidence->profiles[p].bytes[i];
+        count++;
+    }
+    memset(mean, 0, length * sizeof *mean);
+    for (size_t i = 0; i < count * length; i++)
+        mean[i % length] += rows[i] / (float)count;
+    for (size_t i = 0; i < count * length; i++)
+        rows[i] -= mean[i % length];
+    return count;
+}
+
+/* Read by columns, the rows are profiles side by side, and their left singular vectors replace
+ * them. */
+static bool fit_directions(const Evidence *evidence, size_t left_out, float *rows,
+                           Familiarity *familiarity, Error *error)
+{
+    const size_t length = familiarity->length = evidence->profile_length;
+    const size_t count = gather_rows(evidence, left_out, rows, familiarity->mean);
+    float values[MOST_FITTED];
+    float spare[MOST_FITTED];
+    if (LAPACKE_sgesvd(LAPACK_COL_MAJOR, 'O', 'N', (int)length, (int)count, rows, (int)length,
+                       values, NULL, 1, NULL, 1, spare) != 0)
+        return error_set(error, "the enrollments' profiles cannot be analysed");
+    const size_t wanted = MIN(MIN(count, length) / PROFILES_PER_DIRECTION, FAMILIAR_DIRECTIONS);
+    for (size_t i = 0; i < length; i++)
+        for (size_t k = 0; k < FAMILIAR_DIRECTIONS; k++)
+            familiarity->directions[i][k] = k < wanted ? rows[k * length + i] : 0;
+    return true;
+}
+
+/* The usual distance is that of each fold from a fit that left it out. */
+static bool fit_by_folds(const Evidence *evidence, float *rows, Familiarity *familiarity,
+                         Error *error)
+{
+    double mean = 0;
+    double square = 0;
+    for (size_t fold = 0; fold < FOLDS; fold++) {
+        if (!fit_directions(evidence, fold, rows, familiarity, error))
+            return false;
+        for (size_t p = 0; p < evidence->profile_count; p++) {
+            if (fold_of(evidence, &evidence->profiles[p]) != fold)
+                continue;
+            const double distance = familiarity_distance(familiarity, evidence->profiles[p].bytes);
+            mean += distance / (double)evidence->profile_count;
+            square += distance * distance / (double)evidence->profile_count;
+        }
+    }
+    familiarity->usual_distance = (float)mean;
+    familiarity->deviation = (float)MAX(sqrt(MAX(square - mean * mean, 0)), LEAST_DEVIATION);
+    return fit_directions(evidence, FOLDS, rows, familiarity, error);
+}
+
+bool familiarity_fit(const Evidence *evidence, Familiarity *familiarity, Error *error)
+{
+    familiarity->length = 0;
+    if (evidence->profile_count < LEAST_PROFILES)
+        return true;
+    float *rows = memory_new(MOST_FITTED, evidence->profile_length * sizeof *rows, error);
+    const bool fitted = rows && fit_by_folds(evidence, rows, familiarity, error);
+    free(rows);
+    return fitted;
+}
