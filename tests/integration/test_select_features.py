@@ -77,7 +77,7 @@ def test_a_terminal_shows_progress(corpus, tmp_path):
                           stdout=terminal, stderr=terminal,
                           env={**os.environ, "TERM": "xterm"}) as process:
         os.close(terminal)
-        while b"all of them" not in shown:
+        while b"before you choose" not in shown:
             shown += os.read(controller, 4096)
     os.close(controller)
     assert process.returncode == 0
