@@ -161,9 +161,12 @@ static bool collect_pieces(Job *job, Ubm *const *ubms, size_t ubm_count, Error *
 {
     const Training *training = job->training;
     Embedder *embedder = &job->embedder;
+    /* A scorer learnt under a window comes to rely on what that window misses, and does worse with
+     * a wider one. Learnt exhaustively, it serves any width. */
+    SearchSettings search = recipe_search(training->recipe);
+    search.width = SIZE_MAX;
     const Background background = {training->plan, ubms, ubm_count,
-                                   ubm_count > 1 ? embedder->views : NULL,
-                                   recipe_search(training->recipe)};
+                                   ubm_count > 1 ? embedder->views : NULL, search};
     for (size_t u = 0; background.views && u < ubm_count; u++)
         bands_view(training->plan, u, &embedder->views[u]);
     fit_gains(training->frames, embedder);
