@@ -61,7 +61,7 @@ static bool run(Invocation *invocation, Error *error)
 }
 
 #define OPTION(word, argument, kind, field)                                                        \
-    .name = word, .value = argument, .type = OPTION_##kind, .offset = offsetof(Launch, field)
+    .name = (word), .value = (argument), .type = OPTION_##kind, .offset = offsetof(Launch, field)
 
 static const Option OPTIONS[] = {
     {OPTION("config", "FILE", TEXT, config_file), .help = "Read settings from FILE"},

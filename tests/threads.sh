@@ -6,8 +6,10 @@ set -euo pipefail
 build=$(realpath -m "$1")
 cd "$(dirname "$0")/.."
 tests=("${@:2}")
-((${#tests[@]})) || tests=(tests/integration/test_daemon_*.py
-    -k 'concurrent or parallel or disconnect or revoking or sigterm or reload_without or new_model')
+chosen='concurrent or parallel or (disconnect and True) or revoking or drain or sigterm'
+chosen+=' or reload_without or leaves or second_stream'
+((${#tests[@]})) ||
+    tests=(tests/integration/test_{daemon_*,audiosocket}.py -k "not postgresql and ($chosen)")
 
 [[ -e $build/build.ninja ]] || meson setup "$build" -Db_sanitize=thread -Dtests=false >/dev/null
 ninja -C "$build" --quiet server/timbred models/default/timbre.model

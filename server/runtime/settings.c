@@ -3,7 +3,7 @@
 #include "server/runtime/config.h"
 
 #define SETTING(name, kind, field)                                                                 \
-    .key = name, .type = SETTING_##kind, .offset = offsetof(Config, field)
+    .key = (name), .type = SETTING_##kind, .offset = offsetof(Config, field)
 #define RANGE(low, usual, high) .least = (low), .standard = (usual), .most = (high)
 
 const Setting SETTINGS[] = {

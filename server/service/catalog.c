@@ -133,7 +133,7 @@ static SharedModel *load(Catalog *catalog, Db *db, const char *hash, Error *erro
     SharedModel *fresh = models_file(db, hash, &file, error) ? parse(file, hash, error) : NULL;
     SharedModel *shared = fresh ? find(catalog, fresh->digest, fresh) : NULL;
     shared_model_release(fresh);
-    return shared;
+    return shared; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the count of users
 }
 
 SharedModel *catalog_get(Catalog *catalog, Db *db, const char *hash, Error *error)

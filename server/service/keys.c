@@ -60,7 +60,7 @@ bool serve_key_rotate(Stream *stream, Db *db, Error *error)
     return keys_prepare(db, &id, error) &&
            (!activates || (keys_activate(db, id.text, error) && keys_retire_some(db, error))) &&
            stream_audit(stream, db, entry, error) &&
-           stream_continue(stream, LANE_BACKGROUND, report_rotation);
+           stream_continue(stream, LANE_BULK, report_rotation);
 }
 
 static bool check_droppable(Stream *stream, Db *db, Error *error)

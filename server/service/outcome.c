@@ -27,8 +27,8 @@ static const char *const SENTENCES[] = {
     [BECAUSE(ENROLLED)] = "the voiceprint is stored",
     [BECAUSE(RANKED)] = "the enrolled speakers are ranked",
     [BECAUSE(REPLAY)] =
-        "the audio repeats a recording already heard for this speaker, at enrollment "
-        "or in an accepted call; a live caller never does, so try another recording",
+        ("the audio repeats a recording already heard for this speaker, at enrollment or in an "
+         "accepted call; a live caller never does, so try another recording"),
     [BECAUSE(MISMATCH)] = "the voice does not match the voiceprint",
     [BECAUSE(UNCERTAIN)] = "the voice is neither close enough to accept nor far enough to reject",
     [BECAUSE(LOCKED)] = "the identity is locked after too many attempts without an accept",

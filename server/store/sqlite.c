@@ -116,6 +116,7 @@ static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows 
     return done;
 }
 
+/* A checkpoint holds up every decision while its pages reach the disk, so each is kept small. */
 static bool configure_writer(Sql *sql, Error *error)
 {
     Connection *connection = sql->handle;
@@ -126,6 +127,7 @@ static bool configure_writer(Sql *sql, Error *error)
         return error_set(error, "the file system does not support a write-ahead log");
     return sqlite3_exec(connection->db,
                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                        "PRAGMA wal_autocheckpoint = 64;"
                         "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
                         NULL, NULL, NULL) == SQLITE_OK ||
            fail(connection, error);

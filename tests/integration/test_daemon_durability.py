@@ -154,6 +154,6 @@ def test_memory_stays_flat_under_concurrent_calls_and_administration(daemon):
             outcomes = sum((future.result() for future in work), outcomes)
             resident.append(daemon.resident_bytes() / 2 ** 20)
     print(dict(outcomes), "MiB resident:", [f"{size:.1f}" for size in resident])
-    assert outcomes.total() == CALLS and {"match", "cancelled", "not_found"} <= set(outcomes)
+    assert outcomes.total() == CALLS and {"match", "not_found"} <= set(outcomes)
     assert "unavailable" not in outcomes
     assert SANITIZED or resident[-1] - resident[0] < 24

@@ -88,15 +88,14 @@ def test_a_call_that_began_before_a_lock_is_not_accepted(bank):
 def undecided_call(client):
     """An open call that has had a look and no answer. Some voice at some point is that doubtful."""
     for voice, start in ((voice, start) for start in range(30, 200, 6) for voice in ("fr", "ru")):
-        audio = speech(voice, start, 8)
-        undecided = client.verify("alice", audio).speech_seconds > 5
+        audio = speech(voice, start, 12)
+        whole = client.verify("alice", audio)
         client.ask("unlock", name="alice")
-        if undecided:
+        if whole.speech_seconds >= 6 and reason(whole) != "match":
             stream = client.open("verify", id="alice", reference="left")
-            for at in range(0, len(audio), 1600):
-                client.feed(stream, audio[at:at + 1600])
-                if failures(client):
-                    return stream
+            client.feed(stream, audio[:int(16000 * whole.audio_seconds) - 100])
+            wait_until(lambda: failures(client))
+            return stream
     pytest.fail("every call was decided at its first look")
 
 
