@@ -134,7 +134,8 @@ void store_close(Store *store)
 {
     if (!store)
         return;
-    while (store->started) { /* the writer last, since other tasks may wait for it */
+    while (store->workers &&
+           store->started) { /* the writer last, since other tasks may wait for it */
         Worker *worker = &store->workers[--store->started];
         queue_close(worker->queue);
         pthread_join(worker->thread, NULL);

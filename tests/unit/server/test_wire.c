@@ -20,14 +20,14 @@ static ProtobufCMessage *round_trip(const ProtobufCMessage *message, void **spac
 static void the_largest_audio_fits_its_space(void **state)
 {
     (void)state;
-    const size_t size = WIRE_MAX_BYTES - 8;
+    static uint8_t audio[WIRE_MAX_BYTES - 8];
+    const size_t size = sizeof audio;
     Request request = {MESSAGE(client_message), .stream = 1, .body_case = REQUEST(AUDIO),
-                       .audio = {size, calloc(size, 1)}};
+                       .audio = {size, audio}};
     void *space;
     const Request *decoded = (Request *)round_trip(&request.base, &space);
     require(decoded);
     assert_int_equal(decoded->audio.len, size);
-    free(request.audio.data);
     free(space);
 }
 
