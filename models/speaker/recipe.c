@@ -146,6 +146,8 @@ bool recipe_parse(Recipe *recipe, Span text, const char *name, Error *error)
         if (!(parse.seen >> i & 1) &&
             !parse_value(recipe, &RECIPE_SETTINGS[i], RECIPE_SETTINGS[i].otherwise, error))
             return false;
+    if (recipe->front_end.features.count == 0)
+        return error_set(error, "%s: features is empty", name);
     return check_agreement(recipe, error) || error_wrap(error, "%s", name);
 }
 

@@ -65,4 +65,5 @@ save("audiosocket", [b"\5\1\0\x10" + bytes(16) + b"\x10\0\4abcd\3\0\1*\x12\0\2ef
 save("model", (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.model"))))
 save("lists", LISTS)
 save("recipes", [*(path.read_bytes() for path in sorted(ROOT.glob("models/recipes/*.ini"))),
+                 b"[front_end]\nfeatures =\n",
                  re.sub(rb"(?m)^#(?! )|^# .*\n", b"", (ROOT / "deploy/timbred.conf").read_bytes())])
