@@ -13,7 +13,7 @@ enum {
 };
 
 enum {
-    TAIL_DURATIONS = 9,
+    TAIL_DURATIONS = 25,
     TAIL_RATES = 12,
     LLR_TERMS = 4
 };
