@@ -74,7 +74,8 @@ static double independent_pairs(const Evidence *evidence, Group group, size_t co
                 most = MAX(most, evidence->voiceprints[c][sex]);
         pairs += (double)(most * most) / 4;
     }
-    return MAX(MIN(pairs, (double)count), 1);
+    /* Taking the highest of several groups is a margin in itself, so theirs is halved. */
+    return MAX(MIN(pairs, (double)count), 1) * (group.condition == ANY ? 1 : 4);
 }
 
 static double deviate_of_rank(size_t rank, double population)
@@ -104,7 +105,7 @@ static Line fit_line(const float *scores, size_t count, double population)
 }
 
 /* The scores themselves give each rate that they measure well, and the line gives the rarer ones.
- * One standard error of a normal quantile is added, for voices that the evidence did not hold. */
+ * A standard error is added: that from the number of voices, or from the scores above the rate. */
 static void fit_curve(float *scores, size_t count, double population, double pairs, Curve *curve)
 {
     qsort(scores, count, sizeof *scores, compare_descending);
@@ -112,9 +113,11 @@ static void fit_curve(float *scores, size_t count, double population, double pai
     for (size_t column = 0; column < TAIL_RATES; column++) {
         const double q = tail_column_deviate(column);
         const size_t rank = (size_t)(population * erfc(q / M_SQRT2) / 2);
+        const double voices_error = sqrt((1 + q * q / 2) / pairs);
+        const double count_error = 1 / ((q + 1 / q) * sqrt((double)MAX(rank, TRUSTED_RANK)));
         curve->scores[column] =
             (rank >= TRUSTED_RANK ? scores[rank] : line.offset + line.slope * q) +
-            line.slope * sqrt((1 + q * q / 2) / pairs);
+            line.slope * MAX(voices_error, count_error);
     }
 }
 

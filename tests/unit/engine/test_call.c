@@ -202,7 +202,7 @@ static void two_voices_do_not_enroll(void **state)
 {
     Call *call = call_of(*state, (CallOptions){.will_enroll = true});
     for (int turn = 0; turn < 6; turn++)
-        play(call, speech_of(turn % 2 ? ITALIAN : ENGLISH, 10 * turn, 7));
+        play(call, speech_of(turn % 2 ? RUSSIAN : ITALIAN, 10 * turn, 7));
     assert_int_equal(enroll(call, NULL, NULL).reason, REASON_TWO_VOICES);
 }
 
@@ -210,7 +210,7 @@ static Verdict enroll_recordings(const Fixture *fixture, const char *later_voice
 {
     Call *call = call_of(fixture, (CallOptions){.will_enroll = true});
     for (int recording = 0; recording < 4; recording++) {
-        play(call, speech_of(recording < 2 ? ENGLISH : later_voice, 30 * recording, 14));
+        play(call, speech_of(recording < 2 ? RUSSIAN : later_voice, 30 * recording, 14));
         call_next_recording(call);
     }
     return enroll(call, NULL, NULL);
@@ -218,7 +218,7 @@ static Verdict enroll_recordings(const Fixture *fixture, const char *later_voice
 
 static void recordings_must_share_a_voice(void **state)
 {
-    assert_int_equal(enroll_recordings(*state, ENGLISH).reason, REASON_MATCH);
+    assert_int_equal(enroll_recordings(*state, RUSSIAN).reason, REASON_MATCH);
     assert_int_equal(enroll_recordings(*state, ITALIAN).reason, REASON_TWO_VOICES);
 }
 
