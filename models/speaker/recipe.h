@@ -70,7 +70,7 @@ typedef struct {
     size_t held_out_speakers;
 } Recipe;
 
-/* Settings that `text` leaves out take the `paper` recipe's values. Errors start with `name`. */
+/* Settings that `text` leaves out take their defaults. Errors start with `name`. */
 MUST_CHECK bool recipe_parse(Recipe *recipe, Span text, const char *name, Error *error);
 
 /* Writes every setting, in the form that recipe_parse reads. */
