@@ -1,7 +1,5 @@
 #include "models/train/line/line.h"
 
-#include <speex/speex_resampler.h>
-
 #include "models/base/memory.h"
 #include "models/train/line/codec.h"
 #include "models/train/line/filter.h"
@@ -94,27 +92,4 @@ bool line_simulate(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t cou
         samples[i] = clipped_sample(signal.samples[i]);
     free(memory);
     return ok;
-}
-
-bool line_change_speed(const Audio *in, unsigned percent, Audio *out, Error *error)
-{
-    if (percent < 50 || percent > 200)
-        return error_set(error, "a speed of %u%% is outside 50%% to 200%%", percent);
-    if (in->count > UINT32_MAX / 2)
-        return error_set(error, "the recording is too long to change its speed");
-    uint32_t used = (uint32_t)in->count;
-    uint32_t made = (uint32_t)(in->count * 100 / percent);
-    int16_t *samples = memory_new((size_t)made + 1, sizeof *samples, error);
-    SpeexResamplerState *resampler = speex_resampler_init(1, percent, 100, 5, NULL);
-    if (!samples || !resampler) {
-        free(samples);
-        if (resampler)
-            speex_resampler_destroy(resampler);
-        return error_set(error, "out of memory while changing a recording's speed");
-    }
-    speex_resampler_skip_zeros(resampler);
-    speex_resampler_process_int(resampler, 0, in->samples, &used, samples, &made);
-    speex_resampler_destroy(resampler);
-    *out = (Audio){samples, made};
-    return true;
 }

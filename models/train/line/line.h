@@ -13,7 +13,3 @@
  * level and codec. Timing is kept. `bank` may be NULL. Safe from any thread. */
 MUST_CHECK bool line_simulate(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t count,
                               Error *error);
-
-/* Plays `in` at `percent` of its speed (50 to 200), which moves pitch and formants together and so
- * makes another voice. On success the caller frees `out->samples`. */
-MUST_CHECK bool line_change_speed(const Audio *in, unsigned percent, Audio *out, Error *error);

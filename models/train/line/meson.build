@@ -1,5 +1,5 @@
 line_dependencies = [
-  base_dep, audio_dep, dependency('kissfft-float'), dependency('speexdsp'),
+  base_dep, audio_dep, dependency('kissfft-float'),
   cc.find_library('gsm', has_headers: 'gsm.h'),
 ]
 line_dep = declare_dependency(
