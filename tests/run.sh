@@ -12,11 +12,22 @@ source deploy/packages.sh
 TEST_PACKAGES=(
     asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3
     libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
-    haproxy postgresql prometheus
+    haproxy postgresql
     mandoc openssl sqlite3 strace systemd
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
 )
 BUILDS=$PWD/build-tests
+
+# Its package would also start a server on every interface, so it is unpacked and not installed.
+find_promtool() {
+    PATH+=:$BUILDS/prometheus/usr/bin
+    command -v promtool >/dev/null || (
+        mkdir -p "$BUILDS/prometheus"
+        cd "$BUILDS/prometheus"
+        apt-get download -qq prometheus
+        dpkg-deb --extract prometheus_*.deb .
+    )
+}
 
 # build NAME MESON_OPTION...
 build() {
@@ -66,6 +77,7 @@ for stage in "${stages[@]}"; do
     }
 done
 install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+find_promtool
 for stage in "${stages[@]}"; do
     echo "== $stage (at $SECONDS s)"
     "stage_$stage"
