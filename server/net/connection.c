@@ -195,12 +195,6 @@ static void work(Connection *connection, Span fresh)
         wind_down(connection);
 }
 
-static void on_read(struct bufferevent *socket, void *context)
-{
-    (void)socket;
-    work(context, (Span){0});
-}
-
 static void on_written(struct bufferevent *socket, void *context)
 {
     (void)socket;
@@ -228,6 +222,31 @@ static void on_event(struct bufferevent *socket, short what, void *context)
         log_write(lobby->shard->service->log, LEVEL_WARNING, "a TLS handshake failed: %s", reason);
     ERR_clear_error();
     destroy(connection);
+}
+
+/* libevent reads one TLS record in a turn, so a busy loop would fall ever further behind each
+ * call. This takes in the records that wait behind it. */
+static void on_read(struct bufferevent *socket, void *context)
+{
+    Connection *connection = context;
+    uint8_t bytes[READ_BYTES];
+    int got = 1;
+    for (int total = 0; got > 0 && total < READ_BYTES && !connection->paused; total += got) {
+        got = SSL_read(connection->tls, bytes, sizeof bytes);
+        if (got > 0) {
+            deframer_keep(&connection->deframer, &(Span){bytes, (size_t)got}, connection->session);
+            explicit_bzero(bytes, (size_t)got);
+        }
+    }
+    const int state = SSL_get_error(connection->tls, got);
+    if (state == SSL_ERROR_NONE || state == SSL_ERROR_WANT_READ || state == SSL_ERROR_WANT_WRITE) {
+        work(connection, (Span){0});
+        return;
+    }
+    bufferevent_disable(socket, EV_READ);
+    on_event(socket,
+             BEV_EVENT_READING | (state == SSL_ERROR_ZERO_RETURN ? BEV_EVENT_EOF : BEV_EVENT_ERROR),
+             connection);
 }
 
 /* A bufferevent would take two system calls and an allocation for each packet. */
