@@ -4,11 +4,12 @@
     TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
 
 The parts are capacity, memory, scale, watchlist and command; the default is all of them. WORK needs
-3 GB for scale. TIMBRE_BENCH_CALLS sets the live calls (1000), and TIMBRE_BENCH_SECONDS how long
-each load is held (15).
+3 GB for scale. TIMBRE_BENCH_CALLS sets the live calls ("600 1000"), and TIMBRE_BENCH_SECONDS how
+long each load is held (10).
 """
 
 import contextlib
+import itertools
 import json
 import os
 import resource
@@ -27,8 +28,8 @@ from timbred import Daemon, self_signed  # noqa: E402
 from voices import enrollment, speech, take, write_wav  # noqa: E402
 from wire import reason  # noqa: E402
 
-CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", 1000))
-SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "15")
+CALLS = [int(calls) for calls in os.environ.get("TIMBRE_BENCH_CALLS", "600 1000").split()]
+SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "10")
 DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
 MIB = 2 ** 20
 
@@ -56,19 +57,20 @@ def capacity(work):
     tls = ({"tls.certificate": certificate, "tls.key": key},
            ["--tls-ca", certificate, "--tls-name", "localhost"])
     rows = []
-    for name, calls, settings, options in [
-            ("A connection each", CALLS, {}, []), ("With TLS", CALLS, *tls),
-            ("100 to a connection", CALLS, {}, ["--calls-per-connection", "100"]),
-            ("Twice the calls", 2 * CALLS, {}, [])]:
+    ways = [("A connection each", {}, []), ("With TLS", *tls),
+            ("100 to a connection", {}, ["--calls-per-connection", "100"])]
+    for calls, (name, settings, options) in [*itertools.product(CALLS, ways),
+                                             (2 * CALLS[-1], ways[0])]:
         with running(work, settings) as daemon:
-            load(daemon, 1, "--speakers", "100", "--call-seconds", "1", *options, seconds="1")
+            load(daemon, 1, "--speakers", "20", "--call-seconds", "1", *options, seconds="1")
             before = daemon.cpu_seconds()
-            report = load(daemon, calls, "--speakers", "100", *options)
+            report = load(daemon, calls, "--speakers", "20", *options)
             cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
             rows.append([
-                name, f"{report['live_calls']:.0f}", f"{report['decisions_per_second']:.0f}",
-                *(f"{report['latency_ms'][part]:.1f}"
-                  for part in ("p50", "p99")), report["refused"], report["failed"], f"{cpu_ms:.1f}",
+                f"{name}, {calls}", round(report["live_calls"]),
+                round(report["decisions_per_second"]),
+                *(f"{report['latency_ms'][part]:.1f}" for part in ("p50", "p99")),
+                report["refused"], report["failed"], f"{cpu_ms:.1f}",
                 f"{100 * report['generator_late_share']:.1f}"])
     print_table(["Load", "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused",
                  "Failed", "Daemon CPU a call, ms", "Packets sent late, %"], rows)
@@ -141,7 +143,7 @@ def watchlist(work):
         for client in clients:
             client.enroll("alice", enrollment("en"))
         for number in range(500):
-            added = clients[1].call("watchlist_add", speech("it", number / 4, 25), name=str(number))
+            added = clients[1].call("watchlist_add", enrollment("it"), name=str(number))
             assert reason(added) == "enrolled"
         times = zip(*([deciding_ms(client) for client in clients] for _ in range(100)))
         print_table(["Watchlist entries", "Median decision, ms"],
