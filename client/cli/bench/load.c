@@ -41,7 +41,7 @@ typedef struct {
     double start_ms;
     size_t tick, steady_tick, last_tick;
     size_t open_calls, taken_calls;
-    double steady_cpu_ms;
+    double ramp_cpu_ms, ramp_end_ms;
     bool interrupted;
     Progress progress;
 } Load;
@@ -94,13 +94,22 @@ static void send_due_packets(const Load *load, Line *line, size_t now_tick)
         timbre_call_end(line->call);
 }
 
+/* Against real time, which the ticks may be behind. */
+static void measure_cores(Load *load)
+{
+    const double cpu_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID), now_ms = elapsed_ms(load);
+    if (now_ms < (double)load->steady_tick || load->tick == 0) {
+        load->ramp_cpu_ms = cpu_ms;
+        load->ramp_end_ms = now_ms;
+    } else {
+        load->report->cores = (cpu_ms - load->ramp_cpu_ms) / (now_ms - load->ramp_end_ms);
+    }
+}
+
 static void measure_tick(Load *load)
 {
     Report *report = load->report;
-    if (report->ticks++ == 0)
-        load->steady_cpu_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
-    report->seconds = (double)report->ticks / 1e3;
-    report->cpu_seconds = (clock_ms(CLOCK_PROCESS_CPUTIME_ID) - load->steady_cpu_ms) / 1e3;
+    report->seconds = (double)++report->ticks / 1e3;
     report->call_seconds += (double)load->taken_calls / 1e3;
     report->late_ticks += elapsed_ms(load) - (double)load->tick > LATE_MS;
 }
@@ -115,6 +124,8 @@ static void run_tick(Load *load, size_t now_tick)
         if (line->call)
             send_due_packets(load, line, now_tick);
     }
+    if (load->tick <= load->last_tick)
+        measure_cores(load);
     if (is_steady(load))
         measure_tick(load);
     if (++load->tick <= load->last_tick)

@@ -62,7 +62,7 @@ static void print_json(const Report *report)
         (json_int_t)report->decisions[TIMBRE_INCONCLUSIVE], "refused", (json_int_t)report->refused,
         "failed", (json_int_t)report->failed, "first_failure",
         TEXT_ESCAPED(report->first_failure.message), "latency_ms", latency, "generator_cores",
-        per_second(report, report->cpu_seconds), "generator_late_share", late_share(report)));
+        report->cores, "generator_late_share", late_share(report)));
 }
 
 static void print_for_people(const Report *report)
@@ -81,7 +81,7 @@ static void print_for_people(const Report *report)
            TEXT_ESCAPED(report->first_failure.message));
     printf("Generator   %.0f%% of a core; over %d ms late %.1f%% of the time, which the latency "
            "includes\n",
-           100 * per_second(report, report->cpu_seconds), LATE_MS, 100 * late_share(report));
+           100 * report->cores, LATE_MS, 100 * late_share(report));
 }
 
 void report_print(Report *report, bool json)

@@ -15,7 +15,7 @@ typedef struct {
     double seconds;
     size_t steady_verdicts;
     double call_seconds; /* of the calls that the daemon had taken up */
-    double cpu_seconds;  /* the generator's */
+    double cores;        /* the generator's */
     size_t ticks, late_ticks;
 } Report;
 
