@@ -19,7 +19,7 @@ NO_REPLAY = {"fraud.replay": "off", "lockout.attempts": 0}
 
 
 def test_the_voice_is_accepted_and_another_is_not(bank):
-    own, other = bank.verify("alice", take("en")), bank.verify("alice", enrollment("it"))
+    own, other = bank.verify("alice", take("en")), bank.verify("alice", speech("it", 30, 40))
     assert (own.decision, reason(own)) == (pb.DECISION_ACCEPT, "match")
     assert (other.decision, reason(other)) == (pb.DECISION_REJECT, "mismatch")
     assert own.score.score >= own.score.threshold > other.score.score
@@ -179,7 +179,7 @@ def test_a_call_is_not_accepted_on_a_voiceprint_that_has_gone(bank, change):
 def test_speakers_are_listed_shown_and_deleted(client):
     ids = ["O'Brien; --", "alice", "Alice", "José 山田", "\U0010ffff" * 32]
     for id in ids:
-        client.enroll(id, speech("en", 0, 22))
+        client.enroll(id, speech("it", 0, 24))
     first = client.ask("list", limit=3)
     second = client.ask("list", limit=2, after=first.next)
     assert [speaker.id for speaker in [*first.speakers, *second.speakers]] == sorted(ids)

@@ -69,7 +69,7 @@ def until_killed(step, client, stepped):
 @pytest.mark.settings({"fraud.replay": "off", "store.cache": 0})
 def test_kills_lose_nothing_acknowledged_and_leave_nothing_half_done(client, daemon):
     for number in range(36):  # more records than a rotation moves at once
-        client.enroll(f"steady {number}", speech("en", 0, 24))
+        client.enroll(f"steady {number}", speech("it", 0, 24))
     churns, rng = [Churn(f"churn {number}", number) for number in range(3)], random.Random(1)
     for _ in range(KILLS):
         stepped = threading.Event()
