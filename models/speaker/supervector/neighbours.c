@@ -30,7 +30,7 @@ static void find_nearest(const ProductKernels *kernels, const ByteMatrix *cohort
 Neighbourhood neighbours_measure(const ProductKernels *kernels, const ByteMatrix *cohort,
                                  size_t sketch_length, size_t wanted, Probe embedding)
 {
-    Neighbour nearest[NEIGHBOURS_MAX + 1];
+    Neighbour nearest[NEIGHBOURS_MAX + 1] = {0};
     const size_t count = MIN(wanted, cohort->rows);
     find_nearest(kernels, cohort, sketch_length, embedding.values, nearest, count);
     double mean = 0;

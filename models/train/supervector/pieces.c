@@ -125,6 +125,7 @@ static void pack(Pieces *pieces, size_t speakers, size_t quota)
         int8_t **slots = pieces->offsets + s * quota;
         if (!slots[1]) {
             free(slots[0]);
+            slots[0] = NULL;
             continue;
         }
         for (size_t i = 0; i < quota && slots[i]; i++)
