@@ -90,7 +90,7 @@ static void print_text(const SelectionResult *result, size_t offered, const char
     print_panel("Seen by the search", &result->seen);
     print_panel("Never seen", &result->unseen);
     printf("\nOn speakers that the search never saw, the chosen features do %s all of them.\n"
-           "These quick trials favour small subsets: train and score both recipes before you "
+           "These trials are short: train and score both recipes before you "
            "choose.\n",
            result->unseen.chosen.eer < result->unseen.all.eer ? "better than" : "no better than");
 }

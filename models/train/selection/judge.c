@@ -139,7 +139,7 @@ static void gather_take(const Judge *judge, Desk *desk, const Subset *subset, co
 }
 
 /* Turns a row of statistics into a model's row. */
-static void adapt(const Judge *judge, const Subset *subset, float weight, Lanes *row)
+static void adapt(const Judge *judge, const Subset *subset, Lanes *row)
 {
     for (size_t b = 0; b < judge->blocks; b++) {
         const Lanes counts = row[b];
@@ -152,8 +152,8 @@ static void adapt(const Judge *judge, const Subset *subset, float weight, Lanes 
             sums += judge->blocks;
             for (size_t l = 0; l < LANES; l++) {
                 const float mean = marginal->mean.lane[l];
-                const float shift = (sums->lane[l] - counts.lane[l] * mean) /
-                                    (counts.lane[l] + judge->relevance / weight);
+                const float shift =
+                    (sums->lane[l] - counts.lane[l] * mean) / (counts.lane[l] + judge->relevance);
                 sums->lane[l] = shift * marginal->curvature.lane[l];
                 constants.lane[l] -= sums->lane[l] * (mean + shift / 2);
             }
@@ -175,7 +175,7 @@ static void score_takes(const Judge *judge, Desk *desk, const Subset *subset)
         gather_take(judge, desk, subset, take, desk->logs + i * TAKE_FRAMES * judge->ubm->gaussians,
                     row);
         if (!tests)
-            adapt(judge, subset, take->weight, row);
+            adapt(judge, subset, row);
     }
     desk->subset = *subset;
     for (size_t model = 0; model < count; model++)

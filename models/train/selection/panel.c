@@ -48,7 +48,6 @@ static bool fill_take(const FrontEndPlan *plan, Audio audio, Take *take, Error *
     const bool enough = front_end_seconds(plan, frames) >= VERIFY_SPEECH_SECONDS;
     if (enough)
         take->values = memory_new(plan->dimensions * TAKE_FRAMES, sizeof(float), error);
-    take->weight = (float)frames / TAKE_FRAMES;
     for (size_t f = 0; take->values && f < TAKE_FRAMES; f++)
         for (size_t d = 0; d < plan->dimensions; d++)
             take->values[d * TAKE_FRAMES + f] = rows[f * frames / TAKE_FRAMES * plan->stride + d];

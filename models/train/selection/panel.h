@@ -15,7 +15,6 @@ enum {
 
 typedef struct {
     float *values; /* [feature][frame] */
-    float weight;  /* the frames of speech that each of these stands for */
 } Take;
 
 typedef struct {

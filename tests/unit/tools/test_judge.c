@@ -25,7 +25,7 @@ typedef struct {
 static Take random_take(Rng *rng, const Gmm *ubm, const double *voice)
 {
     FrameSet frames = random_frames(rng, ubm, TAKE_FRAMES);
-    Take take = {calloc((size_t)FEATURES * TAKE_FRAMES, sizeof(float)), rng_uniform(rng, 1, 4)};
+    Take take = {calloc((size_t)FEATURES * TAKE_FRAMES, sizeof(float))};
     for (size_t d = 0; d < FEATURES; d++) {
         const double shift = d < PLANTED ? voice[d] + 0.1 * rng_normal(rng) : 0.5 * rng_normal(rng);
         for (size_t f = 0; f < TAKE_FRAMES; f++)
@@ -91,14 +91,12 @@ static PlainStatistics plain_statistics(const Gmm *ubm, const Subset *subset, co
     return statistics;
 }
 
-static double plain_score(const Gmm *ubm, const PlainStatistics *model, double weight,
-                          const PlainStatistics *test)
+static double plain_score(const Gmm *ubm, const PlainStatistics *model, const PlainStatistics *test)
 {
     double score = 0;
     for (size_t g = 0; g < GAUSSIANS; g++) {
         for (size_t d = 0; d < FEATURES; d++) {
-            const double shift =
-                weight * model->offsets[g][d] / (weight * model->counts[g] + RELEVANCE);
+            const double shift = model->offsets[g][d] / (model->counts[g] + RELEVANCE);
             score += shift * (test->offsets[g][d] - test->counts[g] * shift / 2) /
                      ubm->variances[g * FEATURES + d];
         }
@@ -121,9 +119,8 @@ static Metrics plain_metrics(const Fixture *fixture, const Subset *subset)
         for (size_t t = 0; t < TAKES; t++)
             if ((members[m / PANEL_TAKES].sex | members[t / PANEL_TAKES].sex) !=
                 (SEX_FEMALE | SEX_MALE))
-                trials[count++] =
-                    (ScoredTrial){plain_score(fixture->ubm, &model, take->weight, &tests[t]),
-                                  m / PANEL_TAKES == t / PANEL_TAKES, 0};
+                trials[count++] = (ScoredTrial){plain_score(fixture->ubm, &model, &tests[t]),
+                                                m / PANEL_TAKES == t / PANEL_TAKES, 0};
     }
     metrics_sort(trials, count);
     return metrics_measure(trials, count, NULL);
