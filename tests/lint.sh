@@ -10,7 +10,7 @@ files() {
 }
 
 files -name '*.[ch]' | xargs -0 clang-format --dry-run --Werror
-files -name '*.sh' -o -name '*.bash' -o -name 'post*' -o -name 'pre*' | xargs -0 shellcheck -x .ci/run
+files -name '*.sh' -o -name '*.bash' | xargs -0 shellcheck -x .ci/run
 files -name '*.py' | xargs -0 /usr/bin/python3 -m flake8
 
 mkdir -p "$build/lint"

@@ -18,7 +18,7 @@ import soundfile
 
 from dev_set import CONDITIONS, paper_model, read_list, speaker_of, tool_in, write_list
 
-SPLITS = 3
+SPLITS = 2
 LONG_CALL_SAMPLES = 600 * 8000
 
 

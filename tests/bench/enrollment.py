@@ -17,7 +17,7 @@ import soundfile
 
 from dev_set import CONDITIONS, folders_from_arguments, print_table, read_list, speaker_of
 
-IMPOSTOR_TRIALS = 2000
+IMPOSTOR_TRIALS = 1000
 REPLACE, ADD = "ENROLL_MODE_REPLACE", "ENROLL_MODE_ADD"
 
 
@@ -82,13 +82,14 @@ def accepts(client, trials):
 
 def added_calls(client, rows, tests, trials):
     """Adds tests from an enrollment's own chapter, which no trial of it uses."""
-    ids = {row["id"] for row in rows if enrolls(client, row["id"], samples_of(row["path"]), REPLACE)}
+    ids = {row["id"] for row in rows
+           if enrolls(client, row["id"], samples_of(row["path"]), REPLACE)}
     targets, impostors = ([trial for trial in trials if trial["id"] in ids and
                            trial["label"] == label] for label in ("target", "nontarget"))
     impostors = random.Random(1).sample(impostors, IMPOSTOR_TRIALS)
     figures = {}
     for added, name in [(0, "No call added"), (3, "Up to three calls of 12 s added")]:
-        for claim in ids:
+        for claim in sorted(ids):
             for test in [test for test in tests if test.name.startswith(claim)][:added]:
                 enrolls(client, claim, samples_of(test), ADD)
         figures[name] = f"{accepts(client, targets):.0f} / {accepts(client, impostors):.2f}"

@@ -12,7 +12,8 @@ enum {
     NEWTON_STEPS = 15,
     LEAST_ONE_VOICE_SCORES = 20
 };
-static const double TWO_VOICES_REFUSAL_RATE = 0.01;
+static const double TWO_VOICES_REFUSAL_RATE =
+    0.002; /* speech in real calls varies more than in lists */
 
 typedef struct {
     double gradient[LLR_TERMS];
