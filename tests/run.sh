@@ -36,9 +36,11 @@ build() {
     ninja -C "$directory" --quiet
 }
 
+# run_tests NAME PYTEST_OPTION...
 run_tests() {
     meson test -C "$BUILDS/$1" --no-rebuild --print-errorlogs --timeout-multiplier 10
-    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider tests/integration
+    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider \
+        tests/integration "${@:2}"
 }
 
 stage_plain() {
@@ -52,11 +54,12 @@ stage_lint() {
 }
 
 # Accuracy on the corpus is the same in every build, so it is measured in the plain one alone.
+# PostgreSQL's code is covered here by the cluster tests, without a second pass of the others.
 stage_sanitize() {
     build sanitize -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
     (
         unset TIMBRE_CORPUS
-        run_tests sanitize
+        run_tests sanitize -k 'not postgresql'
     )
 }
 
