@@ -13,6 +13,11 @@
 static const double MOST_WEIGHED_SECONDS = 60;
 static const float MOST_EARLIER_WEIGHT = 60;
 
+/* Lengths of a voiceprint: the least of one call's, after rounding, and the least that is made up
+ * for. */
+static const double SHORTEST_CALL = 0.99;
+static const double SHORTEST_MEAN = 0.6;
+
 /* The byte in a profile of a Gaussian that has an even share of the speech. */
 static const double EVEN_PROFILE = 48;
 
@@ -21,15 +26,14 @@ typedef struct {
     ByteMatrix cohort;
 } State;
 
-/* A voiceprint's payload and view: the weighted mean of its calls' embeddings. The mean is not
- * scaled back to unit length, so an impostor's raw score is the mean of those against each call,
- * and adding calls cannot inflate it. */
+/* A voiceprint's payload and view: the weighted mean of its calls' embeddings. */
 typedef struct {
     float weight;
     Neighbourhood neighbourhood;
     float scale;
     const int8_t *values;
     Span profile;
+    double gain; /* not stored */
 } Print;
 
 struct Tally {
@@ -80,6 +84,17 @@ static size_t profile_length(const State *state)
     return MIN(state->embedder.gaussians, PROFILE_MAX_BYTES);
 }
 
+/* A mean of several calls is shorter than one, which lowers every raw score. Scaling it back to
+ * unit length would lift impostors above the calibration, so it is scaled back half of the way. */
+static double gain_of(const Print *print, size_t width)
+{
+    int32_t squares = 0;
+    for (size_t i = 0; print->values && i < width; i++)
+        squares += print->values[i] * print->values[i];
+    const double length = MAX(print->scale * sqrt(squares), SHORTEST_MEAN);
+    return sqrt(MAX(SHORTEST_CALL / length, 1));
+}
+
 static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error *error)
 {
     const State *state = model->scorer_state;
@@ -92,6 +107,7 @@ static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error
     read_floats(payload, &print->neighbourhood.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
     read_floats(payload, &print->scale, 1, 0, 1);
     print->values = (const int8_t *)read_bytes(payload, state->cohort.width);
+    print->gain = gain_of(print, state->cohort.width);
     print->profile.size = profile_length(state);
     print->profile.bytes = read_bytes(payload, print->profile.size);
     return print;
@@ -156,7 +172,8 @@ static Score compare(const Tally *tally, const Voiceprint *voiceprint)
     const double raw = (double)print->scale * tally->embedding.scale *
                        tally->state->embedder.kernels->dot(print->values, tally->embedding.values,
                                                            tally->state->cohort.width);
-    const double tnorm = (raw - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
+    const double tnorm =
+        (raw * print->gain - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
     const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
     return (Score){raw, (tnorm + znorm) / 2};
 }
