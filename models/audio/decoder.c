@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "models/audio/sample.h"
+#include "models/audio/witness.h"
 #include "models/base/memory.h"
 
 enum {
@@ -17,6 +18,7 @@ struct Decoder {
     bool has_low_byte; /* a chunk ended in the middle of a sample */
     uint8_t low_byte;
     soxr_t resampler; /* NULL at AUDIO_RATE_HZ */
+    Witness witness;
 };
 
 static int16_t expand_ulaw(uint8_t byte)
@@ -87,10 +89,12 @@ static size_t resample(Decoder *decoder, const int16_t *input, size_t input_coun
 {
     float resampled[BLOCK_SAMPLES]; /* soxr's own integers would be dithered */
     size_t count = 0;
+    witness_watch(&decoder->witness, input, input_count);
     soxr_process(decoder->resampler, input, input_count, NULL, resampled,
                  MIN(capacity, BLOCK_SAMPLES), &count);
     for (size_t i = 0; i < count; i++)
         samples[i] = sample_round(resampled[i] * SAMPLE_FULL_SCALE);
+    witness_mark(&decoder->witness, samples, count);
     return count;
 }
 
@@ -120,6 +124,7 @@ Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
     if (!decoder)
         return NULL;
     decoder->encoding = encoding;
+    decoder->witness = (Witness){.input_hz = rate_hz, .output_hz = AUDIO_RATE_HZ};
     if (rate_hz == AUDIO_RATE_HZ || start_resampler(decoder, rate_hz, error))
         return decoder;
     free(decoder);
@@ -130,7 +135,7 @@ void decoder_free(Decoder *decoder)
 {
     if (decoder)
         soxr_delete(decoder->resampler);
-    free(decoder);
+    memory_wipe_free(decoder, sizeof *decoder);
 }
 
 size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *size, int16_t *samples,

@@ -1,5 +1,6 @@
 /* Turns a stream of audio bytes, in chunks of any size, into the engine's 8 kHz samples. The
- * samples do not depend on the chunking, and 8 kHz s16le passes through unchanged. */
+ * samples do not depend on the chunking, and 8 kHz s16le passes through unchanged. Wrongly decoded
+ * audio stays recognisable at any rate: see witness.h. */
 #pragma once
 
 #include <stddef.h>

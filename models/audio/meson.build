@@ -1,12 +1,16 @@
 soxr_dep = dependency('soxr')
 sndfile_dep = dependency('sndfile')
 
+format_dep = declare_dependency(
+  link_with: static_library('format', 'format.c', c_args: strict_args + ['-O3'], dependencies: base_dep),
+)
+
 # The daemon links only this half, so no file parser runs beside the voiceprints.
 decoder_dep = declare_dependency(
   link_with: static_library(
-    'decoder', 'decoder.c',
+    'decoder', 'decoder.c', 'witness.c',
     c_args: strict_args,
-    dependencies: [base_dep, soxr_dep],
+    dependencies: [base_dep, format_dep, soxr_dep],
   ),
   dependencies: [base_dep, soxr_dep],
 )

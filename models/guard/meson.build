@@ -16,10 +16,10 @@ gate_weights = custom_target(
 
 guard_dep = declare_dependency(
   link_with: static_library(
-    'guard', 'fingerprint.c', 'format.c', 'gate.c', 'gate_model.c', 'quality.c', gate_weights,
+    'guard', 'fingerprint.c', 'gate.c', 'gate_model.c', 'quality.c', gate_weights,
     c_args: strict_args + ['-O3'],
     link_with: guard_kernels,
-    dependencies: [simd_dep, crypto_dep],
+    dependencies: [simd_dep, crypto_dep, format_dep],
   ),
-  dependencies: [simd_dep, crypto_dep],
+  dependencies: [simd_dep, crypto_dep, format_dep],
 )

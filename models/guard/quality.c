@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "models/audio/format.h"
 #include "models/base/memory.h"
 #include "models/guard/block.h"
-#include "models/guard/format.h"
 
 #define MOST_WRONG_SHARE 0.25
 #define MOST_CLIPPED_SHARE 0.1
@@ -33,9 +33,11 @@ typedef struct {
 
 struct Quality {
     Measures recent[RECENT_BLOCKS];
-    FormatVotes all;
+    FormatVotes all; /* these two are of the latest recording, since each has its own format */
     FormatVotes speech;
-    double clipped_shares; /* these two are sums over the sounding blocks of speech */
+    bool earlier_wrong;
+    size_t speech_blocks;  /* that sound */
+    double clipped_shares; /* these two are sums over them */
     double ranges_db;
 };
 
@@ -99,9 +101,22 @@ static void vote(FormatVotes *votes, Format format)
     votes->wrong += format == FORMAT_WRONG;
 }
 
+static bool format_is_wrong(const Quality *quality)
+{
+    const FormatVotes votes =
+        quality->speech.sounding >= AMPLE_SPEECH_BLOCKS ? quality->speech : quality->all;
+    return quality->earlier_wrong ||
+           (double)votes.wrong >
+               MOST_WRONG_SHARE * (double)MAX(votes.sounding, LEAST_SPEECH_BLOCKS);
+}
+
 static void hear_block(void *context, const Block *block)
 {
     Quality *quality = context;
+    if (block->index == 0) {
+        quality->earlier_wrong = format_is_wrong(quality);
+        quality->all = quality->speech = (FormatVotes){0};
+    }
     Measures *latest = &quality->recent[block->index % RECENT_BLOCKS];
     *latest = measure(block);
     vote(&quality->all, latest->format);
@@ -111,6 +126,7 @@ static void hear_block(void *context, const Block *block)
     if (settled->format == FORMAT_SILENT)
         return;
     vote(&quality->speech, settled->format);
+    quality->speech_blocks++;
     const size_t count = MIN(block->index + 1, RECENT_BLOCKS);
     if (is_loud(settled, quality->recent, count))
         quality->clipped_shares += settled->clipped_share;
@@ -132,10 +148,9 @@ void quality_free(Quality *quality)
 
 bool quality_problem(const Quality *quality, Reason *reason)
 {
-    const size_t blocks = quality->speech.sounding;
-    const FormatVotes votes = blocks >= AMPLE_SPEECH_BLOCKS ? quality->speech : quality->all;
+    const size_t blocks = quality->speech_blocks;
     const bool judged = blocks >= LEAST_SPEECH_BLOCKS;
-    if ((double)votes.wrong > MOST_WRONG_SHARE * (double)votes.sounding)
+    if (format_is_wrong(quality))
         *reason = REASON_WRONG_FORMAT;
     else if (judged && quality->clipped_shares > MOST_CLIPPED_SHARE * (double)blocks)
         *reason = REASON_CLIPPED;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "models/audio/format.h"
 #include "models/base/memory.h"
-#include "models/guard/format.h"
 #include "server/runtime/clock.h"
 #include "server/service/switchboard.h"
 

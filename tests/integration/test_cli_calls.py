@@ -8,6 +8,7 @@ import pytest
 
 import voices
 from cli_support import (answer, complaint, enrollment_file, printed, start_live, take_file, timbre)
+from raw_audio import DECLARABLE, ENCODINGS, at_rate
 from wire import PATIENCE
 
 
@@ -71,6 +72,27 @@ def test_a_file_scores_the_same_however_it_is_stored(daemon, bank, tmp_path):
     assert score("16.s16", "--raw", "s16le", "--rate", "16000",
                  sox=[take, "-r", "16000"]) == pytest.approx(plain, rel=0.1)
     assert "--channel" in complaint(daemon.cli("verify", "alice", tmp_path / "legs.wav"))
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 48000])
+def test_only_the_declared_encoding_is_heard(daemon, tmp_path, rate):
+    samples, path = at_rate(voices.speech("fr", 30, 4), rate), tmp_path / "audio"
+    for sent, encode in ENCODINGS.items():
+        path.write_bytes(encode(samples))
+        for declared in DECLARABLE:
+            result = answer(daemon, "enroll", "june", path, "--raw", declared, "--rate", str(rate),
+                            status=3)
+            expected = "too_little_speech" if sent == declared else "wrong_format"
+            assert result["reason"] == expected, (sent, declared)
+
+
+def test_one_wrong_recording_among_good_ones_enrolls_nothing(daemon, tmp_path):
+    good, bad = tmp_path / "good", tmp_path / "bad"
+    good.write_bytes(ENCODINGS["ulaw"](at_rate(voices.enrollment("en"), 8000)))
+    bad.write_bytes(ENCODINGS["alaw"](at_rate(voices.speech("en", 30, 5), 8000)))
+    for files in [(good, bad), (bad, good)]:
+        result = answer(daemon, "enroll", "alice", *files, "--raw", "ulaw", status=3)
+        assert result["reason"] == "wrong_format"
 
 
 def test_a_live_pipe_is_decided_while_it_is_open(daemon, bank):

@@ -79,8 +79,8 @@ def encode(samples: Samples, kind: str) -> bytes:
     return sox('-D', *SOX_RAW, '-', '-t', kind, '-', given=samples.tobytes())
 
 
-def decode(coded: bytes, kind: str, rate: int = RATE) -> Samples:
-    raw = sox('-D', '-t', kind, '-r', str(rate), '-c', '1', '-', *SOX_RAW, '-', given=coded)
+def decode(coded: bytes, kind: str) -> Samples:
+    raw = sox('-D', '-t', kind, '-r', str(RATE), '-c', '1', '-', *SOX_RAW, '-', given=coded)
     return np.frombuffer(raw, np.int16)
 
 

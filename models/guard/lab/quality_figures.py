@@ -1,6 +1,5 @@
 """What the quality check makes of honest, spoilt and wrongly decoded audio."""
 
-import base64
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Callable
 import numpy as np
 
 import audio
-from audio import at_level, decode, encode, recode, to_samples
+from audio import at_level, decode, recode, to_samples
 from bridge import BLOCK, PROBLEMS, RATE, Bridge, Samples
 from material import Material, pieces
 
@@ -46,27 +45,13 @@ CHANGES: dict[str, Change] = {
     'hiss 5 dB up': with_hiss(-5),
     'driven to 0 dBFS': levelled(0),
     'driven to +10 dBFS, then turned down': lambda x: levelled(-26)(levelled(10)(x)),
-    'µ-law as linear': lambda x: recode(x, 'ul', 's16'),
-    'A-law as linear': lambda x: recode(x, 'al', 's16'),
-    'linear as µ-law': lambda x: recode(x, 's16', 'ul'),
-    'linear as A-law': lambda x: recode(x, 's16', 'al'),
-    'µ-law as A-law': lambda x: recode(x, 'ul', 'al'),
-    'A-law as µ-law': lambda x: recode(x, 'al', 'ul'),
-    'swapped bytes': lambda x: x.byteswap(),
     'swapped bytes at -50 dBFS': lambda x: levelled(-50)(x).byteswap(),
-    '8-bit as linear': lambda x: recode(x, 'u8', 's16'),
-    'floats as linear': lambda x: recode(x, 'f32', 's16'),
-    'base64 as linear': lambda x: decode(base64.b64encode(x.tobytes()), 's16'),
-    'base64 as µ-law': lambda x: decode(base64.b64encode(encode(x, 'ul')), 'ul'),
     'hex as linear': lambda x: decode(x.tobytes().hex().encode(), 's16'),
     'prose as linear': lambda x: decode(prose(x), 's16'),
     'prose as A-law': lambda x: decode(prose(x), 'al'),
     'GSM as linear': lambda x: recode(x, 'gsm', 's16'),
     'zlib as linear': lambda x: decode(zlib.compress(x.tobytes(), 1), 's16'),
     'zlib as µ-law': lambda x: decode(zlib.compress(x.tobytes(), 1), 'ul'),
-    'µ-law as linear at 16 kHz': lambda x: decode(encode(np.tile(x, 2), 'ul'), 's16', 2 * RATE),
-    'swapped bytes at 16 kHz': lambda x: decode(x.repeat(2).byteswap().tobytes(), 's16', 2 * RATE),
-    'µ-law as A-law at 16 kHz': lambda x: decode(encode(x, 'ul'), 'al', 2 * RATE),
 }
 
 

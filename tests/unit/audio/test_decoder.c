@@ -7,7 +7,7 @@
 #include "models/base/rng.h"
 
 enum {
-    MOST_SAMPLES = 48000
+    MOST_SAMPLES = 96000
 };
 
 static const uint32_t RATES_HZ[] = {8000, 8001, 11025, 12000, 16000, 44100, 48000, 96000, 192000};
@@ -35,11 +35,11 @@ static size_t decode(Encoding encoding, uint32_t rate_hz, const void *input, siz
 static void chunking_changes_nothing(void **state)
 {
     (void)state;
-    static uint8_t input[9001];
+    static uint8_t input[36001];
     static int16_t whole[MOST_SAMPLES], pieces[MOST_SAMPLES];
     Rng rng = rng_new(1, 0);
     for (size_t i = 0; i < sizeof input; i++)
-        input[i] = (uint8_t)rng_next(&rng);
+        input[i] = (uint8_t)rng_next(&rng); /* a wrong format, which the witness comes to mark */
     const size_t cuts[][2] = {{1, 1}, {1, 500}, {3, 2}, {321, 160}, {sizeof input, 1}};
     for (Encoding encoding = ENCODING_S16LE; encoding <= ENCODING_ALAW; encoding++)
         for (size_t r = 0; r < COUNT_OF(RATES_HZ); r++) {

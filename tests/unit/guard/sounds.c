@@ -134,10 +134,10 @@ double sound_rms(Audio audio)
     return sqrt(sum / (double)audio.count);
 }
 
-Audio sound_decode(Span bytes, Encoding encoding)
+Audio sound_decode(Span bytes, Encoding encoding, uint32_t rate_hz)
 {
     Error error;
-    Decoder *decoder = decoder_new(encoding, AUDIO_RATE_HZ, &error);
+    Decoder *decoder = decoder_new(encoding, rate_hz, &error);
     require(decoder);
     Audio audio = sound_new(bytes.size);
     const size_t capacity = audio.count + 1;
@@ -158,7 +158,8 @@ Span sound_encode(Audio audio, Encoding encoding)
     uint8_t rising[128];
     for (size_t i = 0; i < sizeof rising; i++)
         rising[i] = (uint8_t)(i ^ (encoding == ENCODING_ULAW ? 0xFF : 0xD5));
-    const int16_t *values = sound_decode((Span){rising, sizeof rising}, encoding).samples;
+    const int16_t *values =
+        sound_decode((Span){rising, sizeof rising}, encoding, AUDIO_RATE_HZ).samples;
     uint8_t *bytes = own(malloc(audio.count + 1));
     for (size_t i = 0; i < audio.count; i++) {
         size_t at = 0;

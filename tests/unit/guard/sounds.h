@@ -41,7 +41,7 @@ Audio sound_scale(Audio audio, double gain, int offset);
 double sound_rms(Audio audio);
 
 Span sound_encode(Audio audio, Encoding encoding);
-Audio sound_decode(Span bytes, Encoding encoding);
+Audio sound_decode(Span bytes, Encoding encoding, uint32_t rate_hz);
 
 /* Through the simulated call that `seed` draws. */
 Audio sound_line(Audio audio, uint64_t seed);

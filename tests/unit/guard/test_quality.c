@@ -11,7 +11,7 @@ static const Encoding encodings[] = {ENCODING_S16LE, ENCODING_ULAW, ENCODING_ALA
 
 static Audio recode(Audio audio, Encoding sent_as, Encoding taken_as)
 {
-    return sound_decode(sound_encode(audio, sent_as), taken_as);
+    return sound_decode(sound_encode(audio, sent_as), taken_as, AUDIO_RATE_HZ);
 }
 
 static Audio short_voice(size_t number)
@@ -67,13 +67,33 @@ static void every_wrong_encoding_is_seen(void **state)
     }
 }
 
+/* As mu-law at 16 kHz. */
+static Audio resampled(Audio audio)
+{
+    Audio twice = sound_join(audio, audio);
+    for (size_t i = 0; i < twice.count; i++)
+        twice.samples[i] = audio.samples[i / 2];
+    return sound_decode(sound_encode(twice, ENCODING_ULAW), ENCODING_ULAW, 16000);
+}
+
+static void resampling_hides_no_wrong_encoding_and_speech_after_it_counts(void **state)
+{
+    const Audio speech = short_voice(1);
+    const Audio wrong = recode(speech, ENCODING_ALAW, ENCODING_ULAW);
+    assert_problem(resampled(speech), NO_PROBLEM);
+    assert_problem(resampled(wrong), REASON_WRONG_FORMAT);
+    const Findings after = check_audio(*state, resampled(sound_join(wrong, sound_voice(2))));
+    assert_int_equal(after.problem, NO_PROBLEM);
+    assert_true(after.speech_seconds > 15 && after.speech_seconds < 21);
+}
+
 static void swapped_or_shifted_bytes_are_seen(void **state)
 {
     const double gains[] = {1, 0.1, 0.01};
     for (size_t i = 0; i < COUNT_OF(gains); i++) {
         const Audio audio = sound_scale(short_voice(i), gains[i], 0);
         const Span bytes = sound_encode(audio, ENCODING_S16LE);
-        assert_problem(sound_decode((Span){bytes.bytes + 1, bytes.size - 2}, ENCODING_S16LE),
+        assert_problem(sound_decode((Span){bytes.bytes + 1, bytes.size - 2}, ENCODING_S16LE, 8000),
                        REASON_WRONG_FORMAT);
         for (size_t at = 0; at < audio.count; at++)
             audio.samples[at] = (int16_t)__builtin_bswap16((uint16_t)audio.samples[at]);
@@ -91,8 +111,8 @@ static void text_and_random_bytes_are_seen(void **state)
     for (size_t i = 0; i < sizeof noise; i++)
         noise[i] = (uint8_t)rng_below(&rng, 256);
     for (size_t e = 0; e < COUNT_OF(encodings); e++) {
-        assert_problem(sound_decode((Span){text, length}, encodings[e]), REASON_WRONG_FORMAT);
-        assert_problem(sound_decode((Span){noise, sizeof noise}, encodings[e]),
+        assert_problem(sound_decode((Span){text, length}, encodings[e], 8000), REASON_WRONG_FORMAT);
+        assert_problem(sound_decode((Span){noise, sizeof noise}, encodings[e], 44100),
                        REASON_WRONG_FORMAT);
     }
 }
@@ -137,6 +157,7 @@ int main(void)
         cmocka_unit_test(honest_calls_have_no_problem),
         cmocka_unit_test(sounds_without_speech_have_no_problem),
         cmocka_unit_test(every_wrong_encoding_is_seen),
+        cmocka_unit_test(resampling_hides_no_wrong_encoding_and_speech_after_it_counts),
         cmocka_unit_test(swapped_or_shifted_bytes_are_seen),
         cmocka_unit_test(text_and_random_bytes_are_seen),
         cmocka_unit_test(clipping_is_seen_at_any_level),

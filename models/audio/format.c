@@ -1,4 +1,4 @@
-#include "models/guard/format.h"
+#include "models/audio/format.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -38,18 +38,6 @@ static Outline outline(const int16_t *samples)
     return seen;
 }
 
-/* Swapping would also smooth a square wave, or clipped audio, whose low bytes happen to be alike.
- */
-static bool is_swapped(const int16_t *samples, Outline seen)
-{
-    if (2 * seen.swapped_roughness >= seen.roughness)
-        return false;
-    int extremes = 0;
-    for (size_t i = 0; i < COUNT; i++)
-        extremes += samples[i] == seen.lowest || samples[i] == seen.highest;
-    return extremes < COUNT / 4;
-}
-
 /* Whether the samples fill the range, and are as far apart as random ones: a third of it. */
 static bool is_random(const int16_t *samples, Outline seen)
 {
@@ -85,6 +73,61 @@ static bool bytes_are_alike(const int16_t *samples, Outline seen)
     }
     return 2 * jumps > COUNT && 9 * difference < 4 * jumps && clipped < 2 &&
            (!even || is_random(samples, seen));
+}
+
+/* Quiet audio of one byte a sample: but for its top bit, each byte is close to the next. */
+static bool bytes_are_close(const int16_t *samples)
+{
+    int loud = 0;
+    int distance = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        const int gap = (samples[i] - (samples[i] >> 8)) & MAGNITUDE;
+        const int counts = abs(samples[i]) >= 512;
+        loud += counts;
+        distance += counts * MIN(gap, SIGN - gap);
+    }
+    return loud >= COUNT / 4 && distance < 12 * loud;
+}
+
+static bool bytes_are_ascii(const int16_t *samples)
+{
+    int bits = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        bits |= samples[i];
+    return !(bits & (SIGN << 8 | SIGN));
+}
+
+/* The low bytes of a square wave, or of clipped audio, can happen to fit any pattern. */
+static bool is_flat(const int16_t *samples, Outline seen)
+{
+    int extremes = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        extremes += samples[i] == seen.lowest || samples[i] == seen.highest;
+    return extremes >= COUNT / 4;
+}
+
+static bool words_are_wrong(const int16_t *samples, Outline seen)
+{
+    const bool wide = seen.highest - seen.lowest > 1024;
+    return ((2 * seen.swapped_roughness < seen.roughness ||
+             (wide && (bytes_are_close(samples) || bytes_are_ascii(samples)))) &&
+            !is_flat(samples, seen)) ||
+           (seen.roughness > 1024 * COUNT && bytes_are_alike(samples, seen));
+}
+
+/* The upper half of a float is zero, or has an exponent that audio could have. */
+static bool is_floats(const int16_t *samples)
+{
+    int upper[2] = {0};
+    int zeros[2] = {0};
+    for (size_t i = 0; i < COUNT; i += 2)
+        for (size_t parity = 0; parity < 2; parity++) {
+            const int size = samples[i + parity] & INT16_MAX;
+            upper[parity] += size >= 0x3000 && size < 0x4800;
+            zeros[parity] += size == 0;
+        }
+    const size_t half = upper[1] > upper[0];
+    return upper[half] + zeros[half] == COUNT / 2 && upper[half] > 2 * upper[!half] + 16;
 }
 
 /* These give the 7-bit magnitude that decodes to `size`, or -1 if none does. */
@@ -137,15 +180,37 @@ static int variety(const uint8_t *codes)
     return count;
 }
 
-/* In 16-bit audio every other byte is a high one, which moves far less than its neighbours. */
+/* In 16-bit audio and in floats, the highest byte moves far less than the others. */
 static bool alternates(const uint8_t *codes, uint8_t mask)
 {
-    int roughness[2] = {0};
-    for (size_t i = 2; i < COUNT; i += 2)
-        for (size_t parity = 0; parity < 2; parity++)
-            roughness[parity] +=
-                abs((int8_t)(codes[i + parity] ^ mask) - (int8_t)(codes[i + parity - 2] ^ mask));
-    return 3 * MIN(roughness[0], roughness[1]) < MAX(roughness[0], roughness[1]);
+    int roughness[4] = {0};
+    for (size_t i = 4; i < COUNT; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            roughness[k] += abs((int8_t)(codes[i + k] ^ mask) - (int8_t)(codes[i + k - 4] ^ mask));
+    return 3 * MIN(MIN(roughness[0], roughness[1]), MIN(roughness[2], roughness[3])) + COUNT / 4 <
+           MAX(MAX(roughness[0], roughness[1]), MAX(roughness[2], roughness[3]));
+}
+
+/* The sum of the steps in rank, where positive codes invert `up` and negative ones `down`. Decoding
+ * loses the sign of a zero; it is taken as negative, which unsigned bytes often give. */
+static int rank_roughness(const uint8_t *codes, uint8_t up, uint8_t down)
+{
+    uint8_t ranks[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        ranks[i] = codes[i] == SIGN ? down : codes[i] ^ (codes[i] & SIGN ? up : down);
+    int sum = 0;
+    for (size_t i = 1; i < COUNT; i++)
+        sum += abs(ranks[i] - ranks[i - 1]);
+    return sum;
+}
+
+/* Quiet audio in the other law, or in unsigned bytes, leaps at each change of sign. */
+static bool leaps(const uint8_t *codes, uint8_t mask)
+{
+    const uint8_t other = ULAW_MASK ^ ALAW_MASK;
+    return 3 * MIN(rank_roughness(codes, other, other ^ MAGNITUDE),
+                   rank_roughness(codes, mask, mask)) <
+           rank_roughness(codes, 0, MAGNITUDE);
 }
 
 /* ASCII has no top bit. Nor has audio with a large DC offset, but that cannot be so rough. */
@@ -175,9 +240,9 @@ static bool is_other_law(const uint8_t *codes, int roughness)
 static bool codes_are_wrong(const uint8_t *codes, uint8_t mask)
 {
     const int roughness = magnitude_roughness(codes, 0);
-    return (is_other_law(codes, roughness) || roughness > 36 * COUNT || alternates(codes, mask) ||
-            is_text(codes, mask)) &&
-           variety(codes) >= 16;
+    return leaps(codes, mask) || (alternates(codes, mask) && variety(codes) >= 5) ||
+           ((is_other_law(codes, roughness) || roughness > 36 * COUNT || is_text(codes, mask)) &&
+            variety(codes) >= 16);
 }
 
 /* A sine can beat against the sampling rate in ways that look like data. Each of its steps is in
@@ -204,9 +269,10 @@ Format format_judge(const int16_t samples[FORMAT_SAMPLES])
         return FORMAT_SILENT;
     uint8_t codes[COUNT];
     bool wrong = false;
-    if (seen.step_bits & 3) /* never so in G.711 or 8-bit audio */
-        wrong = is_swapped(samples, seen) ||
-                (seen.roughness > 1024 * COUNT && bytes_are_alike(samples, seen));
+    if (seen.roughness > 1024 * COUNT && is_floats(samples))
+        wrong = true;
+    else if (seen.step_bits & 3) /* never so in G.711 or 8-bit audio */
+        wrong = words_are_wrong(samples, seen);
     else if (recover_codes(samples, alaw_magnitude, codes))
         wrong = codes_are_wrong(codes, ALAW_MASK);
     else if (recover_codes(samples, ulaw_magnitude, codes))
