@@ -8,7 +8,7 @@
 static const Lanes FLOOR = {{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}};
 
 typedef struct {
-    Lanes log_bands[BANDS_MAX];
+    Lanes cepstra[CEPSTRA_MAX];
     Lanes lpcc[LPC_MAX_ORDER];
     Lanes single[SOURCE_KINDS]; /* the kinds that have one value */
 } Measures;
@@ -18,6 +18,18 @@ size_t sources_span_samples(const FrontEndPlan *plan)
     return (LANES - 1) * plan->hop_samples + ROUND_UP(plan->frame_samples, LANES);
 }
 
+static void measure_cepstra(const FrontEndPlan *plan, const Lanes *power, Lanes *cepstra)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < plan->source_count; s++)
+        if (plan->sources[s].kind == SOURCE_CEPSTRUM)
+            count = MAX(count, plan->sources[s].number + 1U);
+    Lanes log_bands[BANDS_MAX];
+    plan->spectrum->weigh(plan->bands, plan->config.bands, power, log_bands);
+    plan->spectrum->log(log_bands, plan->config.bands, &FLOOR);
+    plan->spectrum->weigh(plan->cosines, count, log_bands, cepstra);
+}
+
 static void measure_spectrum(const FrontEndPlan *plan, const Lanes *frames, Measures *measures)
 {
     const bool periodicity = plan->uses[SOURCE_PITCH] || plan->uses[SOURCE_VOICING];
@@ -25,10 +37,8 @@ static void measure_spectrum(const FrontEndPlan *plan, const Lanes *frames, Meas
         return;
     Lanes power[BINS_MAX];
     plan->spectrum->power(&plan->fft, frames, plan->frame_samples, power);
-    if (plan->uses[SOURCE_CEPSTRUM]) {
-        plan->spectrum->weigh(plan->bands, plan->config.bands, power, measures->log_bands);
-        plan->spectrum->log(measures->log_bands, plan->config.bands, &FLOOR);
-    }
+    if (plan->uses[SOURCE_CEPSTRUM])
+        measure_cepstra(plan, power, measures->cepstra);
     if (periodicity)
         pitch_measure(&plan->pitch, plan->spectrum, plan->analysis, power,
                       &measures->single[SOURCE_PITCH], &measures->single[SOURCE_VOICING]);
@@ -39,8 +49,7 @@ static void pick_sources(const FrontEndPlan *plan, const Measures *measures, Lan
     for (size_t s = 0; s < plan->source_count; s++) {
         const Feature source = plan->sources[s];
         if (source.kind == SOURCE_CEPSTRUM)
-            plan->spectrum->weigh(&plan->cosines[source.number], 1, measures->log_bands,
-                                  &sources[s]);
+            sources[s] = measures->cepstra[source.number];
         else if (source.kind == SOURCE_LPCC)
             sources[s] = measures->lpcc[source.number - 1];
         else

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/simd/transpose.h"
 #include "models/simd/vector.h"
 
 /* Eight sums at a time hide the latency of a multiply-add and still fit in registers. */
@@ -94,6 +95,28 @@ static void score_chosen(const Lanes *blocks, const Choices *chosen, size_t coun
     }
 }
 
+static void peaks(const Lanes *scores, size_t block_count, Lanes *out)
+{
+    for (size_t lane = 0; lane < LANES; lane += WIDTH) {
+        for (size_t b = 0; b < block_count; b++) {
+            Floats square[WIDTH];
+            UNROLL
+            for (size_t f = 0; f < WIDTH; f++) {
+                const float *block = scores[(lane + f) * block_count + b].lane;
+                square[f] = load(block);
+                UNROLL
+                for (size_t v = 1; v < VECTORS; v++)
+                    square[f] = maximum(square[f], load(block + v * WIDTH));
+            }
+            transpose(square);
+            UNROLL
+            for (size_t i = 1; i < WIDTH; i++)
+                square[0] = maximum(square[0], square[i]);
+            store(out[b].lane + lane, square[0]);
+        }
+    }
+}
+
 /* Each value becomes an integer of the same order that carries its position in its lowest bits, so
  * that an insertion sort made of maxima and minima moves both at once, without a branch. */
 INLINE void select_top(const Lanes *values, size_t count, size_t top, Choices *best)
@@ -152,12 +175,12 @@ static void softmax(Lanes *values, size_t count, Lanes *log_total)
 static float softmax_frame(Lanes *blocks, size_t count)
 {
     float *values = (float *)blocks;
-    Floats peaks = load(values);
+    Floats tops = load(values);
     for (size_t i = WIDTH; i < count * LANES; i += WIDTH)
-        peaks = maximum(peaks, load(values + i));
-    float highest = peaks[0];
+        tops = maximum(tops, load(values + i));
+    float highest = tops[0];
     for (int i = 1; i < WIDTH; i++)
-        highest = peaks[i] > highest ? peaks[i] : highest;
+        highest = tops[i] > highest ? tops[i] : highest;
     Floats totals = {0};
     for (size_t i = 0; i < count * LANES; i += WIDTH) {
         const Floats likelihood = exponential(load(values + i) - highest);
@@ -215,6 +238,7 @@ const GaussianKernels ISA_TABLE(gaussian_kernels) = {
     .expand = expand,
     .score_all = score_all,
     .score_chosen = score_chosen,
+    .peaks = peaks,
     .select = select_any,
     .softmax = softmax,
     .softmax_frame = softmax_frame,

@@ -31,6 +31,9 @@ typedef struct {
     void (*score_chosen)(const Lanes *blocks, const Choices *chosen, size_t count,
                          const float *terms, size_t term_count, Lanes *out);
 
+    /* out[b].lane[f] is the highest of scores[f * block_count + b]. */
+    void (*peaks)(const Lanes *scores, size_t block_count, Lanes *out);
+
     /* The positions of each lane's `top` highest values, highest first. Values that agree to one
      * part in 2^23 / count may be taken in either order. */
     void (*select)(const Lanes *values, size_t count, size_t top, Choices *best);

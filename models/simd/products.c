@@ -2,28 +2,59 @@
 
 #include "models/simd/vector.h"
 
-/* The products that 32-bit lanes can sum. */
 enum {
-    EXACT_LENGTH = 4096
+    EXACT_LENGTH = 4096, /* the products that 32-bit lanes can sum */
+    AHEAD_BYTES = 512
 };
+
+/* A prefetch cannot fault, so the address need not be within `from`'s array. */
+INLINE void prefetch(const int8_t *from, size_t bytes_on)
+{
+    __builtin_prefetch((const void *)((uintptr_t)from + bytes_on), 0, 2); // NOLINT(*-no-int-to-ptr)
+}
+
+INLINE void dot_tile(size_t count, const int8_t *const *rows, const int16_t *vector, size_t length,
+                     float *out)
+{
+    Floats totals[DOT_ROWS] = {0};
+    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
+        const size_t end = length - first < EXACT_LENGTH ? length : first + EXACT_LENGTH;
+        Ints sums[DOT_ROWS] = {0};
+        for (size_t unit = first; unit < end; unit += DOT_UNIT) {
+            UNROLL
+            for (size_t r = 0; r < count; r++) {
+                prefetch(rows[r], unit + AHEAD_BYTES);
+                UNROLL
+                for (size_t i = unit; i < unit + DOT_UNIT; i += 2 * WIDTH) {
+                    Shorts values;
+                    memcpy(&values, vector + i, sizeof values);
+                    sums[r] += multiply_pairs(load_bytes(rows[r] + i), values);
+                }
+            }
+        }
+        UNROLL
+        for (size_t r = 0; r < count; r++)
+            totals[r] += __builtin_convertvector(sums[r], Floats);
+    }
+    for (size_t r = 0; r < count; r++)
+        out[r] = lane_sum(totals[r]);
+}
 
 static float dot(const int8_t *row, const int16_t *vector, size_t length)
 {
-    Floats total = {0};
-    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
-        const size_t end = length - first < EXACT_LENGTH ? length : first + EXACT_LENGTH;
-        Ints sums = {0};
-        for (size_t unit = first; unit < end; unit += DOT_UNIT) {
-            UNROLL
-            for (size_t i = 0; i < DOT_UNIT; i += 2 * WIDTH) {
-                Shorts values;
-                memcpy(&values, vector + unit + i, sizeof values);
-                sums += multiply_pairs(load_bytes(row + unit + i), values);
-            }
-        }
-        total += __builtin_convertvector(sums, Floats);
-    }
-    return lane_sum(total);
+    float product;
+    dot_tile(1, &row, vector, length, &product);
+    return product;
+}
+
+static void dots(const int8_t *const *rows, size_t count, const int16_t *vector, size_t length,
+                 float *out)
+{
+    size_t r = 0;
+    for (; r + DOT_ROWS <= count; r += DOT_ROWS)
+        dot_tile(DOT_ROWS, rows + r, vector, length, out + r);
+    for (; r < count; r++)
+        out[r] = dot(rows[r], vector, length);
 }
 
 INLINE Floats load_bytes_as_floats(const int8_t *from)
@@ -46,7 +77,10 @@ INLINE void add_some_rows(const int8_t *rows, const float *restrict weights, siz
         UNROLL
         for (size_t v = 0; v < VECTORS; v++)
             sums[v] = load(sum + i + v * WIDTH);
+        UNROLL
         for (size_t r = 0; r < count; r++) {
+            if (count == DOT_ROWS) /* the next rows arrive while these are added */
+                prefetch(rows, (count + r) * length + i);
             UNROLL
             for (size_t v = 0; v < VECTORS; v++)
                 sums[v] += weights[r] * load_bytes_as_floats(rows + r * length + i + v * WIDTH);
@@ -60,9 +94,11 @@ INLINE void add_some_rows(const int8_t *rows, const float *restrict weights, siz
 static void add_rows(const int8_t *rows, const float *weights, size_t count, size_t length,
                      float *sum)
 {
-    /* One long row is spelt out, so that its loop over rows goes away. */
+    /* The usual counts of long rows are spelt out, so that the loop over rows goes away. */
     if (count == 1)
         add_some_rows(rows, weights, 1, length, sum);
+    else if (count == DOT_ROWS)
+        add_some_rows(rows, weights, DOT_ROWS, length, sum);
     else
         add_some_rows(rows, weights, count, length, sum);
 }
@@ -95,6 +131,7 @@ static void narrow(const float *values, size_t length, float gain, int16_t *out)
 
 const ProductKernels ISA_TABLE(product_kernels) = {
     .dot = dot,
+    .dots = dots,
     .add_rows = add_rows,
     .measure = measure,
     .narrow = narrow,

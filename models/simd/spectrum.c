@@ -1,7 +1,13 @@
 #include "models/simd/spectrum.h"
 
+#include <stdbool.h>
+
 #include "models/simd/transpose.h"
 #include "models/simd/vector.h"
+
+enum {
+    WEIGH_TILE = 8 / VECTORS /* rows at a time: eight sums keep the multipliers busy */
+};
 
 typedef struct {
     Floats re, im;
@@ -151,18 +157,45 @@ static void power(const FftPlan *plan, const Lanes *frames, size_t length, Lanes
     }
 }
 
-static void weigh(const BandRow *rows, size_t row_count, const Lanes *in, Lanes *out)
+/* The rows must cover the same inputs. */
+INLINE void weigh_tile(const BandRow *rows, size_t row_count, const Lanes *in, Lanes *out)
 {
-    for (size_t r = 0; r < row_count; r++) {
-        Floats sum[VECTORS] = {0};
-        for (size_t i = 0; i < rows[r].count; i++) {
+    Floats sums[WEIGH_TILE][VECTORS] = {0};
+    in += rows->first;
+    for (size_t i = 0; i < rows->count; i++) {
+        UNROLL
+        for (size_t r = 0; r < row_count; r++) {
             UNROLL
             for (int v = 0; v < VECTORS; v++)
-                sum[v] += rows[r].weights[i] * load(in[rows[r].first + i].lane + v * WIDTH);
+                sums[r][v] += rows[r].weights[i] * load(in[i].lane + v * WIDTH);
         }
+    }
+    UNROLL
+    for (size_t r = 0; r < row_count; r++) {
         UNROLL
         for (int v = 0; v < VECTORS; v++)
-            store(out[r].lane + v * WIDTH, sum[v]);
+            store(out[r].lane + v * WIDTH, sums[r][v]);
+    }
+}
+
+INLINE bool make_a_tile(const BandRow *rows, size_t row_count)
+{
+    bool alike = row_count >= WEIGH_TILE;
+    for (size_t r = 1; alike && r < WEIGH_TILE; r++)
+        alike = rows[r].first == rows->first && rows[r].count == rows->count;
+    return alike;
+}
+
+static void weigh(const BandRow *rows, size_t row_count, const Lanes *in, Lanes *out)
+{
+    for (size_t r = 0; r < row_count;) {
+        if (make_a_tile(rows + r, row_count - r)) {
+            weigh_tile(rows + r, WEIGH_TILE, in, out + r);
+            r += WEIGH_TILE;
+        } else {
+            weigh_tile(rows + r, 1, in, out + r);
+            r++;
+        }
     }
 }
 

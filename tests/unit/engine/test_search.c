@@ -68,7 +68,7 @@ static void check_search(Ubm *ubm, FrameSet frames, size_t count, size_t width)
 static void the_search_finds_the_best_in_its_window(void **state)
 {
     (void)state;
-    const size_t shapes[][2] = {{16, 1}, {48, 7}, {144, 36}, {80, 65}};
+    const size_t shapes[][2] = {{16, 1}, {48, 7}, {144, 36}, {80, 65}, {400, 12}};
     Rng rng = rng_new(1, 0);
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         Gmm *gmm = random_mixture(&rng, shapes[i][0], shapes[i][1]);

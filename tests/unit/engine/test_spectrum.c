@@ -2,6 +2,7 @@
 
 #include <complex.h>
 
+#include "models/base/memory.h"
 #include "models/base/rng.h"
 #include "models/simd/spectrum.h"
 
@@ -57,9 +58,11 @@ static void power_matches_a_plain_transform(void **state)
 static void weighing_and_logarithms_match_doubles(void **state)
 {
     (void)state;
-    const float weights[] = {0.25F, 2, 0.5F};
-    const BandRow rows[] = {{0, 1, weights}, {2, 3, weights}, {4, 0, weights}};
-    Lanes in[5], out[3], floor;
+    const float weights[] = {0.25F, 2, 0.5F, 3, 1, 7, 0.125F};
+    BandRow rows[22] = {{0, 1, weights}, {2, 3, weights}, {4, 0, weights}};
+    for (size_t r = 3; r < COUNT_OF(rows); r++) /* runs that cover the same inputs */
+        rows[r] = (BandRow){r / 12, 3, weights + r % 5};
+    Lanes in[5], out[COUNT_OF(rows)], floor;
     Rng rng = rng_new(2, 0);
     for (size_t lane = 0; lane < LANES; lane++) {
         floor.lane[lane] = 1e-9F;
@@ -67,13 +70,13 @@ static void weighing_and_logarithms_match_doubles(void **state)
             in[i].lane[lane] = (float)exp(rng_uniform(&rng, -25, 25));
     }
     for (Isa isa = ISA_BASELINE; isa <= isa_best(); isa++) {
-        spectrum_kernels(isa)->weigh(rows, 3, in, out);
-        spectrum_kernels(isa)->log(out, 3, &floor);
-        for (size_t r = 0; r < 3; r++) {
+        spectrum_kernels(isa)->weigh(rows, COUNT_OF(rows), in, out);
+        spectrum_kernels(isa)->log(out, COUNT_OF(rows), &floor);
+        for (size_t r = 0; r < COUNT_OF(rows); r++) {
             for (size_t lane = 0; lane < LANES; lane++) {
                 double sum = 1e-9;
                 for (size_t i = 0; i < rows[r].count; i++)
-                    sum += (double)weights[i] * in[rows[r].first + i].lane[lane];
+                    sum += (double)rows[r].weights[i] * in[rows[r].first + i].lane[lane];
                 assert_near(out[r].lane[lane], log(sum), 5e-6);
             }
         }
