@@ -28,3 +28,9 @@ typedef void (*BlockListener)(void *context, const Block *block);
 
 /* Has `listener` called with each block from now on. */
 void gate_listen(Gate *gate, BlockListener listener, void *context);
+
+/* Adds a second listener, if the gate has the very weights of `model`. */
+bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context);
+
+/* Gives that listener alone the blocks that gate_finish would, and leaves the gate as it was. */
+void gate_finish_joined(const Gate *gate);

@@ -32,7 +32,10 @@ struct Fingerprinter {
     size_t frames;       /* up to the end of the latest speech, whether or not there was room */
     size_t pause_blocks; /* since then */
     size_t first_live;   /* the frame that the window starts with */
-    Gate *gate;
+    bool finished;       /* the recording is, though a shared gate may go on */
+    const GateModel *model;
+    Gate *gate; /* NULL once there is the next */
+    const Gate *shared_gate;
 };
 
 static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
@@ -53,6 +56,9 @@ static void hear_block(void *context, const Block *block)
 {
     Fingerprinter *fingerprinter = context;
     const size_t slots = COUNT_OF(fingerprinter->unsettled);
+    fingerprinter->finished &= block->index > 0;
+    if (fingerprinter->finished)
+        return;
     mark_kernels(isa_best())
         ->mark(&fingerprinter->history, block, fingerprinter->unsettled[block->index % slots]);
     if (block->settled_speech)
@@ -67,6 +73,7 @@ Fingerprinter *fingerprinter_new(const GateModel *model, Error *error)
     Fingerprinter *fingerprinter = memory_new(1, sizeof *fingerprinter, error);
     if (!fingerprinter)
         return NULL;
+    fingerprinter->model = model;
     fingerprinter->gate = gate_new(model, error);
     if (!fingerprinter->gate) {
         free(fingerprinter);
@@ -83,15 +90,30 @@ void fingerprinter_free(Fingerprinter *fingerprinter)
     memory_wipe_free(fingerprinter, sizeof *fingerprinter);
 }
 
+void fingerprinter_share_gate(Fingerprinter *fingerprinter, Gate *gate)
+{
+    if (!gate_join(gate, fingerprinter->model, hear_block, fingerprinter))
+        return;
+    gate_free(fingerprinter->gate);
+    fingerprinter->gate = NULL;
+    fingerprinter->shared_gate = gate;
+}
+
 void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count)
 {
-    gate_push(fingerprinter->gate, samples, count);
+    if (fingerprinter->gate)
+        gate_push(fingerprinter->gate, samples, count);
 }
 
 void fingerprinter_finish(Fingerprinter *fingerprinter)
 {
-    gate_finish(fingerprinter->gate);
-    gate_restart(fingerprinter->gate);
+    if (fingerprinter->gate) {
+        gate_finish(fingerprinter->gate);
+        gate_restart(fingerprinter->gate);
+    } else if (!fingerprinter->finished) {
+        gate_finish_joined(fingerprinter->shared_gate);
+    }
+    fingerprinter->finished = true;
 }
 
 size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES])

@@ -23,11 +23,16 @@ MUST_CHECK Fingerprinter *fingerprinter_new(const GateModel *model, Error *error
 /* Wipes it. Takes NULL. */
 void fingerprinter_free(Fingerprinter *fingerprinter);
 
+/* Before any samples: has it listen in on a gate that is given the same samples, each before the
+ * fingerprinter is, and so spares it most of its work. The fingerprint is the same; a gate with
+ * other weights is left alone. Neither may take samples once the other is freed. */
+void fingerprinter_share_gate(Fingerprinter *fingerprinter, Gate *gate);
+
 /* Takes any number of 8 kHz samples, and never allocates. */
 void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count);
 
 /* Ends a recording, taking in its last second. Samples pushed later start another recording in the
- * same fingerprint. */
+ * same fingerprint; a shared gate must be restarted for that. */
 void fingerprinter_finish(Fingerprinter *fingerprinter);
 
 /* Writes the stored form of the speech so far, 125 bytes a second, and returns its size. */

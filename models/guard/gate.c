@@ -24,11 +24,16 @@ typedef struct {
     bool finished;
 } Progress;
 
+typedef struct {
+    BlockListener hear;
+    void *context;
+} Listener;
+
 struct Gate {
     Progress now;
     const GateModel *model;
-    BlockListener listener;
-    void *context;
+    Listener first;
+    Listener joined;
 };
 
 Gate *gate_new(const GateModel *model, Error *error)
@@ -46,8 +51,15 @@ void gate_free(Gate *gate)
 
 void gate_listen(Gate *gate, BlockListener listener, void *context)
 {
-    gate->listener = listener;
-    gate->context = context;
+    gate->first = (Listener){listener, context};
+}
+
+bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context)
+{
+    const bool same = memcmp(gate->model->digest, model->digest, sizeof model->digest) == 0;
+    if (same)
+        gate->joined = (Listener){listener, context};
+    return same;
 }
 
 static void transform(const GateModel *model, Block *block)
@@ -74,8 +86,10 @@ static void analyse_block(Gate *gate)
     const float needed = now->answers & 1 ? model->close_odds : model->open_odds;
     block.settled_speech = block.index >= BLOCK_LOOK_AHEAD && block.settled_odds > needed;
     now->answers = now->answers << 1 | block.settled_speech;
-    if (gate->listener)
-        gate->listener(gate->context, &block);
+    if (gate->first.hear)
+        gate->first.hear(gate->first.context, &block);
+    if (gate->joined.hear)
+        gate->joined.hear(gate->joined.context, &block);
     memcpy(now->samples, now->samples + GATE_BLOCK_SAMPLES, OVERLAP_SAMPLES * sizeof(int16_t));
     now->sample_count = OVERLAP_SAMPLES;
 }
@@ -107,6 +121,14 @@ void gate_finish(Gate *gate)
             now->samples[i] = now->samples[i - 1];
         analyse_block(gate);
     }
+}
+
+void gate_finish_joined(const Gate *gate)
+{
+    Gate copy = *gate;
+    copy.first.hear = NULL;
+    gate_finish(&copy);
+    explicit_bzero(&copy, sizeof copy);
 }
 
 void gate_restart(Gate *gate)

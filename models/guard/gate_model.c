@@ -3,7 +3,6 @@
 #include "models/guard/gate_model.h"
 
 #include <math.h>
-#include <openssl/sha.h>
 #include <string.h>
 
 #include "models/base/memory.h"
@@ -28,12 +27,12 @@ Span gate_builtin_weights(void)
 
 static bool read_weights(Span stored, GateModel *model, Error *error)
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    if (stored.size < MAGIC_BYTES + sizeof digest || memcmp(stored.bytes, MAGIC, MAGIC_BYTES) != 0)
+    if (stored.size < MAGIC_BYTES + sizeof model->digest ||
+        memcmp(stored.bytes, MAGIC, MAGIC_BYTES) != 0)
         return error_set(error, "they are some other kind of data");
-    const size_t size = stored.size - sizeof digest;
-    if (!SHA256(stored.bytes, size, digest) ||
-        memcmp(digest, stored.bytes + size, sizeof digest) != 0)
+    const size_t size = stored.size - sizeof model->digest;
+    if (!SHA256(stored.bytes, size, model->digest) ||
+        memcmp(model->digest, stored.bytes + size, sizeof model->digest) != 0)
         return error_set(error, "their checksum is wrong");
     Reader reader = {.rest = {stored.bytes + MAGIC_BYTES, size - MAGIC_BYTES}};
     const size_t version = read_u32(&reader, 0, UINT32_MAX);

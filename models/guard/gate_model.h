@@ -1,6 +1,8 @@
 /* The inside of a GateModel. */
 #pragma once
 
+#include <openssl/sha.h>
+
 #include "models/guard/cues.h"
 #include "models/guard/network.h"
 #include "models/simd/spectrum.h"
@@ -12,4 +14,5 @@ struct GateModel {
     FftPlan fft;
     float window[BLOCK_FRAME_SAMPLES];
     Isa isa;
+    uint8_t digest[SHA256_DIGEST_LENGTH]; /* of the stored weights */
 };

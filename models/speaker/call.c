@@ -87,6 +87,11 @@ size_t call_wanted_samples(const Call *call)
     return front_end_wanted_samples(call->front_end);
 }
 
+Gate *call_gate(const Call *call)
+{
+    return front_end_gate(call->front_end);
+}
+
 static void finish_recording(Call *call, bool last)
 {
     front_end_finish(call->front_end);

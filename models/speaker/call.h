@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "models/base/error.h"
+#include "models/guard/gate.h"
 #include "models/speaker/model.h"
 #include "models/speaker/sex.h"
 #include "models/speaker/verdict.h"
@@ -46,6 +47,9 @@ MUST_CHECK size_t call_push(Call *call, const int16_t *samples, size_t count);
 
 /* Fewer samples than this bring no more speech, so holding them back delays nothing. */
 size_t call_wanted_samples(const Call *call);
+
+/* It hears exactly the samples that call_push uses. */
+Gate *call_gate(const Call *call);
 
 /* Marks the start of another recording of the same speaker, which may be over another line. */
 void call_next_recording(Call *call);

@@ -97,8 +97,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return false;
     if (adds && !enrollment->previous)
         return refuse_changed(stream, error);
-    return (!service->gate ||
-            (call->hearing.fingerprinter = fingerprinter_new(service->gate, error))) &&
+    return hearing_start_fingerprint(&call->hearing, service->gate, error) &&
            screen_listen(service->screen, db, &call->hearing, error);
 }
 

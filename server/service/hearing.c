@@ -38,6 +38,14 @@ const Ear *hearing_find(const Hearing *hearing, const char *hash)
     return NULL;
 }
 
+bool hearing_start_fingerprint(Hearing *hearing, const GateModel *gate, Error *error)
+{
+    hearing->fingerprinter = gate ? fingerprinter_new(gate, error) : NULL;
+    if (hearing->fingerprinter)
+        fingerprinter_share_gate(hearing->fingerprinter, call_gate(hearing->ears[0].call));
+    return !gate || hearing->fingerprinter;
+}
+
 bool hearing_start_hash(Hearing *hearing, const char *seed, Error *error)
 {
     hearing->hash = EVP_MD_CTX_new();

@@ -36,6 +36,9 @@ MUST_CHECK bool hearing_include(Hearing *hearing, Catalog *catalog, Db *db, cons
 /* NULL if no ear has this model. */
 const Ear *hearing_find(const Hearing *hearing, const char *hash);
 
+/* Once there is a first ear. Without `gate` there is no fingerprint. */
+MUST_CHECK bool hearing_start_fingerprint(Hearing *hearing, const GateModel *gate, Error *error);
+
 /* Starts a hash of `seed` and of all samples to come. */
 MUST_CHECK bool hearing_start_hash(Hearing *hearing, const char *seed, Error *error);
 MUST_CHECK bool hearing_hash(const Hearing *hearing, uint8_t hash[CRYPTO_HASH_BYTES], Error *error);

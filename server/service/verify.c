@@ -60,8 +60,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
              request->migrate);
     return hearing_add(&call->hearing, shared_model_keep(model), &options, error) &&
            (!*request->reference || hearing_start_hash(&call->hearing, terms, error)) &&
-           (!service->gate ||
-            (call->hearing.fingerprinter = fingerprinter_new(service->gate, error)));
+           hearing_start_fingerprint(&call->hearing, service->gate, error);
 }
 
 static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *speaker,

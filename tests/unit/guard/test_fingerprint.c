@@ -1,7 +1,9 @@
+#include <math.h>
 #include <string.h>
 
 #include "models/base/file.h"
 #include "models/base/memory.h"
+#include "models/guard/gate_model.h"
 #include "tests/unit/guard/checks.h"
 
 #define ALLISON VOICES "en_US_f_Allison/"
@@ -136,6 +138,49 @@ static void chunks_change_nothing(void **state)
     }
 }
 
+/* Two recordings, of which the gate's owner ends only the first. */
+static Stored fingerprint_beside(const GateModel *model, const GateModel *gates, bool shares)
+{
+    Error error;
+    Gate *gate = gate_new(gates, &error);
+    require(gate);
+    Fingerprinter *fingerprinter = new_fingerprinter(model);
+    if (shares)
+        fingerprinter_share_gate(fingerprinter, gate);
+    for (size_t voice = 0; voice < 2; voice++) {
+        const Audio audio = sound_voice(voice);
+        gate_push(gate, audio.samples, 50000);
+        fingerprinter_push(fingerprinter, audio.samples, 50000);
+        if (voice == 0) {
+            gate_finish(gate);
+            gate_restart(gate);
+        }
+        fingerprinter_finish(fingerprinter);
+    }
+    assert_int_equal(gate_settled_samples(gate), 22 * GATE_BLOCK_SAMPLES);
+    fingerprinter_finish(fingerprinter);
+    gate_finish(gate);
+    Stored stored;
+    stored.size = fingerprinter_save(fingerprinter, stored.bytes);
+    fingerprinter_free(fingerprinter);
+    gate_free(gate);
+    return stored;
+}
+
+static void a_shared_gate_changes_nothing(void **state)
+{
+    GateModel other = *(GateModel *)*state;
+    other.digest[0] ^= 1;
+    other.open_odds = INFINITY;
+    const Stored alone = fingerprint_beside(*state, *state, false);
+    assert_true(alone.size > 1000);
+    for (int i = 0; i < 2; i++) {
+        const Stored shared = fingerprint_beside(*state, i ? &other : *state, true);
+        assert_int_equal(shared.size, alone.size);
+        assert_memory_equal(shared.bytes, alone.bytes, alone.size);
+    }
+}
+
 static void many_recordings_fill_one_bounded_fingerprint(void **state)
 {
     Stored stored;
@@ -214,6 +259,7 @@ int main(void)
         cmocka_unit_test(the_same_words_again_are_no_replay),
         cmocka_unit_test(a_shared_hold_is_no_replay),
         cmocka_unit_test(chunks_change_nothing),
+        cmocka_unit_test(a_shared_gate_changes_nothing),
         cmocka_unit_test(many_recordings_fill_one_bounded_fingerprint),
         cmocka_unit_test(no_speech_matches_nothing),
         cmocka_unit_test(version_1_still_matches),
