@@ -1,23 +1,14 @@
 #include "models/base/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 void error_format(Error *error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    ERROR_FORMAT_REST(error, format);
 }
 
 void error_add_context(Error *error, const char *format, ...)
 {
     const Error cause = *error;
-    char context[sizeof error->message / 2];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(context, sizeof context, format, arguments);
-    va_end(arguments);
-    error_format(error, "%s: %s", context, cause.message);
+    Error context;
+    ERROR_FORMAT_REST(&context, format);
+    error_format(error, "%.*s: %s", (int)sizeof context / 2 - 1, context.message, cause.message);
 }

@@ -2,7 +2,9 @@
  * NULL after writing a sentence into it that names the cause. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 
@@ -11,6 +13,15 @@ typedef struct {
 } Error;
 
 void error_format(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* As error_format, within a function whose own parameters end in `format, ...`. */
+#define ERROR_FORMAT_REST(error, format)                                                           \
+    do {                                                                                           \
+        va_list rest;                                                                              \
+        va_start(rest, format);                                                                    \
+        vsnprintf((error)->message, sizeof(error)->message, format, rest);                         \
+        va_end(rest);                                                                              \
+    } while (0)
 
 /* Puts "context: " in front of the message that `error` already holds. */
 void error_add_context(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

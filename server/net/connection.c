@@ -1,23 +1,15 @@
 #include "server/net/connection.h"
 
-#include <errno.h>
-#include <event2/buffer.h>
-#include <event2/bufferevent.h>
-#include <event2/bufferevent_ssl.h>
-#include <openssl/err.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "models/base/memory.h"
+#include "server/net/channel.h"
+#include "server/net/deadline.h"
 #include "server/net/deframer.h"
 #include "server/runtime/clock.h"
 #include "server/service/session.h"
 
 enum {
     CLOSING_MS = 5000, /* for the last replies to leave */
-    LINGER_MS = 250,   /* for the client to read them and close its side */
-    READ_BYTES = 16384
+    LINGER_MS = 250    /* for the client to read them and close its side */
 };
 
 typedef enum {
@@ -33,30 +25,19 @@ typedef struct Connection {
     Lobby *lobby;
     TAILQ_ENTRY(Connection) link;
     bool in_lobby;
-    int fd;
-    SSL *tls;
-    struct bufferevent *socket;
-    struct event *readable; /* without TLS, in place of the bufferevent's reading */
-    struct event *timer;
+    Channel channel;
+    Alarm alarm;
     struct event *turn; /* continues its work from the loop, outside any of the session's calls */
     Deframer deframer;
     Session *session;
 
     Phase phase;
-    bool paused;
-    bool at_end;   /* of input */
-    bool end_told; /* to the session */
-    int64_t armed_ms;
+    bool end_told;      /* to the session, of its input */
     int64_t phase_ms;   /* when the phase began */
     int64_t active_ms;  /* when a frame last came or went */
     int64_t partial_ms; /* when the unfinished frame began, or 0 */
     int64_t backlog_ms; /* when the output grew past its limit, or 0 */
 } Connection;
-
-typedef struct {
-    int64_t due_ms;
-    const char *fault;
-} Deadline;
 
 static const Config *config_of(const Connection *connection)
 {
@@ -77,23 +58,16 @@ static void destroy(Connection *connection)
     Service *service = connection->lobby->shard->service;
     leave_lobby(connection);
     session_free(connection->session);
-    if (connection->readable)
-        event_free(connection->readable);
-    if (connection->socket) {
-        bufferevent_free(connection->socket);
-    } else {
-        SSL_free(connection->tls);
-        close(connection->fd);
-    }
-    if (connection->timer)
-        event_free(connection->timer);
+    channel_close(&connection->channel);
+    alarm_destroy(&connection->alarm);
+    if (connection->deframer.input)
+        evbuffer_free(connection->deframer.input);
     if (connection->turn)
         event_free(connection->turn);
     free(connection);
     service->occupants--;
 }
 
-/* Deadlines are absolute, so a client gains nothing by sending a byte now and then. */
 static Deadline next_deadline(const Connection *connection)
 {
     const Config *config = config_of(connection);
@@ -114,14 +88,9 @@ static Deadline next_deadline(const Connection *connection)
                       "the connection is idle (limits.idle_time)"};
 }
 
-/* A timer that is early does no harm, so most packets leave it alone. */
 static void arm(Connection *connection)
 {
-    const int64_t due_ms = next_deadline(connection).due_ms;
-    if (connection->armed_ms && connection->armed_ms <= due_ms)
-        return;
-    connection->armed_ms = due_ms;
-    timer_set(connection->timer, due_ms);
+    alarm_keep(&connection->alarm, next_deadline(connection));
 }
 
 static void enter(Connection *connection, Phase phase)
@@ -133,21 +102,15 @@ static void enter(Connection *connection, Phase phase)
     arm(connection);
 }
 
-/* libevent's watermarks spin rather than wait, so back-pressure is by hand. */
-static void set_paused(Connection *connection, bool paused)
+static void watch_backlog(Connection *connection)
 {
-    if (paused == connection->paused || connection->at_end)
+    if (connection->backlog_ms ||
+        connection->channel.unsent_bytes <= (size_t)config_of(connection)->limits.backlog_bytes)
         return;
-    connection->paused = paused;
-    if (!connection->readable)
-        (paused ? bufferevent_disable : bufferevent_enable)(connection->socket, EV_READ);
-    else if (paused)
-        event_del(connection->readable);
-    else
-        event_add(connection->readable, NULL);
+    connection->backlog_ms = clock_steady_ms();
+    arm(connection);
 }
 
-/* A read brings a few kilobytes at most, so a turn is short and a flood holds up nobody. */
 static void take_frames(Connection *connection, Span fresh)
 {
     const int64_t now_ms = clock_steady_ms();
@@ -158,13 +121,13 @@ static void take_frames(Connection *connection, Span fresh)
         connection->partial_ms = 0;
     }
     deframer_keep(&connection->deframer, &fresh, connection->session);
-    set_paused(connection, !ready);
-    if (!ready || connection->at_end || !deframer_is_midway(&connection->deframer))
+    channel_pause(&connection->channel, !ready);
+    if (!ready || connection->channel.at_end || !deframer_is_midway(&connection->deframer))
         connection->partial_ms = 0;
     else if (!connection->partial_ms)
         connection->partial_ms = now_ms;
     arm(connection);
-    if (ready && connection->at_end && !connection->end_told) {
+    if (ready && connection->channel.at_end && !connection->end_told) {
         connection->end_told = true;
         session_end_input(connection->session);
     }
@@ -172,18 +135,16 @@ static void take_frames(Connection *connection, Span fresh)
 
 static void wind_down(Connection *connection)
 {
+    Channel *channel = &connection->channel;
     evbuffer_drain(connection->deframer.input, SIZE_MAX);
-    set_paused(connection, false);
-    if (evbuffer_get_length(bufferevent_get_output(connection->socket)))
+    channel_pause(channel, false);
+    if (channel->unsent_bytes)
         return;
     if (connection->phase == PHASE_CLOSING) {
-        if (connection->tls)
-            SSL_shutdown(connection->tls);
-        ERR_clear_error();
-        shutdown(connection->fd, SHUT_WR);
+        channel_shut(channel);
         enter(connection, PHASE_LINGERING);
     }
-    if (connection->at_end)
+    if (channel->at_end)
         destroy(connection);
 }
 
@@ -195,76 +156,29 @@ static void work(Connection *connection, Span fresh)
         wind_down(connection);
 }
 
-static void on_written(struct bufferevent *socket, void *context)
+static void on_received(Channel *channel, Span bytes)
 {
-    (void)socket;
-    Connection *connection = context;
+    Connection *connection = CONTAINER_OF(channel, Connection, channel);
+    watch_backlog(connection); /* TLS answers some records by itself */
+    work(connection, bytes);
+}
+
+static void on_drained(Channel *channel)
+{
+    Connection *connection = CONTAINER_OF(channel, Connection, channel);
     if (connection->backlog_ms || connection->phase >= PHASE_CLOSING)
         event_active(connection->turn, 0, 0);
     connection->backlog_ms = 0;
 }
 
-static void on_event(struct bufferevent *socket, short what, void *context)
+static void on_broken(Channel *channel, const char *tls_reason)
 {
-    Connection *connection = context;
-    if (what & BEV_EVENT_CONNECTED)
-        return;
-    if (what == (BEV_EVENT_EOF | BEV_EVENT_READING)) {
-        connection->at_end = true;
-        bufferevent_enable(socket, EV_WRITE);
-        work(connection, (Span){0});
-        return;
-    }
+    Connection *connection = CONTAINER_OF(channel, Connection, channel);
     Lobby *lobby = connection->lobby;
-    const char *reason =
-        connection->tls ? ERR_reason_error_string(bufferevent_get_openssl_error(socket)) : NULL;
-    if (reason && connection->phase == PHASE_GREETING && throttle_pass(&lobby->throttle))
-        log_write(lobby->shard->service->log, LEVEL_WARNING, "a TLS handshake failed: %s", reason);
-    ERR_clear_error();
+    if (tls_reason && connection->phase == PHASE_GREETING && throttle_pass(&lobby->throttle))
+        log_write(lobby->shard->service->log, LEVEL_WARNING, "a TLS handshake failed: %s",
+                  tls_reason);
     destroy(connection);
-}
-
-/* libevent reads one TLS record in a turn, so a busy loop would fall ever further behind each
- * call. This takes in the records that wait behind it. */
-static void on_read(struct bufferevent *socket, void *context)
-{
-    Connection *connection = context;
-    uint8_t bytes[READ_BYTES];
-    int got = 1;
-    for (int total = 0; got > 0 && total < READ_BYTES && !connection->paused; total += got) {
-        got = SSL_read(connection->tls, bytes, sizeof bytes);
-        if (got > 0) {
-            deframer_keep(&connection->deframer, &(Span){bytes, (size_t)got}, connection->session);
-            explicit_bzero(bytes, (size_t)got);
-        }
-    }
-    const int state = SSL_get_error(connection->tls, got);
-    if (state == SSL_ERROR_NONE || state == SSL_ERROR_WANT_READ || state == SSL_ERROR_WANT_WRITE) {
-        work(connection, (Span){0});
-        return;
-    }
-    bufferevent_disable(socket, EV_READ);
-    on_event(socket,
-             BEV_EVENT_READING | (state == SSL_ERROR_ZERO_RETURN ? BEV_EVENT_EOF : BEV_EVENT_ERROR),
-             connection);
-}
-
-/* A bufferevent would take two system calls and an allocation for each packet. */
-static void on_readable(evutil_socket_t fd, short what, void *context)
-{
-    (void)what;
-    Connection *connection = context;
-    uint8_t bytes[READ_BYTES];
-    const ssize_t got = recv(fd, bytes, sizeof bytes, 0);
-    if (got > 0) {
-        work(connection, (Span){bytes, (size_t)got});
-        explicit_bzero(bytes, (size_t)got);
-    } else if (got == 0) {
-        event_del(connection->readable);
-        on_event(connection->socket, BEV_EVENT_EOF | BEV_EVENT_READING, connection);
-    } else if (errno != EAGAIN && errno != EINTR) {
-        destroy(connection);
-    }
 }
 
 static void on_turn(evutil_socket_t fd, short what, void *context)
@@ -279,14 +193,12 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     Connection *connection = context;
-    const int64_t now_ms = clock_steady_ms();
     if (session_has_streams(connection->session))
-        connection->active_ms = now_ms;
+        connection->active_ms = clock_steady_ms();
     const Deadline deadline = next_deadline(connection);
-    connection->armed_ms = 0;
-    if (now_ms < deadline.due_ms)
-        arm(connection);
-    else if (!deadline.fault || (connection->tls && !SSL_is_init_finished(connection->tls)))
+    if (!alarm_is_due(&connection->alarm, deadline))
+        return;
+    if (!deadline.fault || (connection->channel.tls && !connection->channel.secured))
         destroy(connection);
     else if (connection->phase == PHASE_GREETING && session_has_streams(connection->session))
         session_fail(connection->session, CODE(UNAVAILABLE), "the store did not answer in time");
@@ -297,21 +209,15 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
 static void send_frame(Transport *transport, Span frame)
 {
     Connection *connection = (Connection *)transport;
-    struct evbuffer *output = bufferevent_get_output(connection->socket);
-    if (evbuffer_add(output, frame.bytes, frame.size) != 0)
-        shutdown(connection->fd, SHUT_RDWR); /* better than a client that waits for ever */
+    channel_send(&connection->channel, frame);
     connection->active_ms = clock_steady_ms();
-    if (!connection->backlog_ms &&
-        evbuffer_get_length(output) > (size_t)config_of(connection)->limits.backlog_bytes) {
-        connection->backlog_ms = connection->active_ms;
-        arm(connection);
-    }
+    watch_backlog(connection);
 }
 
 static void wake(Transport *transport)
 {
     Connection *connection = (Connection *)transport;
-    if (connection->paused || connection->at_end)
+    if (connection->channel.paused || connection->channel.at_end)
         event_active(connection->turn, 0, 0);
 }
 
@@ -333,12 +239,8 @@ static void enter_lobby(Connection *connection)
     Lobby *lobby = connection->lobby;
     if (lobby->count >= lobby->limit) {
         Connection *oldest = TAILQ_FIRST(&lobby->waiting);
-        struct evbuffer *output = bufferevent_get_output(oldest->socket);
         session_fail(oldest->session, CODE(BUSY),
                      "too many connections have yet to authenticate (limits.handshakes)");
-        if (!oldest->tls)
-            send(oldest->fd, evbuffer_pullup(output, -1), evbuffer_get_length(output),
-                 MSG_NOSIGNAL);
         destroy(oldest);
     }
     TAILQ_INSERT_TAIL(&lobby->waiting, connection, link);
@@ -346,36 +248,14 @@ static void enter_lobby(Connection *connection)
     connection->in_lobby = true;
 }
 
-static bool start_reading(Connection *connection, struct event_base *base)
-{
-    connection->deframer.input = bufferevent_get_input(connection->socket);
-    if (connection->tls)
-        return bufferevent_enable(connection->socket, EV_READ) == 0;
-    evbuffer_unfreeze(connection->deframer.input, 0);
-    connection->readable =
-        event_new(base, connection->fd, EV_READ | EV_PERSIST, on_readable, connection);
-    return connection->readable && event_add(connection->readable, NULL) == 0;
-}
-
 static bool set_up(Connection *connection)
 {
     Shard *shard = connection->lobby->shard;
-    struct event_base *base = loop_base(shard->loop);
-    const int options = BEV_OPT_CLOSE_ON_FREE;
-    connection->socket = connection->tls
-                             ? bufferevent_openssl_socket_new(base, connection->fd, connection->tls,
-                                                              BUFFEREVENT_SSL_ACCEPTING,
-                                                              options | BEV_OPT_DEFER_CALLBACKS)
-                             : bufferevent_socket_new(base, connection->fd, options);
-    if (!connection->socket) {
-        connection->tls = NULL; /* libevent has freed it */
-        return false;
-    }
-    bufferevent_setcb(connection->socket, on_read, on_written, on_event, connection);
-    return (connection->timer = evtimer_new(base, on_timer, connection)) &&
-           (connection->turn = event_new(base, -1, 0, on_turn, connection)) &&
+    return (connection->deframer.input = evbuffer_new()) &&
+           alarm_init(&connection->alarm, shard->loop, on_timer, connection) &&
+           (connection->turn = event_new(loop_base(shard->loop), -1, 0, on_turn, connection)) &&
            (connection->session = session_new(shard, &connection->transport, &(Error){0})) &&
-           start_reading(connection, base);
+           channel_open(&connection->channel, shard->loop);
 }
 
 static void start(Job *job)
@@ -391,17 +271,17 @@ static void start(Job *job)
 
 void connection_start(Lobby *lobby, int fd, SSL *tls)
 {
+    static const ChannelHandlers HANDLERS = {on_received, on_drained, on_broken};
+    Channel channel = {.handlers = &HANDLERS, .fd = fd, .tls = tls};
     Connection *connection = memory_new(1, sizeof *connection, &(Error){0});
     if (!connection) {
-        SSL_free(tls);
-        close(fd);
+        channel_close(&channel);
         return;
     }
     *connection = (Connection){.transport = {send_frame, wake, welcomed, start_closing},
                                .start.run = start,
                                .lobby = lobby,
-                               .fd = fd,
-                               .tls = tls};
+                               .channel = channel};
     lobby->shard->service->occupants++;
     loop_post(lobby->shard->loop, &connection->start);
 }

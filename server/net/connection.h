@@ -1,4 +1,4 @@
-/* One client's socket: frames in and out, back-pressure, and the deadlines of a connection. */
+/* One client's connection: frames in and out, back-pressure, and the deadlines of a connection. */
 #pragma once
 
 #include <openssl/ssl.h>

@@ -6,6 +6,7 @@
 
 #include "models/audio/decoder.h"
 #include "models/base/memory.h"
+#include "server/net/deadline.h"
 #include "server/net/pbx_parser.h"
 #include "server/runtime/clock.h"
 #include "server/service/switchboard.h"
@@ -24,10 +25,10 @@ typedef struct PbxCall {
     Address peer;
     int fd; /* -1 once the call is over */
     struct event *readable;
-    struct event *timer;
+    Alarm alarm;
     bool paused;
     int64_t opened_ms;
-    int64_t heard_ms;
+    int64_t heard_ms; /* or when the call was paused, or was over */
 
     PbxParser parser;
     Tap *tap; /* NULL until the UUID */
@@ -35,11 +36,6 @@ typedef struct PbxCall {
     uint32_t rate_hz;
     size_t rate_changes;
 } PbxCall;
-
-typedef struct {
-    int64_t due_ms;
-    const char *fault;
-} Deadline;
 
 static Service *service_of(const PbxCall *call)
 {
@@ -67,8 +63,7 @@ static void destroy(PbxCall *call)
     LIST_REMOVE(call, link);
     if (call->readable)
         event_free(call->readable);
-    if (call->timer)
-        event_free(call->timer);
+    alarm_destroy(&call->alarm);
     if (call->fd >= 0)
         hang_up(call->fd);
     if (call->tap)
@@ -78,12 +73,35 @@ static void destroy(PbxCall *call)
     free(call);
 }
 
+/* Only audio counts as activity. */
+static Deadline next_deadline(const PbxCall *call)
+{
+    const Config *config = service_of(call)->config;
+    if (call->fd < 0)
+        return (Deadline){call->heard_ms + (call->tap ? config->audiosocket.wait_ms : 0), NULL};
+    if (!call->tap)
+        return (Deadline){call->opened_ms + config->limits.handshake_ms,
+                          "no UUID came in time (limits.handshake_time)"};
+    const Deadline length = {call->opened_ms + config->limits.call_ms,
+                             "it has been open too long (limits.call_length)"};
+    const Deadline idle = call->paused
+                              ? (Deadline){call->heard_ms + PAUSE_MS, NULL}
+                              : (Deadline){call->heard_ms + config->limits.call_idle_ms,
+                                           "no audio came in time (limits.call_idle_time)"};
+    return idle.due_ms < length.due_ms ? idle : length;
+}
+
+static void arm(PbxCall *call)
+{
+    alarm_keep(&call->alarm, next_deadline(call));
+}
+
 /* The timer frees the call, so it stays valid until the current callback returns. */
 static void linger(PbxCall *call)
 {
     call->fd = -1;
-    const int64_t wait_ms = call->tap ? service_of(call)->config->audiosocket.wait_ms : 0;
-    timer_set(call->timer, clock_steady_ms() + wait_ms);
+    call->heard_ms = clock_steady_ms();
+    arm(call);
 }
 
 /* Once the call has a tap, `fault` must be a constant. */
@@ -147,26 +165,12 @@ static bool change_rate(PbxCall *call, uint32_t rate_hz)
     return call->fd >= 0;
 }
 
-/* Only audio counts as activity. */
-static Deadline next_deadline(const PbxCall *call)
-{
-    const Config *config = service_of(call)->config;
-    const Deadline idle = {call->heard_ms + config->limits.call_idle_ms,
-                           "no audio came in time (limits.call_idle_time)"};
-    const Deadline length = {call->opened_ms + config->limits.call_ms,
-                             "it has been open too long (limits.call_length)"};
-    if (!call->tap)
-        return (Deadline){call->opened_ms + config->limits.handshake_ms,
-                          "no UUID came in time (limits.handshake_time)"};
-    return idle.due_ms < length.due_ms ? idle : length;
-}
-
 static void take_uuid(PbxCall *call)
 {
     Error error;
     call->tap = tap_connect(service_of(call)->switchboard, call->parser.uuid, &error);
     if (call->tap)
-        timer_set(call->timer, next_deadline(call).due_ms);
+        arm(call);
     else
         break_off(call, PBX_CAUSE_DUPLICATE, error.message);
 }
@@ -202,7 +206,7 @@ static void pause_reading(PbxCall *call)
     call->paused = true;
     call->heard_ms = clock_steady_ms();
     event_del(call->readable);
-    timer_set(call->timer, call->heard_ms + PAUSE_MS);
+    arm(call);
 }
 
 /* When a caller hangs up, Asterisk closes the socket without a message. */
@@ -217,6 +221,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     uint8_t bytes[READ_BYTES];
     const ssize_t size = recv(fd, bytes, sizeof bytes, 0);
     if (size > 0) {
+        loop_note_read(call->trunk->shard->loop, size == sizeof bytes);
         for (Span input = {bytes, (size_t)size}; input.size && call->fd >= 0;)
             handle(call, pbx_parse(&call->parser, &input));
         explicit_bzero(bytes, (size_t)size);
@@ -233,28 +238,29 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
     (void)what;
     PbxCall *call = context;
     const Deadline deadline = next_deadline(call);
+    if (!alarm_is_due(&call->alarm, deadline))
+        return;
     if (call->fd < 0) {
         destroy(call);
-    } else if (clock_steady_ms() >= deadline.due_ms) {
+    } else if (deadline.fault) {
         break_off(call, PBX_CAUSE_TIMEOUT, deadline.fault);
     } else {
-        if (call->paused)
-            event_add(call->readable, NULL);
         call->paused = false;
-        timer_set(call->timer, deadline.due_ms);
+        event_add(call->readable, NULL);
+        arm(call);
     }
 }
 
 static void start(Job *job)
 {
     PbxCall *call = CONTAINER_OF(job, PbxCall, start);
-    struct event_base *base = loop_base(call->trunk->shard->loop);
+    Loop *loop = call->trunk->shard->loop;
     LIST_INSERT_HEAD(&call->trunk->calls, call, link);
     call->opened_ms = call->heard_ms = clock_steady_ms();
-    call->readable = event_new(base, call->fd, EV_READ | EV_PERSIST, on_readable, call);
-    call->timer = evtimer_new(base, on_timer, call);
-    if (call->readable && call->timer && event_add(call->readable, NULL) == 0)
-        timer_set(call->timer, next_deadline(call).due_ms);
+    call->readable = event_new(loop_base(loop), call->fd, EV_READ | EV_PERSIST, on_readable, call);
+    if (call->readable && alarm_init(&call->alarm, loop, on_timer, call) &&
+        event_add(call->readable, NULL) == 0)
+        arm(call);
     else
         destroy(call);
 }

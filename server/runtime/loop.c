@@ -1,6 +1,7 @@
 #include "server/runtime/loop.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -8,6 +9,13 @@
 #include "models/base/memory.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/thread.h"
+
+/* Waking for each packet of many live calls would cost more than reading it. */
+enum {
+    BUSY_READS = 1000,
+    BUSY_WITHIN_US = 100000,
+    BUSY_TURN_US = 2000
+};
 
 struct Loop {
     struct event_base *base;
@@ -18,6 +26,10 @@ struct Loop {
     Job stop;
     pthread_t thread;
     bool threaded;
+    size_t reads; /* since counted_us */
+    int64_t counted_us;
+    int64_t busy_until_us;
+    bool hurried; /* in this turn */
 };
 
 static void deliver(evutil_socket_t fd, short what, void *context)
@@ -64,9 +76,30 @@ Loop *loop_new(Error *error)
     return NULL;
 }
 
+void loop_note_read(Loop *loop, bool full)
+{
+    loop->hurried |= full;
+    if (++loop->reads < BUSY_READS)
+        return;
+    const int64_t now_us = clock_steady_us();
+    if (now_us - loop->counted_us < BUSY_WITHIN_US)
+        loop->busy_until_us = now_us + BUSY_WITHIN_US;
+    loop->counted_us = now_us;
+    loop->reads = 0;
+}
+
 static void *run(void *context)
 {
-    event_base_dispatch(loop_base(context));
+    Loop *loop = context;
+    while (!event_base_got_exit(loop->base)) {
+        const int64_t began_us = clock_steady_us();
+        loop->hurried = false;
+        event_base_loop(loop->base, EVLOOP_ONCE);
+        const int64_t rest_us = began_us + BUSY_TURN_US - clock_steady_us();
+        if (began_us < loop->busy_until_us && !loop->hurried && rest_us > 0)
+            ppoll(&(struct pollfd){.fd = loop->bell_fd, .events = POLLIN}, 1,
+                  &(struct timespec){.tv_nsec = rest_us * 1000}, NULL);
+    }
     return NULL;
 }
 

@@ -35,5 +35,9 @@ struct event_base *loop_base(const Loop *loop);
 /* From any thread. Jobs run in the order posted. */
 void loop_post(Loop *loop, Job *job);
 
+/* On the loop, after a read from a socket; `full` if more may be waiting. While reads come very
+ * often and none is full, the loop lets a few gather before each turn. Jobs never wait for that. */
+void loop_note_read(Loop *loop, bool full);
+
 /* Sets a timer to fire at a time on the steady clock, in place of any earlier setting. */
 void timer_set(struct event *timer, int64_t steady_ms);

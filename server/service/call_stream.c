@@ -169,9 +169,10 @@ static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
 void call_stream_open(Session *session, uint64_t id, const Timbre__V1__Open *open)
 {
     Service *service = session->shard->service;
-    const bool full = ++service->metrics.live_calls > service->config->limits.calls;
+    const int64_t calls = ++service->metrics.live_calls;
+    const bool full = calls > service->config->limits.calls;
     CallStream *call = NULL;
-    if (full || shard_is_behind(session->shard))
+    if (full || !admission_allows(&session->shard->admission, calls))
         session_send_failure(session, id, CODE(BUSY),
                              full ? "the daemon has its most open calls (limits.calls)"
                                   : "the daemon is behind with its calls (limits.lag)");

@@ -4,11 +4,6 @@
 #include "server/runtime/clock.h"
 #include "server/service/upkeep.h"
 
-enum {
-    BEHIND_AFTER_MS = 1000,
-    FEW_CALLS_PER_THREAD = 250 /* so few are not what holds a daemon up */
-};
-
 typedef struct {
     Job job;
     Shard *shard;
@@ -71,24 +66,6 @@ void service_free(Service *service)
     catalog_free(service->catalog);
     gate_model_free(service->gate);
     free(service);
-}
-
-void shard_note_step(Shard *shard, int64_t submitted_ms)
-{
-    const int64_t now_ms = clock_steady_ms(), lag_ms = shard->service->config->limits.lag_ms;
-    if (!lag_ms || now_ms - submitted_ms < lag_ms)
-        shard->late_since_ms = 0;
-    else if (!shard->late_since_ms || submitted_ms - shard->late_at_ms > BEHIND_AFTER_MS)
-        shard->late_since_ms = now_ms;
-    shard->late_at_ms = now_ms;
-}
-
-bool shard_is_behind(const Shard *shard)
-{
-    const Service *service = shard->service;
-    return shard->late_since_ms && shard->late_at_ms - shard->late_since_ms >= BEHIND_AFTER_MS &&
-           clock_steady_ms() - shard->late_at_ms < BEHIND_AFTER_MS &&
-           service->metrics.live_calls > FEW_CALLS_PER_THREAD * service->config->threads;
 }
 
 static void run_visit(Job *job)

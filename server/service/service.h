@@ -1,6 +1,7 @@
 /* What all sessions share. */
 #pragma once
 
+#include "server/service/admission.h"
 #include "server/service/cache.h"
 #include "server/service/screen.h"
 
@@ -13,8 +14,7 @@ typedef struct {
     Loop *loop;
     LIST_HEAD(, Session) sessions;
     bool draining;
-    int64_t late_since_ms; /* every urgent step since then has been late; 0 if the last was not */
-    int64_t late_at_ms;
+    Admission admission;
 } Shard;
 
 struct Service {
@@ -44,11 +44,6 @@ MUST_CHECK Service *service_new(const Config *config, const Log *log, Error *err
 
 /* Once there are no occupants. Takes NULL. */
 void service_free(Service *service);
-
-/* On the shard's loop. It is behind once its urgent steps have all been late for a second, so a
- * burst that passes refuses nobody. */
-void shard_note_step(Shard *shard, int64_t submitted_ms);
-bool shard_is_behind(const Shard *shard);
 
 typedef void (*ShardVisit)(Shard *shard, int64_t argument);
 

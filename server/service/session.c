@@ -1,5 +1,4 @@
 /* A session's life, and what it sends. dispatch.c has what it receives. */
-#include <stdarg.h>
 #include <string.h>
 
 #include "models/base/memory.h"
@@ -90,10 +89,7 @@ void session_fail(Session *session, Code code, const char *format, ...)
     if (session->closed)
         return;
     Error why;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why.message, sizeof why.message, format, arguments);
-    va_end(arguments);
+    ERROR_FORMAT_REST(&why, format);
     abandon(session);
     session_send_failure(session, 0, code, why.message);
     session->transport->close(session->transport);

@@ -2,7 +2,6 @@
 #include "server/service/stream.h"
 
 #include <search.h>
-#include <stdarg.h>
 
 #include "models/base/memory.h"
 #include "server/runtime/clock.h"
@@ -108,7 +107,9 @@ static void step_over(Job *job)
 {
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
     if (stream->session && stream->lane == LANE_URGENT)
-        shard_note_step(stream->session->shard, stream->submitted_ms);
+        admission_note_step(&stream->session->shard->admission, stream->service->config,
+                            stream->submitted_ms, clock_steady_ms(),
+                            stream->service->metrics.live_calls);
     if (stream->task.ok && stream->next) {
         submit(stream, stream->next_lane, stream->next, stream->next_lane == LANE_WRITE);
         return;
@@ -208,10 +209,7 @@ void stream_fail(Stream *stream, Code code, const char *format, ...)
     if (!session)
         return;
     Error why;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why.message, sizeof why.message, format, arguments);
-    va_end(arguments);
+    ERROR_FORMAT_REST(&why, format);
     if (code == CODE(UNAUTHENTICATED) || !session->caller.credential.id) {
         session_fail(session, code, "%s", why.message);
         return;

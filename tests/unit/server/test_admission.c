@@ -1,35 +1,73 @@
-#include "server/runtime/clock.h"
-#include "server/service/service.h"
+#include "server/service/admission.h"
 #include "tests/unit/unit.h"
 
-static Config config = {.threads = 1, .limits.lag_ms = 60000};
-static Service service = {.config = &config};
+static const Config CONFIG = {.threads = 1, .limits = {.lag_ms = 50, .calls = 5000}};
 
-static bool behind_after(int64_t late_for_ms, int64_t step_ms, int64_t calls)
+typedef struct {
+    Admission admission;
+    int64_t now_ms;
+} Machine;
+
+/* Offers calls for a while to a machine whose steps are late past its capacity, and returns how
+ * many it then carries. */
+static int64_t offer(Machine *machine, const Config *config, int64_t offered, int64_t capacity,
+                     int64_t for_ms)
 {
-    const int64_t now_ms = clock_steady_ms();
-    Shard shard = {.service = &service,
-                   .late_since_ms = late_for_ms ? now_ms - late_for_ms : 0,
-                   .late_at_ms = now_ms};
-    service.metrics.live_calls = calls;
-    shard_note_step(&shard, now_ms - step_ms);
-    return shard_is_behind(&shard);
+    int64_t calls = 0;
+    for (const int64_t end_ms = machine->now_ms + for_ms; machine->now_ms < end_ms;) {
+        for (calls = offered; !admission_allows(&machine->admission, calls);)
+            calls--;
+        machine->now_ms += 10;
+        admission_note_step(&machine->admission, config,
+                            machine->now_ms - (calls > capacity ? 50 : 49), machine->now_ms, calls);
+    }
+    return calls;
 }
 
-static void only_a_lasting_lag_under_many_calls_refuses(void **state)
+static void overload_settles_near_the_capacity_and_then_lifts(void **state)
 {
     (void)state;
-    assert_true(behind_after(1000, 60000, 251));
-    assert_false(behind_after(0, 60000, 251));
-    assert_false(behind_after(1000, 0, 251));
-    assert_false(behind_after(1000, 60000, 250));
+    Machine machine = {0};
+    offer(&machine, &CONFIG, 2000, 1000, 8000);
+    for (int i = 0; i < 100; i++)
+        assert_in_range(offer(&machine, &CONFIG, 2000, 1000, 300), 900, 1020);
+    offer(&machine, &CONFIG, 400, 4000, 1000);
+    assert_int_equal(offer(&machine, &CONFIG, 4000, 4000, 10), 4000);
+}
+
+static void a_burst_refuses_nobody(void **state)
+{
+    (void)state;
+    for (int64_t before_ms = 1000; before_ms < 1500; before_ms += 10) {
+        Machine machine = {0};
+        offer(&machine, &CONFIG, 1000, 1000, before_ms);
+        offer(&machine, &CONFIG, 1000, 0, 200);
+        assert_int_equal(offer(&machine, &CONFIG, 1000, 1000, 1000), 1000);
+    }
+}
+
+static void a_few_calls_are_always_let_in(void **state)
+{
+    (void)state;
+    assert_int_equal(offer(&(Machine){0}, &CONFIG, 1000, 0, 60000), 250);
+    assert_int_equal(offer(&(Machine){0}, &CONFIG, 10, 0, 60000), 10);
+}
+
+static void no_lag_limit_refuses_nobody(void **state)
+{
+    (void)state;
+    Config config = CONFIG;
     config.limits.lag_ms = 0;
-    assert_false(behind_after(1000, 60000, 251));
+    assert_int_equal(offer(&(Machine){0}, &config, 1000, 0, 60000), 1000);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_lasting_lag_under_many_calls_refuses)};
+        cmocka_unit_test(overload_settles_near_the_capacity_and_then_lifts),
+        cmocka_unit_test(a_burst_refuses_nobody),
+        cmocka_unit_test(a_few_calls_are_always_let_in),
+        cmocka_unit_test(no_lag_limit_refuses_nobody),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,24 @@
+/* Finds how many calls this machine keeps up with. A call's main cost comes seconds after it is
+ * let in, so turning all calls away while behind would only make waves; a ceiling does not. */
+#pragma once
+
+#include "server/runtime/config.h"
+
+/* A shard's own. Start it zeroed. */
+typedef struct {
+    int64_t round_ms; /* when the counts began */
+    int64_t steps;
+    int64_t late_steps;
+    bool was_behind; /* in the round before */
+    int64_t ceiling; /* on the daemon's open calls; 0 for none */
+} Admission;
+
+/* After each urgent step, with the calls that are open. A burst that is over within 200 ms
+ * refuses nobody. */
+void admission_note_step(Admission *admission, const Config *config, int64_t submitted_ms,
+                         int64_t now_ms, int64_t calls);
+
+static inline bool admission_allows(const Admission *admission, int64_t calls)
+{
+    return !admission->ceiling || calls <= admission->ceiling;
+}
