@@ -99,11 +99,8 @@ void embedder_finish(const Embedder *embedder, float *vector)
     int16_t storage[SUPERVECTOR_MAX_VALUES];
     vector_set_norm(kernels, vector, embedder->length, 1);
     const Probe probe = probe_of(kernels, vector, embedder->length, storage);
-    for (size_t r = 0; r < embedder->voice.rows; r++)
-        sketch[r] = byte_matrix_dot(kernels, &embedder->voice, r, probe);
-    for (size_t r = 0; r < embedder->nuisance.rows; r++)
-        byte_matrix_add(kernels, &embedder->nuisance, r,
-                        -byte_matrix_dot(kernels, &embedder->nuisance, r, probe), vector);
+    byte_matrix_dots(kernels, &embedder->voice, NULL, embedder->voice.rows, probe, sketch);
+    byte_matrix_remove(kernels, &embedder->nuisance, probe, vector);
     vector_set_norm(kernels, vector, embedder->length, sqrtf(1 - embedder->sketch_share));
     vector_set_norm(kernels, sketch, embedder->sketch_length, sqrtf(embedder->sketch_share));
 }

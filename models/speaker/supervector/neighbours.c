@@ -33,10 +33,15 @@ Neighbourhood neighbours_measure(const ProductKernels *kernels, const ByteMatrix
     Neighbour nearest[NEIGHBOURS_MAX + 1] = {0};
     const size_t count = MIN(wanted, cohort->rows);
     find_nearest(kernels, cohort, sketch_length, embedding.values, nearest, count);
+    size_t members[NEIGHBOURS_MAX];
+    float scores[NEIGHBOURS_MAX];
+    for (size_t i = 0; i < count; i++)
+        members[i] = nearest[i].member;
+    byte_matrix_dots(kernels, cohort, members, count, embedding, scores);
     double mean = 0;
     double mean_square = 0;
     for (size_t i = 0; i < count; i++) {
-        const double score = byte_matrix_dot(kernels, cohort, nearest[i].member, embedding);
+        const double score = scores[i];
         mean += score / (double)count;
         mean_square += score * score / (double)count;
     }
