@@ -8,7 +8,9 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 kernel_args = strict_args + ['-O3', '-ffp-contract=fast']
 
-kernel_sources = files('analysis.c', 'gaussians.c', 'offsets.c', 'products.c', 'spectrum.c')
+kernel_sources = files(
+  'analysis.c', 'gaussians.c', 'nibbles.c', 'offsets.c', 'products.c', 'spectrum.c',
+)
 kernel_libraries = []
 foreach isa, flags : isa_flags
   kernel_libraries += static_library(

@@ -7,12 +7,6 @@ enum {
     AHEAD_BYTES = 512
 };
 
-/* A prefetch cannot fault, so the address need not be within `from`'s array. */
-INLINE void prefetch(const int8_t *from, size_t bytes_on)
-{
-    __builtin_prefetch((const void *)((uintptr_t)from + bytes_on), 0, 2); // NOLINT(*-no-int-to-ptr)
-}
-
 INLINE void dot_tile(size_t count, const int8_t *const *rows, const int16_t *vector, size_t length,
                      float *out)
 {

@@ -13,18 +13,6 @@ typedef struct {
     Floats re, im;
 } Complex;
 
-INLINE Floats load_samples(const int16_t *from)
-{
-#if WIDTH == 8
-    const Ints wide = (Ints)_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)from));
-#else
-    int16_t samples __attribute__((vector_size(2 * WIDTH)));
-    memcpy(&samples, from, sizeof samples);
-    const Ints wide = __builtin_convertvector(samples, Ints);
-#endif
-    return __builtin_convertvector(wide, Floats);
-}
-
 static void remove_mean(Lanes *frames, size_t length, Lanes *power)
 {
     Floats sum[VECTORS] = {0};
@@ -53,7 +41,7 @@ static void cut(const int16_t *samples, size_t hop, size_t length, Lanes *frames
             Floats square[WIDTH];
             UNROLL
             for (size_t j = 0; j < WIDTH; j++)
-                square[j] = load_samples(samples + (lane + j) * hop + i);
+                square[j] = load_shorts_as_floats(samples + (lane + j) * hop + i);
             transpose(square);
             UNROLL
             for (size_t j = 0; j < WIDTH; j++)

@@ -134,6 +134,24 @@ INLINE Shorts load_bytes(const int8_t *from)
 #endif
 }
 
+INLINE Floats load_shorts_as_floats(const int16_t *from)
+{
+#if WIDTH == 8
+    const Ints wide = (Ints)_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)from));
+#else
+    int16_t shorts __attribute__((vector_size(2 * WIDTH)));
+    memcpy(&shorts, from, sizeof shorts);
+    const Ints wide = __builtin_convertvector(shorts, Ints);
+#endif
+    return __builtin_convertvector(wide, Floats);
+}
+
+/* A prefetch cannot fault, so the address need not be within `from`'s array. */
+INLINE void prefetch(const void *from, size_t bytes_on)
+{
+    __builtin_prefetch((const void *)((uintptr_t)from + bytes_on), 0, 2); // NOLINT(*-no-int-to-ptr)
+}
+
 INLINE Ints lane_numbers(void)
 {
     Ints numbers = {0};

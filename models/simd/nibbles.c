@@ -1,0 +1,129 @@
+#include "models/simd/nibbles.h"
+
+#include <math.h>
+
+#include "models/simd/vector.h"
+
+enum {
+    PLACES = 4,           /* nibbles in a word */
+    EXACT_LENGTH = 65536, /* the products that 32-bit lanes can sum */
+    WEIGHT_MAX = 255,     /* so that 16 bits hold the sum of NIBBLE_ROWS products */
+    AHEAD_BYTES = 512
+};
+
+typedef uint16_t Words __attribute__((vector_size(4 * WIDTH)));
+
+INLINE Words load_words(const void *from)
+{
+    Words words;
+    memcpy(&words, from, sizeof words);
+    return words;
+}
+
+INLINE Ints dot_unit(const uint8_t *unit, const int16_t *vector, Ints sums)
+{
+    prefetch(unit, AHEAD_BYTES);
+    UNROLL
+    for (size_t word = 0; word < NIBBLE_WORDS; word += 2 * WIDTH) {
+        const Words words = load_words(unit + 2 * word);
+        UNROLL
+        for (size_t place = 0; place < PLACES; place++)
+            sums += multiply_pairs((Shorts)(words << (12 - 4 * (int)place)) >> 12,
+                                   (Shorts)load_words(vector + place * NIBBLE_WORDS + word));
+    }
+    return sums;
+}
+
+INLINE void dot_tile(size_t count, const uint8_t *const *rows, const int16_t *vector, size_t length,
+                     float *out)
+{
+    for (size_t r = 0; r < count; r++)
+        out[r] = 0;
+    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
+        Ints sums[DOT_ROWS] = {0};
+        for (size_t i = first; i < length && i < first + EXACT_LENGTH; i += NIBBLE_UNIT) {
+            UNROLL
+            for (size_t r = 0; r < count; r++)
+                sums[r] = dot_unit(rows[r] + i / 2, vector + i, sums[r]);
+        }
+        UNROLL
+        for (size_t r = 0; r < count; r++)
+            out[r] += lane_sum(__builtin_convertvector(sums[r], Floats));
+    }
+}
+
+static void dots(const uint8_t *const *rows, size_t count, const int16_t *vector, size_t length,
+                 float *out)
+{
+    size_t r = 0;
+    for (; r + DOT_ROWS <= count; r += DOT_ROWS)
+        dot_tile(DOT_ROWS, rows + r, vector, length, out + r);
+    for (; r < count; r++)
+        dot_tile(1, rows + r, vector, length, out + r);
+}
+
+typedef struct {
+    Words whole[NIBBLE_ROWS];
+    Words offset; /* what adding 8 to every value adds to a sum */
+    float step;
+} Weights;
+
+static Weights round_weights(const float *weights, size_t count)
+{
+    float peak = 1e-30F;
+    for (size_t r = 0; r < count; r++)
+        peak = fabsf(weights[r]) > peak ? fabsf(weights[r]) : peak;
+    Weights rounded = {.step = peak / WEIGHT_MAX};
+    for (size_t r = 0; r < count; r++) {
+        rounded.whole[r] += (uint16_t)lrintf(weights[r] / rounded.step);
+        rounded.offset += 8 * rounded.whole[r];
+    }
+    return rounded;
+}
+
+/* With 8 added to its values, a word shifted down to one nibble is that nibble plus 16 times the
+ * word shifted to the next. The same holds for weighted sums, modulo 2^16, so nothing is masked. */
+INLINE void add_words(const uint8_t *first, size_t row_bytes, size_t count, const Weights *weights,
+                      float *sum)
+{
+    Words shifted[PLACES + 1] = {0};
+    UNROLL
+    for (size_t r = 0; r < count; r++) {
+        const Words words = load_words(first + r * row_bytes) ^ 0x8888;
+        prefetch(first, (count + r) * row_bytes); /* the next rows arrive meanwhile */
+        UNROLL
+        for (int place = 0; place < PLACES; place++)
+            shifted[place] += (words >> 4 * place) * weights->whole[r];
+    }
+    UNROLL
+    for (size_t place = 0; place < PLACES; place++) {
+        const Words words = shifted[place] - (shifted[place + 1] << 4) - weights->offset;
+        int16_t values[2 * WIDTH];
+        memcpy(values, &words, sizeof values);
+        UNROLL
+        for (size_t i = 0; i < 2 * WIDTH; i += WIDTH) {
+            float *to = sum + place * NIBBLE_WORDS + i;
+            store(to, load(to) + weights->step * load_shorts_as_floats(values + i));
+        }
+    }
+}
+
+INLINE void add_some_rows(const uint8_t *rows, const Weights *weights, size_t count, size_t length,
+                          float *restrict sum)
+{
+    for (size_t i = 0; i < length; i += NIBBLE_UNIT)
+        for (size_t word = 0; word < NIBBLE_WORDS; word += 2 * WIDTH)
+            add_words(rows + i / 2 + 2 * word, length / 2, count, weights, sum + i + word);
+}
+
+static void add_rows(const uint8_t *rows, const float *weights, size_t count, size_t length,
+                     float *sum)
+{
+    const Weights rounded = round_weights(weights, count);
+    if (count == NIBBLE_ROWS) /* spelt out, so that the loop over rows goes away */
+        add_some_rows(rows, &rounded, NIBBLE_ROWS, length, sum);
+    else
+        add_some_rows(rows, &rounded, count, length, sum);
+}
+
+const NibbleKernels ISA_TABLE(nibble_kernels) = {.dots = dots, .add_rows = add_rows};
