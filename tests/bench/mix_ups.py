@@ -22,12 +22,9 @@ from timbred import Daemon  # noqa: E402
 
 
 def outcomes(daemon, roster, declared, rate):
-    done = daemon.cli("--json", "enroll", "--from", roster, "--replace", "--jobs", "1",
-                      "--raw", declared, "--rate", str(rate))
-    result = json.loads(done.stdout)
-    counts = collections.Counter(["enrolled"] * result["enrolled"]
-                                 + [failure["reason"] for failure in result["failures"]])
-    return ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
+    result = json.loads(daemon.cli("--json", "enroll", "--from", roster, "--replace", "--jobs", "1",
+                                   "--raw", declared, "--rate", str(rate)).stdout)
+    return ["enrolled"] * result["enrolled"] + [each["reason"] for each in result["failures"]]
 
 
 def rows(daemon, folder, paths):
@@ -36,22 +33,26 @@ def rows(daemon, folder, paths):
     for rate in (8000, 16000, 48000):
         recordings = [at_rate(soundfile.read(path, 28 * 8000, dtype="int16")[0].tobytes(), rate)
                       // (10 if number % 3 == 2 else 1) for number, path in enumerate(paths)]
+        counts = {True: collections.Counter(), False: collections.Counter()}
         for name, encode in ENCODINGS.items():
             for row, samples in zip(listed, recordings):
                 row["path"].write_bytes(encode(samples))
-            yield [name, rate, *(outcomes(daemon, roster, each, rate) for each in DECLARABLE)]
+            for declared in DECLARABLE:
+                counts[declared == name].update(outcomes(daemon, roster, declared, rate))
+        yield [rate, *(", ".join(f"{count} {reason}" for reason, count in each.most_common())
+                       for each in counts.values())]
 
 
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    count = int(sys.argv[2]) if len(sys.argv) == 3 else 100
+    count = int(sys.argv[2]) if len(sys.argv) == 3 else 30
     paths = [row["path"] for condition in CONDITIONS
              for row in read_list(Path(sys.argv[1]) / "dev" / condition / "enroll.tsv")]
     with tempfile.TemporaryDirectory() as folder:
         daemon = Daemon(Path(folder)).start()
         try:
-            print_table(["Sent as", "Hz", *(f"--raw {name}" for name in DECLARABLE)],
+            print_table(["Hz", "Declared rightly", "Declared wrongly"],
                         list(rows(daemon, Path(folder), paths[::len(paths) // count][:count])))
         finally:
             daemon.stop()
