@@ -130,7 +130,7 @@ static const Format FORMATS[] = {
     {"SPHERE", "NIST_1A\n", describe_sphere},
     {"FLAC", "fLaC", describe_whole},
     {"Ogg", "OggS", describe_whole},
-    {"RF64", "RF64????WAVE", describe_whole},
+    {"RF64", "RF64????WAVE", wav_describe},
     {"AIFF", "FORM????AIF", describe_whole},
     {"big-endian WAV", "RIFX????WAVE", NULL},
     {"Wave64", "riff.\x91", NULL},

@@ -1,6 +1,5 @@
 #include "models/audio/wav.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "models/base/memory.h"
@@ -63,7 +62,7 @@ typedef struct {
     uint8_t format[FORMAT_MAX_BYTES];
     uint32_t format_size;
     uint32_t fact_frames;
-    uint32_t data_size;
+    uint64_t data_size;
 } Chunks;
 
 typedef struct {
@@ -80,14 +79,13 @@ static bool read_chunk(Source *source, uint64_t offset, const ChunkHeader *heade
                        Error *error)
 {
     if (memcmp(header->name, "fmt ", 4) == 0) {
-        chunks->format_size = MIN(le32toh(header->size), FORMAT_MAX_BYTES);
+        chunks->format_size = MIN(header->size, FORMAT_MAX_BYTES);
         return source_peek(source, offset, chunks->format, chunks->format_size, error);
     }
-    if (memcmp(header->name, "fact", 4) == 0) {
-        if (!source_peek(source, offset, &chunks->fact_frames, 4, error))
-            return false;
-        chunks->fact_frames = le32toh(chunks->fact_frames);
-    }
+    if (memcmp(header->name, "fact", 4) == 0)
+        return source_peek(source, offset, &chunks->fact_frames, 4, error);
+    if (memcmp(header->name, "ds64", 4) == 0) /* RF64 keeps the size of its data here */
+        return source_peek(source, offset + 8, &chunks->data_size, 8, error);
     return true;
 }
 
@@ -103,13 +101,14 @@ static bool walk_to_data(Source *source, uint64_t *offset, Chunks *chunks, Error
         if (*offset > source->size)
             break;
         if (memcmp(header.name, "data", 4) == 0) {
-            chunks->data_size = le32toh(header.size);
+            if (header.size != UINT32_MAX)
+                chunks->data_size = header.size;
             return chunks->format_size >= FORMAT_MIN_BYTES ||
                    error_set(error, "a damaged WAV file: no format comes before its audio");
         }
         if (!read_chunk(source, *offset, &header, chunks, error))
             return false;
-        *offset += ROUND_UP((uint64_t)le32toh(header.size), 2);
+        *offset += ROUND_UP((uint64_t)header.size, 2);
     }
     return error_set(error, "a damaged WAV file: it ends before its audio starts");
 }
@@ -147,8 +146,7 @@ static bool set_blocks(Container *container, const Chunks *chunks, Error *error)
         return error_set(error, "a damaged WAV file: its blocks have no size");
 
     /* Streaming writers leave anything in the frame count: trust one that is in the last block. */
-    const uint64_t padded =
-        (uint64_t)(chunks->data_size / container->block_bytes) * container->block_frames;
+    const uint64_t padded = chunks->data_size / container->block_bytes * container->block_frames;
     if (chunks->fact_frames < padded && padded - chunks->fact_frames < container->block_frames)
         container->frame_limit = chunks->fact_frames;
     return true;
@@ -156,7 +154,7 @@ static bool set_blocks(Container *container, const Chunks *chunks, Error *error)
 
 static uint8_t *put_chunk_header(uint8_t *next, const char *name, uint64_t size)
 {
-    ChunkHeader header = {.size = htole32((uint32_t)MIN(size, UINT32_MAX))};
+    ChunkHeader header = {.size = (uint32_t)MIN(size, UINT32_MAX)};
     memcpy(header.name, name, sizeof header.name);
     return mempcpy(next, &header, sizeof header);
 }

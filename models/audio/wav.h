@@ -2,5 +2,6 @@
 
 #include "models/audio/container.h"
 
-/* Describes the RIFF WAVE file at `container->body_offset` by its format and data chunks alone. */
+/* Describes the WAV or RF64 file at `container->body_offset` by its format and data chunks alone.
+ */
 MUST_CHECK bool wav_describe(Source *source, Container *container, Error *error);

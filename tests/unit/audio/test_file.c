@@ -207,6 +207,11 @@ static void streaming_headers_and_cut_files_read_to_the_end(void **state)
             patch("s.wav", "RIFF", 4, lengths[l], 4);
             check_variant("s.wav", 10, 505);
         }
+    write_sndfile("s.rf64", SF_FORMAT_RF64 | SF_FORMAT_PCM_16, 1.0f / 32768, 0);
+    shell("printf 'LIST\\4\\0\\0\\0INFO' | cat s.rf64 - > tail.rf64");
+    check_variant("tail.rf64", 30, 0);
+    patch("s.rf64", "ds64", 16, 0, 4);
+    check_variant("s.rf64", 30, 0);
     shell("sox in.wav s.au");
     patch("s.au", ".snd", 8, 0, 4);
     check_variant("s.au", 150, 0);
