@@ -1,13 +1,19 @@
 /* The start of a session. */
 #include "server/service/operations.h"
 
+/* Beyond limits.connections, so that a credential which takes them all can still be revoked. */
+enum {
+    ADMIN_CONNECTIONS = 4
+};
+
 static void welcome(Stream *stream)
 {
     Session *session = stream->session;
     Service *service = stream->service;
     if (!session)
         return;
-    if (++service->metrics.connections > service->config->limits.connections) {
+    const int64_t spare = stream->caller.credential.rights & RIGHT_ADMIN ? ADMIN_CONNECTIONS : 0;
+    if (++service->metrics.connections > service->config->limits.connections + spare) {
         service->metrics.connections--;
         session_fail(session, CODE(BUSY),
                      "the daemon has its most connections (limits.connections)");

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from programs import TIMBRED
-from timbred import StartFailed
+from timbred import StartFailed, wait_until
 from voices import enrollment, take
 from wire import Client, Refused, pb, reason, refusal, turned_away
 
@@ -58,6 +58,19 @@ def test_a_token_is_shown_once_and_kept_nowhere(bank, daemon):
     for secret in (token, daemon.token):
         assert secret[7:] not in daemon.log + str(bank.audit()) and secret[7:].encode() not in files
     assert "verify by ivr" in daemon.log and "alice" not in daemon.log
+
+
+@pytest.mark.settings({"limits.calls": 2, "limits.connections": 2})
+def test_a_credential_that_takes_every_call_and_connection_can_be_revoked(bank, daemon):
+    greedy = daemon.connect(bank.credential("greedy", "verify"))
+    greedy.open(), greedy.open()
+    wait_until(lambda: bank.ask("status").live_calls == 2)
+    assert refusal(bank.verify, "alice", take("en")) == "busy"
+    admins = [daemon.connect() for _ in range(4)]
+    assert refusal(daemon.connect) == "busy"
+    admins[0].ask("credential_revoke", name="greedy")
+    wait_until(lambda: bank.ask("status").live_calls == 0)
+    assert reason(bank.verify("alice", take("en"))) == "match"
 
 
 def test_revoking_ends_live_connections_and_their_calls(bank, daemon):

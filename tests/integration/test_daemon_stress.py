@@ -77,8 +77,9 @@ def test_a_call_is_limited_in_audio_and_in_time(start_daemon):
 
 @pytest.mark.settings({"limits.streams": 2, "limits.calls": 3, "limits.connections": 2})
 def test_past_a_limit_the_answer_is_busy_and_open_calls_finish(bank, daemon):
-    other = daemon.connect()
-    assert refusal(daemon.connect) == "busy"
+    token = bank.credential("ivr", "verify")
+    other = daemon.connect(token)
+    assert refusal(daemon.connect, token) == "busy"
     streams = [bank.open("verify", id="alice") for _ in range(2)]
     assert refusal(bank.ask, "ping") == "busy"
     other.open()
@@ -88,7 +89,7 @@ def test_past_a_limit_the_answer_is_busy_and_open_calls_finish(bank, daemon):
     assert reason(other.verify("alice", take("en", 1))) == "match"
     other.close()
     wait_until(lambda: bank.ask("status").connections == 1)
-    daemon.connect().ask("ping")
+    daemon.connect(token).ask("ping")
 
 
 @pytest.mark.settings({"limits.handshakes": 4, "threads": 1})
@@ -100,8 +101,9 @@ def test_silent_sockets_do_not_keep_clients_out(daemon):
 
 def test_a_low_limit_on_open_files_lowers_the_limit_on_connections(start_daemon):
     daemon = start_daemon(wrapper=["prlimit", "--nofile=100"])
-    codes = [refusal(daemon.connect) for _ in range(40)]
-    assert codes == [None] * 27 + ["busy"] * 13 and "room for 27 connections" in daemon.log
+    token = daemon.connect().credential("ivr", "verify")
+    codes = [refusal(daemon.connect, token) for _ in range(39)]
+    assert codes == [None] * 26 + ["busy"] * 13 and "room for 27 connections" in daemon.log
 
 
 def test_without_descriptors_it_serves_on_rests_and_recovers(bank, daemon):
