@@ -1,9 +1,9 @@
 #include "client/cli/roster.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "models/base/memory.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
 
 enum {
@@ -25,35 +25,23 @@ static const Column COLUMNS[] = {
 typedef struct {
     Roster *roster;
     size_t capacity;
-    const char *directory; /* of the list, with its last slash */
-    size_t directory_length;
+    char folder[PATH_MAX];
 } Reading;
 
-static bool parse_details(const Row *row, Recording *recording, Error *error)
+static bool read_cells(const Reading *reading, const Row *row, Recording *recording, Error *error)
 {
-    const char *gender = row->cells[CELL_GENDER], *channel = row->cells[CELL_CHANNEL];
-    if (strcasecmp(gender, "f") == 0 || strcasecmp(gender, "female") == 0)
-        recording->sex = TIMBRE_FEMALE;
-    else if (strcasecmp(gender, "m") == 0 || strcasecmp(gender, "male") == 0)
-        recording->sex = TIMBRE_MALE;
-    double number = 0;
-    if (*channel && (!table_cell_number(channel, &number) || number < 1 || number > UINT16_MAX ||
-                     number != floor(number)))
-        return error_set(error, "the channel must be a number from 1, not '%s'", channel);
-    recording->channel = (unsigned)number;
-    return true;
-}
-
-static bool copy_text(const Reading *reading, const Row *row, Recording *recording, Error *error)
-{
-    const char *id = row->cells[CELL_ID], *path = row->cells[CELL_PATH];
-    const char *consent = row->cells[CELL_CONSENT];
-    const size_t prefix = *path == '/' ? 0 : reading->directory_length;
-    recording->id = memory_new(strlen(id) + prefix + strlen(path) + strlen(consent) + 3, 1, error);
-    if (!recording->id)
+    static const TimbreSex SEXES[] = {[SEX_FEMALE] = TIMBRE_FEMALE, [SEX_MALE] = TIMBRE_MALE};
+    const char *id = row->cells[CELL_ID], *consent = row->cells[CELL_CONSENT];
+    char path[PATH_MAX];
+    Sex sex;
+    if (!cell_sex(row->cells[CELL_GENDER], &sex, error) ||
+        !cell_channel(row->cells[CELL_CHANNEL], &recording->channel, error) ||
+        !cell_path(reading->folder, row->cells[CELL_PATH], path, error) ||
+        !(recording->id = memory_new(strlen(id) + strlen(path) + strlen(consent) + 3, 1, error)))
         return false;
+    recording->sex = SEXES[sex];
     recording->path = stpcpy(recording->id, id) + 1;
-    recording->consent = stpcpy(mempcpy(recording->path, reading->directory, prefix), path) + 1;
+    recording->consent = stpcpy(recording->path, path) + 1;
     stpcpy(recording->consent, consent);
     return true;
 }
@@ -68,7 +56,7 @@ static bool add_row(void *context, const Row *row, Error *error)
         return false;
     roster->recordings = recordings;
     Recording recording = {.line = row->line};
-    if (!parse_details(row, &recording, error) || !copy_text(reading, row, &recording, error))
+    if (!read_cells(reading, row, &recording, error))
         return false;
     recordings[roster->recording_count++] = recording;
     return true;
@@ -84,9 +72,8 @@ static int compare_recordings(const void *left, const void *right)
 bool roster_read(const char *path, Roster *roster, Error *error)
 {
     *roster = (Roster){0};
-    const char *slash = strrchr(path, '/');
-    const bool beside = slash && strncmp(path, "/dev/fd/", strlen("/dev/fd/")) != 0;
-    Reading reading = {roster, 0, beside ? path : "./", beside ? (size_t)(slash - path) + 1 : 2};
+    Reading reading = {.roster = roster};
+    list_folder(path, reading.folder);
     if (!table_read(path, &(TableReader){COLUMNS, COUNT_OF(COLUMNS), add_row, &reading}, error))
         return false;
     const size_t count = roster->recording_count;

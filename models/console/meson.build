@@ -1,6 +1,7 @@
 console_dep = declare_dependency(
   link_with: static_library(
-    'console', 'command.c', 'help.c', 'json.c', 'option.c', 'progress.c', 'table.c', 'text.c',
+    'console', 'cells.c', 'command.c', 'help.c', 'json.c', 'option.c', 'progress.c', 'table.c',
+    'text.c',
     c_args: strict_args,
     dependencies: [base_dep, jansson_dep, cc.find_library('unistring')],
   ),

@@ -7,13 +7,11 @@
 
 #include "models/base/file.h"
 #include "models/base/memory.h"
-#include "models/console/text.h"
 
 enum {
     MAX_CELLS = 1024,     /* in a row */
     MAX_TITLE_LINES = 50, /* above the header */
     MAX_HEADER_BYTES = 16384,
-    MAX_NUMBER_BYTES = 64,
 };
 
 static const char separators[] = "\t,;| ";
@@ -303,23 +301,4 @@ bool table_read(const char *path, const TableReader *reader, Error *error)
     const bool parsed = text && parse(text, size, piped ? "standard input" : path, reader, error);
     free(text);
     return parsed;
-}
-
-bool table_parse(const void *bytes, size_t size, const char *name, const TableReader *reader,
-                 Error *error)
-{
-    char *text = memory_new(size + 1, 1, error);
-    const bool parsed = text && parse(memcpy(text, bytes, size), size, name, reader, error);
-    free(text);
-    return parsed;
-}
-
-bool table_cell_number(const char *cell, double *number)
-{
-    const char *comma = strchr(cell, ',');
-    char copy[MAX_NUMBER_BYTES];
-    if (!comma || snprintf(copy, sizeof copy, "%s", cell) >= (int)sizeof copy)
-        return text_to_number(cell, number);
-    copy[comma - cell] = '.';
-    return text_to_number(copy, number);
 }

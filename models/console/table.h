@@ -44,10 +44,3 @@ typedef struct {
 
 /* Reads a file or a pipe, or standard input for "-". A list without rows is an error. */
 MUST_CHECK bool table_read(const char *path, const TableReader *reader, Error *error);
-
-/* The same from memory. Errors start with `name`. */
-MUST_CHECK bool table_parse(const void *bytes, size_t size, const char *name,
-                            const TableReader *reader, Error *error);
-
-/* Reads a cell's number, whose decimal mark is a point or a comma. */
-bool table_cell_number(const char *cell, double *number);

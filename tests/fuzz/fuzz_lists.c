@@ -21,7 +21,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 static void read_corpus(const char *path)
 {
-    Corpus *corpus = corpus_read_unchecked(path, &(Error){0});
+    Corpus *corpus = corpus_read(path, &(Error){0});
     for (size_t i = 0; corpus && i < corpus->recording_count; i++) {
         const Speaker *speaker = &corpus->speakers[corpus->recordings[i].speaker];
         insist(*speaker->id && i - speaker->first_recording < speaker->recording_count);

@@ -39,6 +39,14 @@ def test_a_list_is_enrolled_and_resumed(daemon, tmp_path):
     assert "run it again" in complaint(done)
 
 
+def test_a_piped_list_has_its_paths_from_here_and_its_cells_checked(daemon, tmp_path):
+    enrollment_file(tmp_path)
+    enroll = ("enroll", "--from", "/dev/stdin")
+    assert answer(daemon, *enroll, input="id,path,sex,channel\nann,en.wav,Woman,1.0\n",
+                  cwd=tmp_path)["enrolled"] == 1
+    assert ":2: the gender must be" in complaint(daemon.cli(*enroll, input="id,path,sex\na,b,2\n"))
+
+
 @pytest.mark.settings({"limits.calls": 20})
 def test_bench_measures_and_leaves_real_speakers_alone(daemon, tmp_path):
     answer(daemon, "enroll", "bench-1", enrollment_file(tmp_path, "it"))

@@ -1,7 +1,11 @@
 #include "models/train/corpus/builder.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "models/base/memory.h"
-#include "models/train/corpus/cells.h"
 
 static bool add_speaker(Builder *builder, const Entry *entry, size_t *number, Error *error)
 {
@@ -56,13 +60,23 @@ static bool add_segment(Recording *recording, Segment segment, Error *error)
     return true;
 }
 
+bool recording_path(const char *folder, const char *cell, char path[PATH_MAX], Error *error)
+{
+    struct stat status;
+    if (!cell_path(folder, cell, path, error))
+        return false;
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    return !S_ISDIR(status.st_mode) || error_set(error, "%s: a folder, not an audio file", path);
+}
+
 bool builder_add(Builder *builder, const Entry *entry, Error *error)
 {
     char path[PATH_MAX];
     size_t speaker = 0;
     size_t file = 0;
     if (!add_speaker(builder, entry, &speaker, error) ||
-        !cell_path(entry->folder, entry->path, builder->check_files, path, error) ||
+        !recording_path(entry->folder, entry->path, path, error) ||
         !names_add_format(&builder->files, &file, error, "%zu %u %s", speaker, entry->channel,
                           path))
         return false;

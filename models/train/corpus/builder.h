@@ -1,6 +1,7 @@
 /* Gathers a corpus from entries in any order. Each form of corpus has a reader that feeds it. */
 #pragma once
 
+#include "models/console/cells.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/corpus/names.h"
 
@@ -14,9 +15,8 @@ typedef struct {
     const Segment *segment; /* NULL for the whole file */
 } Entry;
 
-/* Starts zeroed but for `check_files`. */
+/* Starts zeroed. */
 typedef struct {
-    bool check_files;
     Corpus corpus; /* its recordings are in the order of entry */
     size_t speaker_capacity;
     size_t recording_capacity;
@@ -36,6 +36,10 @@ void builder_clear(Builder *builder);
 /* `folder` ends with a slash. */
 MUST_CHECK bool builder_add_tree(Builder *builder, const char *folder, Error *error);
 MUST_CHECK bool builder_add_kaldi(Builder *builder, const char *folder, Error *error);
+
+/* As cell_path, for a file that must be readable. */
+MUST_CHECK bool recording_path(const char *folder, const char *cell, char path[PATH_MAX],
+                               Error *error);
 
 /* Frees what a corpus points to. */
 void corpus_clear(Corpus *corpus);

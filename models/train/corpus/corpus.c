@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "models/base/memory.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
 #include "models/train/corpus/builder.h"
-#include "models/train/corpus/cells.h"
 
 enum {
     ID,
@@ -51,32 +51,22 @@ static bool add_folder(Builder *builder, const char *path, Error *error)
     char folder[PATH_MAX];
     char index[PATH_MAX];
     snprintf(folder, sizeof folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    if (!cell_path(folder, "wav.scp", false, index, error))
+    if (!cell_path(folder, "wav.scp", index, error))
         return false;
     return access(index, F_OK) == 0 ? builder_add_kaldi(builder, folder, error)
                                     : builder_add_tree(builder, folder, error);
 }
 
-static Corpus *read_any(const char *path, bool check_files, Error *error)
+Corpus *corpus_read(const char *path, Error *error)
 {
     struct stat status;
-    Builder builder = {.check_files = check_files};
+    Builder builder = {0};
     const bool added = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
                            ? add_folder(&builder, path, error)
                            : add_list(&builder, path, error);
     Corpus *corpus = added ? builder_finish(&builder, error) : NULL;
     builder_clear(&builder);
     return corpus;
-}
-
-Corpus *corpus_read(const char *path, Error *error)
-{
-    return read_any(path, true, error);
-}
-
-Corpus *corpus_read_unchecked(const char *path, Error *error)
-{
-    return read_any(path, false, error);
 }
 
 void corpus_free(Corpus *corpus)

@@ -39,9 +39,6 @@ typedef struct {
  * the columns id and path, and may have session, gender and channel. */
 MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
 
-/* The same, for a caller that would rather meet missing files one at a time. */
-MUST_CHECK Corpus *corpus_read_unchecked(const char *path, Error *error);
-
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 

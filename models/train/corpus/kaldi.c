@@ -5,10 +5,10 @@
 
 #include "models/base/file.h"
 #include "models/base/memory.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
 #include "models/console/text.h"
 #include "models/train/corpus/builder.h"
-#include "models/train/corpus/cells.h"
 
 #define BLANKS " \t\r"
 
@@ -55,7 +55,7 @@ static bool add_line(Map *map, char *text, size_t line, Error *error)
 static bool map_read(Map *map, const char *folder, const char *name, bool needed, Error *error)
 {
     size_t size = 0;
-    if (!cell_path(folder, name, false, map->path, error))
+    if (!cell_path(folder, name, map->path, error))
         return false;
     if (!needed && access(map->path, F_OK) != 0)
         return true;

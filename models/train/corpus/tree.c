@@ -16,9 +16,9 @@ enum {
 static bool is_audio(const char *name)
 {
     static const char *const endings[] = {".wav", ".flac", ".opus", ".ogg", ".oga", ".mp3", ".sph",
-                                          ".nist", ".au", ".snd", ".aif", ".aiff", ".caf", ".w64",
+                                          ".nist", ".au", ".snd", ".aif", ".aiff", ".gsm",
                                           /* unreadable, but to be named, not passed over: */
-                                          ".m4a", ".aac", ".amr", ".wma", ".webm", ".gsm"};
+                                          ".m4a", ".aac", ".amr", ".wma", ".webm", ".caf", ".w64"};
     const char *ending = strrchr(name, '.');
     for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
         if (strcasecmp(ending, endings[i]) == 0)

@@ -1,9 +1,9 @@
 #include "models/train/corpus/trials.h"
 
 #include "models/base/memory.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
-#include "models/train/corpus/cells.h"
-#include "models/train/corpus/names.h"
+#include "models/train/corpus/builder.h"
 
 enum {
     ID,
@@ -33,7 +33,7 @@ static bool add_test(Reading *reading, const char *name, unsigned channel, Error
     TrialList *list = reading->list;
     char path[PATH_MAX];
     if (!cell_check_text("path", name, error) ||
-        !cell_path(reading->folder, name, true, path, error))
+        !recording_path(reading->folder, name, path, error))
         return false;
     Test *tests = memory_grow(list->tests, &reading->test_capacity, list->test_count + 1,
                               sizeof *tests, error);

@@ -4,13 +4,8 @@
 #include <stddef.h>
 
 #include "models/base/error.h"
+#include "models/console/cells.h"
 #include "models/train/corpus/corpus.h"
-
-typedef enum {
-    LABEL_UNKNOWN,
-    LABEL_NONTARGET,
-    LABEL_TARGET,
-} Label;
 
 typedef struct {
     size_t speaker; /* in the enrollment corpus */

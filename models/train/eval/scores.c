@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "models/base/memory.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
-#include "models/train/corpus/cells.h"
 
 enum {
     LABEL,
@@ -25,7 +25,7 @@ typedef struct {
 static bool read_score(const char *cell, double *score, Error *error)
 {
     *score = -INFINITY;
-    return !*cell || table_cell_number(cell, score) ||
+    return !*cell || cell_number(cell, score) ||
            error_set(error, "the score must be a number or empty, not '%s'", cell);
 }
 

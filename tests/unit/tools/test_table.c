@@ -2,6 +2,7 @@
 
 #include "models/base/memory.h"
 #include "models/base/rng.h"
+#include "models/console/cells.h"
 #include "models/console/table.h"
 #include "tests/unit/tools/scratch.h"
 
@@ -26,7 +27,9 @@ static Result parse(const char *bytes, size_t size)
 {
     Result result = {0};
     const TableReader reader = {COLUMNS, COUNT_OF(COLUMNS), note_row, &result};
-    const bool parsed = table_parse(bytes, size, "list", &reader, &result.error);
+    FILE *file = fopen("list", "w");
+    require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    const bool parsed = table_read("list", &reader, &result.error);
     assert_int_equal(parsed, !*result.error.message);
     return result;
 }
@@ -104,9 +107,9 @@ static void numbers_take_either_decimal_mark(void **state)
 {
     (void)state;
     double number = 0;
-    assert_true(table_cell_number("-1,25", &number) && number == -1.25);
-    assert_true(table_cell_number("1.5E+01", &number) && number == 15);
-    assert_false(table_cell_number("1,234.5", &number));
+    assert_true(cell_number("-1,25", &number) && number == -1.25);
+    assert_true(cell_number("1.5E+01", &number) && number == 15);
+    assert_false(cell_number("1,234.5", &number));
 }
 
 int main(void)
@@ -118,5 +121,5 @@ int main(void)
         cmocka_unit_test(any_text_is_read_or_refused_by_name),
         cmocka_unit_test(numbers_take_either_decimal_mark),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

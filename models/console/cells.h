@@ -5,7 +5,15 @@
 
 #include "models/base/error.h"
 #include "models/speaker/sex.h"
-#include "models/train/corpus/trials.h"
+
+typedef enum {
+    LABEL_UNKNOWN,
+    LABEL_NONTARGET,
+    LABEL_TARGET,
+} Label;
+
+/* Its decimal mark is a point or a comma. */
+bool cell_number(const char *cell, double *number);
 
 MUST_CHECK bool cell_sex(const char *cell, Sex *sex, Error *error);
 MUST_CHECK bool cell_label(const char *cell, Label *label, Error *error);
@@ -18,6 +26,5 @@ MUST_CHECK bool cell_check_text(const char *what, const char *cell, Error *error
  * or ends with a slash. */
 void list_folder(const char *list_path, char folder[PATH_MAX]);
 
-/* A path from `folder`, ready to open. With `must_exist`, it is a readable file. */
-MUST_CHECK bool cell_path(const char *folder, const char *cell, bool must_exist,
-                          char path[PATH_MAX], Error *error);
+/* A path from `folder`, ready to open. */
+MUST_CHECK bool cell_path(const char *folder, const char *cell, char path[PATH_MAX], Error *error);

@@ -1,16 +1,16 @@
-#include "models/train/corpus/cells.h"
+#include "models/console/cells.h"
 
-#include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "models/console/text.h"
 
 enum {
-    MAX_CHANNEL = 1024
+    MAX_CHANNEL = 1024,
+    MAX_NUMBER_BYTES = 64
 };
 
 static bool is_one_of(const char *cell, const char *const *words)
@@ -22,6 +22,16 @@ static bool is_one_of(const char *cell, const char *const *words)
 
 #define IS_ONE_OF(cell, ...) is_one_of(cell, (const char *const[]){__VA_ARGS__, NULL})
 #define UNKNOWN_WORDS "", "-", "?", "na", "n/a", "null", "none", "unknown"
+
+bool cell_number(const char *cell, double *number)
+{
+    const char *comma = strchr(cell, ',');
+    char copy[MAX_NUMBER_BYTES];
+    if (!comma || snprintf(copy, sizeof copy, "%s", cell) >= (int)sizeof copy)
+        return text_to_number(cell, number);
+    copy[comma - cell] = '.';
+    return text_to_number(copy, number);
+}
 
 bool cell_sex(const char *cell, Sex *sex, Error *error)
 {
@@ -44,8 +54,9 @@ bool cell_label(const char *cell, Label *label, Error *error)
 
 bool cell_channel(const char *cell, unsigned *channel, Error *error)
 {
-    size_t number = 0;
-    if (*cell && (!text_to_count(cell, &number) || number < 1 || number > MAX_CHANNEL))
+    double number = 0;
+    if (*cell && (!cell_number(cell, &number) || number < 1 || number > MAX_CHANNEL ||
+                  number != floor(number)))
         return error_set(error, "the channel must be a number from 1, or empty, not '%s'", cell);
     *channel = (unsigned)number;
     return true;
@@ -67,16 +78,10 @@ void list_folder(const char *list_path, char folder[PATH_MAX])
              list_path);
 }
 
-bool cell_path(const char *folder, const char *cell, bool must_exist, char path[PATH_MAX],
-               Error *error)
+bool cell_path(const char *folder, const char *cell, char path[PATH_MAX], Error *error)
 {
     const bool would_be_stdin = !*folder && strcmp(cell, "-") == 0;
     const char *start = *cell == '/' ? "" : would_be_stdin ? "./" : folder;
-    if (snprintf(path, PATH_MAX, "%s%s", start, cell) >= PATH_MAX)
-        return error_set(error, "a path is longer than the limit of %d bytes", PATH_MAX);
-    struct stat status;
-    if (must_exist && (access(path, R_OK) != 0 || stat(path, &status) != 0))
-        return error_set(error, "%s: %s", path, strerror(errno));
-    return !must_exist || !S_ISDIR(status.st_mode) ||
-           error_set(error, "%s: a folder, not an audio file", path);
+    return snprintf(path, PATH_MAX, "%s%s", start, cell) < PATH_MAX ||
+           error_set(error, "a path is longer than the limit of %d bytes", PATH_MAX);
 }
