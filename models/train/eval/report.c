@@ -46,15 +46,15 @@ bool report_make(const char *path, const char *name, const char *score_column, s
                  Report *report, Error *error)
 {
     Scores scores;
-    Voices voices = {0};
+    People people = {0};
     bool made =
-        scores_read(path, score_column, &scores, error) && voices_find(&scores, &voices, error);
+        scores_read(path, score_column, &scores, error) && people_find(&scores, &people, error);
     *report = (Report){.name = name, .unlabelled_count = scores.unlabelled_count};
     if (resamples == RESAMPLES_BY_SIZE)
         resamples = MIN(MAX(RESAMPLED_TRIALS / (scores.count + 1), 100), 1000);
     for (Sex sex = SEX_UNKNOWN; made && sex <= SEX_MALE; sex++)
-        made = summary_make(&scores, &voices, sex, resamples, &report->by_sex[sex], error);
-    voices_clear(&voices);
+        made = summary_make(&scores, &people, sex, resamples, &report->by_sex[sex], error);
+    people_clear(&people);
     scores_clear(&scores);
     return made;
 }

@@ -30,11 +30,11 @@ typedef struct {
     size_t trial_count;
     Group *groups;
     size_t group_count;
-    uint32_t *people; /* those claimed, and then those who are only impostors */
+    uint32_t *drawable; /* those claimed, and then those who are only impostors */
     size_t claimed_count;
-    size_t people_count;
-    size_t voice_count;
-    double *scratch; /* for each worker, every voice's draws and then every group's weight */
+    size_t drawable_count;
+    size_t person_count;
+    double *scratch; /* for each worker, every person's draws and then every group's weight */
     double *results; /* for each figure, every resample's value */
     size_t resamples;
 } Resampling;
@@ -75,11 +75,11 @@ static bool resample(void *context, size_t item, size_t worker, Error *error)
 {
     (void)error;
     const Resampling *job = context;
-    double *draws = job->scratch + worker * (job->voice_count + job->group_count);
-    double *weights = draws + job->voice_count;
+    double *draws = job->scratch + worker * (job->person_count + job->group_count);
+    double *weights = draws + job->person_count;
     Rng rng = rng_new(0, item);
-    draw(&rng, job->people, job->claimed_count, draws);
-    draw(&rng, job->people + job->claimed_count, job->people_count - job->claimed_count, draws);
+    draw(&rng, job->drawable, job->claimed_count, draws);
+    draw(&rng, job->drawable + job->claimed_count, job->drawable_count - job->claimed_count, draws);
     for (size_t i = 0; i < job->group_count; i++) {
         const Group *group = &job->groups[i];
         weights[i] = (group->claimed == NO_NUMBER ? 1 : draws[group->claimed]) *
@@ -115,7 +115,7 @@ static bool find_intervals(Resampling *job, Summary *summary, Error *error)
 {
     const size_t threads = parallel_cores();
     job->scratch =
-        memory_new(threads * (job->voice_count + job->group_count), sizeof(double), error);
+        memory_new(threads * (job->person_count + job->group_count), sizeof(double), error);
     job->results = memory_new(FIGURE_COUNT * job->resamples, sizeof(double), error);
     if (!job->scratch || !job->results ||
         !parallel_for(threads, job->resamples, resample, job, error))
@@ -128,19 +128,19 @@ static bool find_intervals(Resampling *job, Summary *summary, Error *error)
 
 static bool list_people(Resampling *job, Error *error)
 {
-    bool *listed = memory_new(job->voice_count, sizeof *listed, error);
-    job->people = memory_new(job->voice_count, sizeof *job->people, error);
-    for (int pass = 0; listed && job->people && pass < 2; pass++) {
-        job->claimed_count = job->people_count;
+    bool *listed = memory_new(job->person_count, sizeof *listed, error);
+    job->drawable = memory_new(job->person_count, sizeof *job->drawable, error);
+    for (int pass = 0; listed && job->drawable && pass < 2; pass++) {
+        job->claimed_count = job->drawable_count;
         for (size_t i = 0; i < job->group_count; i++) {
             const uint32_t person = pass == 0 ? job->groups[i].claimed : job->groups[i].impostor;
             if (person != NO_NUMBER && !listed[person]) {
                 listed[person] = true;
-                job->people[job->people_count++] = person;
+                job->drawable[job->drawable_count++] = person;
             }
         }
     }
-    const bool done = listed && job->people;
+    const bool done = listed && job->drawable;
     free(listed);
     return done;
 }
@@ -151,11 +151,11 @@ typedef struct {
     double score;
 } Single;
 
-static Single single_of(const ScoreRow *row, const Voices *voices)
+static Single single_of(const ScoreRow *row, const People *people)
 {
     const Group group = {
-        .claimed = row->id == NO_NUMBER ? NO_NUMBER : voices->of_id[row->id],
-        .impostor = row->target || row->test == NO_NUMBER ? NO_NUMBER : voices->of_test[row->test],
+        .claimed = row->id == NO_NUMBER ? NO_NUMBER : people->of_id[row->id],
+        .impostor = row->target || row->test == NO_NUMBER ? NO_NUMBER : people->of_test[row->test],
         .count = 1,
         .accepts = row->decision == DECISION_ACCEPT,
         .rejects = row->decision == DECISION_REJECT,
@@ -198,7 +198,7 @@ static void merge_singles(Single *singles, size_t count, Resampling *job, Summar
     job->trial_count = count;
 }
 
-static bool gather(const Scores *scores, const Voices *voices, Sex sex, Resampling *job,
+static bool gather(const Scores *scores, const People *people, Sex sex, Resampling *job,
                    Summary *summary, Error *error)
 {
     Single *singles = memory_new(scores->count, sizeof *singles, error);
@@ -207,7 +207,7 @@ static bool gather(const Scores *scores, const Voices *voices, Sex sex, Resampli
     size_t count = 0;
     for (const ScoreRow *row = scores->rows; row < scores->rows + scores->count; row++)
         if (sex == SEX_UNKNOWN || row->sex == sex)
-            singles[count++] = single_of(row, voices);
+            singles[count++] = single_of(row, people);
     job->groups = memory_new(count, sizeof *job->groups, error);
     summary->trials = memory_new(count, sizeof *summary->trials, error);
     const bool allocated = job->groups && summary->trials;
@@ -217,12 +217,12 @@ static bool gather(const Scores *scores, const Voices *voices, Sex sex, Resampli
     return allocated;
 }
 
-bool summary_make(const Scores *scores, const Voices *voices, Sex sex, size_t resamples,
+bool summary_make(const Scores *scores, const People *people, Sex sex, size_t resamples,
                   Summary *summary, Error *error)
 {
-    Resampling job = {.voice_count = voices->count, .resamples = resamples};
+    Resampling job = {.person_count = people->count, .resamples = resamples};
     *summary = (Summary){0};
-    bool made = gather(scores, voices, sex, &job, summary, error) && list_people(&job, error);
+    bool made = gather(scores, people, sex, &job, summary, error) && list_people(&job, error);
     if (made) {
         double figures[FIGURE_COUNT];
         measure(&job, NULL, figures);
@@ -234,7 +234,7 @@ bool summary_make(const Scores *scores, const Voices *voices, Sex sex, size_t re
         made = job.claimed_count < LEAST_SPEAKERS || find_intervals(&job, summary, error);
     }
     free(job.groups);
-    free(job.people);
+    free(job.drawable);
     free(job.scratch);
     free(job.results);
     return made;

@@ -3,8 +3,8 @@
 
 #include "models/speaker/sex.h"
 #include "models/train/eval/metrics.h"
+#include "models/train/eval/people.h"
 #include "models/train/eval/scores.h"
-#include "models/train/eval/voices.h"
 
 typedef enum {
     FIGURE_EER,
@@ -36,5 +36,5 @@ typedef struct {
 
 /* Of the trials that claim a speaker of `sex`, or of all for SEX_UNKNOWN. The same file always
  * gives the same intervals. */
-MUST_CHECK bool summary_make(const Scores *scores, const Voices *voices, Sex sex, size_t resamples,
+MUST_CHECK bool summary_make(const Scores *scores, const People *people, Sex sex, size_t resamples,
                              Summary *summary, Error *error);

@@ -9,11 +9,11 @@ typedef struct {
     uint32_t *of_id;
     uint32_t *of_test; /* a recording that is nobody's target is a person of its own */
     size_t count;
-} Voices;
+} People;
 
 /* Ids are one person when a recording is a target for both. So are ids alike up to their last "-"
  * or "_", such as 116-288045 and 116-288048, unless any trial shows that such ids can differ. Clear
- * `voices` afterwards, whatever the result. */
-MUST_CHECK bool voices_find(const Scores *scores, Voices *voices, Error *error);
+ * `people` afterwards, whatever the result. */
+MUST_CHECK bool people_find(const Scores *scores, People *people, Error *error);
 
-void voices_clear(Voices *voices);
+void people_clear(People *people);

@@ -1,4 +1,4 @@
-#include "models/train/eval/voices.h"
+#include "models/train/eval/people.h"
 
 #include <string.h>
 
@@ -25,14 +25,14 @@ static bool names_both(const ScoreRow *row)
 }
 
 /* Leaves in of_test an id for which each recording is a target. */
-static void join_by_targets(const Scores *scores, Voices *voices)
+static void join_by_targets(const Scores *scores, People *people)
 {
     for (const ScoreRow *row = scores->rows; row < scores->rows + scores->count; row++) {
         if (!row->target || !names_both(row))
             continue;
-        if (voices->of_test[row->test] != NO_NUMBER)
-            join(voices->of_id, row->id, voices->of_test[row->test]);
-        voices->of_test[row->test] = row->id;
+        if (people->of_test[row->test] != NO_NUMBER)
+            join(people->of_id, row->id, people->of_test[row->test]);
+        people->of_test[row->test] = row->id;
     }
 }
 
@@ -58,61 +58,61 @@ static bool find_stems(const Names *ids, uint32_t *stems, uint32_t *firsts, Erro
 }
 
 /* Whether some impostor trial could test the stems, and none is between ids with one stem. */
-static bool stems_hold(const Scores *scores, const Voices *voices, const uint32_t *stems)
+static bool stems_hold(const Scores *scores, const People *people, const uint32_t *stems)
 {
     bool tested = false;
     for (const ScoreRow *row = scores->rows; row < scores->rows + scores->count; row++) {
-        if (row->target || !names_both(row) || voices->of_test[row->test] == NO_NUMBER)
+        if (row->target || !names_both(row) || people->of_test[row->test] == NO_NUMBER)
             continue;
-        if (stems[row->id] == stems[voices->of_test[row->test]])
+        if (stems[row->id] == stems[people->of_test[row->test]])
             return false;
         tested = true;
     }
     return tested;
 }
 
-static bool join_by_stems(const Scores *scores, Voices *voices, Error *error)
+static bool join_by_stems(const Scores *scores, People *people, Error *error)
 {
     const size_t count = scores->ids.count;
     uint32_t *stems = memory_new(2 * count, sizeof *stems, error);
     const bool found = stems && find_stems(&scores->ids, stems, stems + count, error);
-    if (found && stems_hold(scores, voices, stems))
+    if (found && stems_hold(scores, people, stems))
         for (uint32_t id = 0; id < count; id++)
-            join(voices->of_id, id, stems[id]);
+            join(people->of_id, id, stems[id]);
     free(stems);
     return found;
 }
 
 /* A parent is always below its child, so it has its number first. */
-static void number_people(const Scores *scores, Voices *voices)
+static void number_people(const Scores *scores, People *people)
 {
-    uint32_t *of_id = voices->of_id;
+    uint32_t *of_id = people->of_id;
     for (uint32_t id = 0; id < scores->ids.count; id++)
-        of_id[id] = of_id[id] == id ? (uint32_t)voices->count++ : of_id[of_id[id]];
-    for (uint32_t *test = voices->of_test; test < voices->of_test + scores->tests.count; test++)
-        *test = *test == NO_NUMBER ? (uint32_t)voices->count++ : of_id[*test];
+        of_id[id] = of_id[id] == id ? (uint32_t)people->count++ : of_id[of_id[id]];
+    for (uint32_t *test = people->of_test; test < people->of_test + scores->tests.count; test++)
+        *test = *test == NO_NUMBER ? (uint32_t)people->count++ : of_id[*test];
 }
 
-bool voices_find(const Scores *scores, Voices *voices, Error *error)
+bool people_find(const Scores *scores, People *people, Error *error)
 {
-    *voices = (Voices){memory_new(scores->ids.count, sizeof(uint32_t), error),
+    *people = (People){memory_new(scores->ids.count, sizeof(uint32_t), error),
                        memory_new(scores->tests.count, sizeof(uint32_t), error), 0};
-    if (!voices->of_id || !voices->of_test)
+    if (!people->of_id || !people->of_test)
         return false;
     for (uint32_t id = 0; id < scores->ids.count; id++)
-        voices->of_id[id] = id;
+        people->of_id[id] = id;
     for (size_t test = 0; test < scores->tests.count; test++)
-        voices->of_test[test] = NO_NUMBER;
-    join_by_targets(scores, voices);
-    if (!join_by_stems(scores, voices, error))
+        people->of_test[test] = NO_NUMBER;
+    join_by_targets(scores, people);
+    if (!join_by_stems(scores, people, error))
         return false;
-    number_people(scores, voices);
+    number_people(scores, people);
     return true;
 }
 
-void voices_clear(Voices *voices)
+void people_clear(People *people)
 {
-    free(voices->of_id);
-    free(voices->of_test);
-    *voices = (Voices){0};
+    free(people->of_id);
+    free(people->of_test);
+    *people = (People){0};
 }
