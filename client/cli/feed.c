@@ -1,6 +1,5 @@
 #include "client/cli/feed.h"
 
-#include <endian.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -53,8 +52,6 @@ static bool send_chunk(TimbreCall *call, AudioReader *reader, Error *error)
     size_t count;
     if (!audio_reader_read(reader, samples, COUNT_OF(samples), &count, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        samples[i] = (int16_t)htole16((uint16_t)samples[i]);
     timbre_call_send(call, samples, count * sizeof *samples);
     timbre_process(call->client);
     return true;

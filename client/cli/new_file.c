@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "models/base/file.h"
 
 bool new_file_open(NewFile *file, const char *path, Error *error)
 {
@@ -27,18 +28,10 @@ static bool publish(const NewFile *file)
            (errno == EINVAL && link(file->partial_path, file->path) == 0);
 }
 
-static bool sync_parent(const NewFile *file)
-{
-    char path[PATH_MAX];
-    const int fd =
-        open(dirname(memcpy(path, file->partial_path, sizeof path)), O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && (fsync(fd) | close(fd)) == 0;
-}
-
 bool new_file_commit(NewFile *file, Error *error)
 {
     if (ferror(file->stream) || fflush(file->stream) != 0 || fsync(fileno(file->stream)) != 0 ||
-        !publish(file) || !sync_parent(file))
+        !publish(file) || !file_sync_parent(file->path))
         return error_set(error, "%s: %s", file->path, strerror(errno));
     return true;
 }

@@ -85,7 +85,7 @@ void output_json(json_t *value)
     json_decref(value);
 }
 
-void output_record(const json_t *object, const Field *fields)
+static void output_record(const json_t *object, const Field *fields)
 {
     size_t width = 0;
     for (const Field *field = fields; field->key; field++)

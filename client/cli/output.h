@@ -22,10 +22,7 @@ json_t *output_from_message(const ProtobufCMessage *message);
 /* Prints a line and releases `value`. */
 void output_json(json_t *value);
 
-/* Prints "label  value" for each field that has a value. */
-void output_record(const json_t *object, const Field *fields);
-
-/* Prints a message as JSON, or else as a record. */
+/* Prints a message as JSON, or else as "label  value" for each field that has a value. */
 void output_message(const ProtobufCMessage *message, bool json, const Field *fields);
 
 /* Rows that come in pages, printed as a table or as {"`key`": [...]}. */

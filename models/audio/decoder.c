@@ -1,6 +1,5 @@
 #include "models/audio/decoder.h"
 
-#include <endian.h>
 #include <pthread.h>
 #include <soxr.h>
 #include <string.h>
@@ -62,8 +61,6 @@ static size_t unpack_s16le(Decoder *decoder, const uint8_t **bytes, size_t *size
         samples[count++] = (int16_t)(decoder->low_byte | *next++ << 8);
     const size_t whole = MIN((size_t)(end - next) / 2, capacity - count);
     memcpy(samples + count, next, 2 * whole);
-    for (size_t i = count; i < count + whole; i++)
-        samples[i] = (int16_t)le16toh((uint16_t)samples[i]);
     next += 2 * whole;
     decoder->has_low_byte = end - next == 1;
     if (decoder->has_low_byte)

@@ -1,6 +1,5 @@
 #include "models/audio/reader.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "models/audio/sample.h"
@@ -31,7 +30,7 @@ struct AudioReader {
 
     const uint8_t *pending; /* what the decoder has yet to take of `mono` */
     size_t pending_size;
-    uint16_t mono[BATCH_SAMPLES];
+    int16_t mono[BATCH_SAMPLES];
     float interleaved[BATCH_SAMPLES];
 };
 
@@ -141,7 +140,7 @@ static bool take_channel(AudioReader *reader, size_t frames, Error *error)
         const float value = samples[i * channels] * reader->gain;
         if (!isfinite(value))
             return error_set(error, "it holds samples that are not numbers (NaN or infinity)");
-        reader->mono[i] = htole16((uint16_t)sample_round(value));
+        reader->mono[i] = sample_round(value);
     }
     reader->pending = (const uint8_t *)reader->mono;
     reader->pending_size = frames * sizeof *reader->mono;

@@ -4,7 +4,8 @@
 
 #include "models/base/memory.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they lie");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "stored numbers and samples are used as they lie");
 
 static const char OUT_OF_RANGE[] = "a number is out of range";
 

@@ -66,9 +66,11 @@ static bool write_all(int fd, const uint8_t *bytes, size_t size)
     return true;
 }
 
-static bool sync_directory(const char *directory)
+bool file_sync_parent(const char *path)
 {
-    const int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return false;
     const bool synced = fsync(fd) == 0;
@@ -89,7 +91,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
         return error_set(error, "%s: %s", path, strerror(errno));
     const bool renamed = fchmod(fd, mode) == 0 && write_all(fd, bytes, size) && fsync(fd) == 0 &&
                          rename(temporary, path) == 0;
-    const bool durable = renamed && sync_directory(dirname(temporary));
+    const bool durable = renamed && file_sync_parent(path);
     if (!durable)
         error_format(error, "%s: %s", path, strerror(errno));
     if (!renamed)

@@ -14,3 +14,6 @@ MUST_CHECK uint8_t *file_read(const char *path, size_t limit_bytes, size_t *size
 /* Replaces `path` durably and all at once; on failure what was there is untouched. */
 MUST_CHECK bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
                              Error *error);
+
+/* Makes the file's name durable. On failure it sets errno. */
+MUST_CHECK bool file_sync_parent(const char *path);

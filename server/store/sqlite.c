@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "models/base/memory.h"
+#include "server/store/binding.h"
 #include "server/store/sql.h"
 
 enum {
@@ -153,7 +154,7 @@ static bool open_file(Sql *sql, const char *path, bool writes, Error *error)
 static bool open_connection(Sql *sql, const Config *config, bool writes, Error *error)
 {
     char path[PATH_MAX]; /* never starts with "file:", which would make it a URI */
-    snprintf(path, sizeof path, "%s%s/timbre.db", *config->state_dir == '/' ? "" : "./",
+    snprintf(path, sizeof path, "%s%s/" SQLITE_FILE, *config->state_dir == '/' ? "" : "./",
              config->state_dir);
     sql->handle = memory_new(1, sizeof(Connection), error);
     return sql->handle && (open_file(sql, path, writes, error) || error_wrap(error, "%s", path));

@@ -1,10 +1,10 @@
 #include "models/train/cli/summary.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "models/base/file.h"
+#include "models/console/json.h"
 #include "models/speaker/model_parts.h"
 #include "models/speaker/policy.h"
 
@@ -35,12 +35,7 @@ static bool print_json(const Model *model, const char *features, Error *error)
                                features, "hop_ms", (json_int_t)model->recipe.front_end.hop_ms,
                                "sort_keys", (json_int_t)model->ubms[0]->keys.count, "search_width",
                                (json_int_t)model->recipe.search.width, "calibration", calibrated);
-    if (!object)
-        return error_set(error, "out of memory");
-    json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
-    putchar('\n');
-    json_decref(object);
-    return true;
+    return json_print_line(object, error);
 }
 
 static void print_calibration(const Model *model)
