@@ -1,14 +1,13 @@
 """timbre-model select-features, on Debian's voices played at several speeds."""
 
-import json
 import os
 import pty
 import subprocess
 
-import numpy
 import pytest
 
 import voices
+from model_tool import error_of, json_of, output_of, write_list, write_take
 from programs import TIMBRE_MODEL
 from wire import reason
 
@@ -20,24 +19,10 @@ def corpus(tmp_path_factory):
     """Eight speakers: the slow ones have two recordings, and the fast ones one."""
     folder = tmp_path_factory.mktemp("speakers")
     for voice in voices.VOICES:
-        samples = numpy.frombuffer(voices.speech(voice, 100, 80), "int16")
-        for speed, takes in [(0.9, [(0, 20), (20, 40)]), (1.1, [(40, 80)])]:
-            (folder / f"{voice}{speed}").mkdir()
+        for speed, takes in [(0.9, [(100, 120), (120, 140)]), (1.1, [(140, 180)])]:
             for start, end in takes:
-                played = numpy.interp(numpy.arange(8000 * start, 8000 * end, speed),
-                                      numpy.arange(len(samples)), samples)
-                voices.write_wav(folder / f"{voice}{speed}/{start}.wav", played.astype("int16"))
+                write_take(folder / f"{voice}{speed}/{start}.wav", voice, speed, start, end)
     return folder
-
-
-def run(*arguments):
-    return subprocess.run([TIMBRE_MODEL, *arguments], capture_output=True, text=True)
-
-
-def json_of(*arguments):
-    result = run(*arguments, "--json")
-    assert (result.returncode, result.stderr) == (0, "")
-    return json.loads(result.stdout)
 
 
 @pytest.mark.parametrize("method", ["aco", "ga"])
@@ -58,8 +43,7 @@ def test_any_recipe_narrows_to_one_that_the_daemon_serves(corpus, tmp_path, star
     base.write_text("[front_end]\nfeatures = cep1-8 pitch d.cep1-8\n[ubm]\ndimensions = 9\n")
     result = json_of("select-features", corpus, "--recipe", base, *QUICK, "-o", recipe)
     assert result["offered"] == 17
-    trained = run("train", corpus, "--recipe", recipe, "-o", model)
-    assert trained.returncode == 0, trained.stderr
+    output_of("train", corpus, "--recipe", recipe, "-o", model)
     info = json_of("info", model)
     assert (info["features"], info["dimensions"], info["gaussians"]) == (
         result["features"], result["chosen"], 16)
@@ -85,7 +69,6 @@ def test_a_terminal_shows_progress(corpus, tmp_path):
 
 
 def test_too_few_speakers_are_refused(corpus, tmp_path):
-    (tmp_path / "list").write_text(f"id\tpath\nann\t{next(corpus.glob('*/0.wav'))}\n")
-    result = run("select-features", tmp_path / "list", "-o", tmp_path / "recipe")
-    assert result.returncode == 2 and "needs 6 speakers" in result.stderr
+    one = write_list(tmp_path / "list", "id path", [("ann", next(corpus.glob("*/100.wav")))])
+    assert "needs 6 speakers" in error_of("select-features", one, "-o", tmp_path / "recipe")
     assert not (tmp_path / "recipe").exists()
