@@ -13,14 +13,25 @@ typedef struct {
     Error *error;
 } Parse;
 
+/* With its end, which is LF, CRLF or CR. */
+static size_t line_length(Span text)
+{
+    size_t length = 0;
+    while (length < text.size) {
+        const uint8_t last = text.bytes[length++];
+        if (last == '\n' || (last == '\r' && (length == text.size || text.bytes[length] != '\n')))
+            break;
+    }
+    return length;
+}
+
 static char *next_line(char *line, int capacity, void *stream)
 {
     Parse *parse = stream;
     if (parse->failed || parse->rest.size == 0)
         return NULL;
     const uint8_t *start = parse->rest.bytes;
-    const uint8_t *newline = memchr(start, '\n', parse->rest.size);
-    size_t length = newline ? (size_t)(newline - start) + 1 : parse->rest.size;
+    size_t length = line_length(parse->rest);
     parse->rest = (Span){start + length, parse->rest.size - length};
     parse->line++;
     for (; length > 0 && isspace(*start); length--)
@@ -31,8 +42,8 @@ static char *next_line(char *line, int capacity, void *stream)
         length = 0;
 
     parse->failed = true;
-    if (memchr(start, 0, length) || memchr(start, '\r', length))
-        error_format(parse->error, "not plain text; save it as UTF-8 with LF or CRLF line ends");
+    if (memchr(start, 0, length))
+        error_format(parse->error, "not plain text; save it as UTF-8");
     else if (length > INI_LINE_LIMIT || length >= (size_t)capacity)
         error_format(parse->error, "the line is longer than %d bytes", INI_LINE_LIMIT);
     else

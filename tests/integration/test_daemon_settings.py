@@ -15,6 +15,7 @@ def check(*arguments):
 @pytest.mark.parametrize("text, complaint", [
     ("[lockout]\n\nattempt = 3\n", ':3: unknown setting "lockout.attempt"'),
     ("# note\nthreads = many\n", ':2: threads must be a whole number, from 0 to 256, not "many"'),
+    ("# note\r\r\nthreads = many\r", ":3: threads must be a whole number"),
     ("threads = 1.5", ":1: threads must be a whole number"),
     ("[lockout]\nduration = 15\n", ":2: lockout.duration must be a duration in ms, s"),
     ("[policy]\nfalse_accept_rate = 0.5", ":2: policy.false_accept_rate must be a percentage"),
