@@ -27,9 +27,13 @@ def attach(client, call, purpose=None, **fields):
     return stream
 
 
+def audiosocket_port(daemon):
+    return int(re.search(r"AudioSocket calls on \S+:(\d+)", daemon.log)[1])
+
+
 class Pbx:
     def __init__(self, daemon, call=None, source="127.0.0.1", introduce=True):
-        port = int(re.search(r"AudioSocket calls on \S+:(\d+)", daemon.log)[1])
+        port = audiosocket_port(daemon)
         self.call = call or uuid.uuid4()
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE, (source, 0))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

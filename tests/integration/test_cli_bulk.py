@@ -7,6 +7,7 @@ import pytest
 
 import voices
 from cli_support import answer, complaint, dead_port, enrollment_file, start_live, take_file
+from pbx import AUDIOSOCKET, audiosocket_port
 from timbred import wait_until
 from wire import PATIENCE
 
@@ -58,6 +59,17 @@ def test_bench_measures_and_leaves_real_speakers_alone(daemon, tmp_path):
     assert answer(daemon, "list") == before
     rows = answer(daemon, "audit", "--action", "verify", "--limit", "all")["rows"]
     assert len(rows) == report["decisions"] and all(row["bench"] for row in rows)
+
+
+@pytest.mark.settings({**AUDIOSOCKET, "audiosocket.wait": "100s"})
+def test_bench_can_play_the_pbx(daemon):
+    load = ["bench", "--calls=4", "--speakers=1", "--seconds=1", "--call-seconds=0.5"]
+    report = answer(daemon, *load, "--audiosocket", f"127.0.0.1:{audiosocket_port(daemon)}")
+    assert report["decisions"] >= 4 and report["failed"] == 0
+    holder, address = dead_port()
+    with holder:
+        done = daemon.cli(*load, "--audiosocket", address)
+    assert done.returncode == 2 and "cannot reach AudioSocket" in done.stderr
 
 
 def test_an_interrupted_bench_erases_its_speakers(daemon):

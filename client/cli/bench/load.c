@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "client/cli/bench/pbx.h"
 #include "models/base/memory.h"
 #include "models/console/progress.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     size_t samples_sent;
     size_t start_tick; /* of the call, or the earliest for the next */
     bool taken_up;
+    bool dialled;
+    int pbx_fd; /* while dialled */
 } Line;
 
 typedef struct {
@@ -36,6 +39,7 @@ typedef struct {
     const Voices *voices;
     Report *report;
     Line *lines;
+    Pbx pbx;
     int epoll_fd;
     Rng rng;
     double start_ms;
@@ -63,21 +67,35 @@ static bool is_steady(const Load *load)
     return load->tick >= load->steady_tick && load->tick < load->last_tick;
 }
 
-static void start_call(Load *load, Line *line)
+static void hang_up(Line *line)
+{
+    if (line->dialled)
+        close(line->pbx_fd);
+    line->dialled = false;
+}
+
+static bool start_call(Load *load, Line *line, Error *error)
 {
     const size_t speaker = rng_below(&load->rng, load->voices->speakers);
     const BenchId id = voices_id(speaker);
+    char uuid[UUID_STR_LEN];
+    if (load->plan->audiosocket && (line->pbx_fd = pbx_dial(&load->pbx, uuid, error)) < 0)
+        return false;
+    line->dialled = load->plan->audiosocket != NULL;
+    const TimbreVerify claim = {.id = id.text, .audio.call_uuid = line->dialled ? uuid : NULL};
     TimbreError failure;
-    line->call = timbre_verify(line->client, &(TimbreVerify){.id = id.text}, &failure);
+    line->call = timbre_verify(line->client, &claim, &failure);
     if (!line->call) {
+        hang_up(line);
         report_add_failure(load->report, &failure);
         line->start_tick = load->tick + RETRY_PAUSE_MS;
-        return;
+        return true;
     }
     timbre_call_set_context(line->call, line);
-    *line = (Line){line->client, line->call, voices_pick(load->voices, speaker, &load->rng),
-                   .start_tick = load->tick};
+    line->samples = voices_pick(load->voices, speaker, &load->rng);
+    line->start_tick = load->tick;
     load->open_calls++;
+    return true;
 }
 
 /* When we are behind, overdue packets go together, so that we catch up and the test ends on time.
@@ -87,11 +105,16 @@ static void send_due_packets(const Load *load, Line *line, size_t now_tick)
     const size_t packet_ms = load->plan->packet_ms, total = load->voices->call_samples;
     const size_t packets = (now_tick - line->start_tick) / packet_ms + 1;
     const size_t due = MIN(packets * packet_ms * SAMPLES_PER_MS, total);
-    timbre_call_send(line->call, line->samples + line->samples_sent,
-                     (due - line->samples_sent) * sizeof(int16_t));
+    const int16_t *samples = line->samples + line->samples_sent;
+    const size_t count = due - line->samples_sent;
     line->samples_sent = due;
-    if (due == total)
-        timbre_call_end(line->call);
+    if (!load->plan->audiosocket) {
+        timbre_call_send(line->call, samples, count * sizeof *samples);
+        if (due == total)
+            timbre_call_end(line->call);
+    } else if (line->dialled && (!pbx_send(line->pbx_fd, samples, count) || due == total)) {
+        hang_up(line);
+    }
 }
 
 /* Against real time, which the ticks may be behind. */
@@ -114,13 +137,14 @@ static void measure_tick(Load *load)
     report->late_ticks += elapsed_ms(load) - (double)load->tick > LATE_MS;
 }
 
-static void run_tick(Load *load, size_t now_tick)
+static bool run_tick(Load *load, size_t now_tick, Error *error)
 {
     const BenchPlan *plan = load->plan;
     for (size_t i = load->tick % plan->packet_ms; i < plan->calls; i += plan->packet_ms) {
         Line *line = &load->lines[i];
-        if (!line->call && line->start_tick <= load->tick && load->tick < load->last_tick)
-            start_call(load, line);
+        if (!line->call && line->start_tick <= load->tick && load->tick < load->last_tick &&
+            !start_call(load, line, error))
+            return false;
         if (line->call)
             send_due_packets(load, line, now_tick);
     }
@@ -130,6 +154,7 @@ static void run_tick(Load *load, size_t now_tick)
         measure_tick(load);
     if (++load->tick <= load->last_tick)
         progress_advance(&load->progress, 1);
+    return true;
 }
 
 static double latency_ms(const Load *load, const Line *line)
@@ -152,6 +177,7 @@ static bool finish_call(Load *load, Line *line, Error *error)
     load->open_calls--;
     load->taken_calls -= line->taken_up;
     timbre_call_free(line->call);
+    hang_up(line);
     *line = (Line){line->client,
                    .start_tick = (size_t)elapsed_ms(load) + (result ? 0 : RETRY_PAUSE_MS)};
     return true;
@@ -195,17 +221,19 @@ static bool drive(Load *load, Error *error)
     while (going && !load->interrupted && (load->tick < load->last_tick || load->open_calls)) {
         going = serve_replies(load, error);
         const size_t now_tick = (size_t)elapsed_ms(load);
-        if (now_tick >= load->tick)
-            run_tick(load, now_tick);
+        if (going && now_tick >= load->tick)
+            going = run_tick(load, now_tick, error);
     }
     progress_finish(&load->progress);
     return going;
 }
 
-static bool allow_connections(size_t connections, Error *error)
+static bool allow_connections(const BenchPlan *plan, Error *error)
 {
+    const size_t connections = howmany(plan->calls, plan->calls_per_connection);
     struct rlimit limit;
-    const rlim_t needed = FDS_PER_CLIENT * connections + SPARE_FDS;
+    const rlim_t needed =
+        FDS_PER_CLIENT * connections + (plan->audiosocket ? plan->calls : 0) + SPARE_FDS;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max >= needed &&
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
         return true;
@@ -225,7 +253,8 @@ static bool watch(const Load *load, int fd, TimbreClient *client, Error *error)
 static bool open_lines(Load *load, const TimbreClient *pattern, Error *error)
 {
     const BenchPlan *plan = load->plan;
-    if (!allow_connections(howmany(plan->calls, plan->calls_per_connection), error))
+    if (!allow_connections(plan, error) ||
+        (plan->audiosocket && !pbx_init(&load->pbx, plan->audiosocket, error)))
         return false;
     TimbreClient *client = NULL;
     for (size_t i = 0; i < plan->calls; i++) {
@@ -261,6 +290,8 @@ bool load_run(const BenchPlan *plan, const Voices *voices, const TimbreClient *p
                      open_lines(&load, pattern, error) && drive(&load, error);
     for (size_t i = 0; load.lines && i < plan->calls; i += plan->calls_per_connection)
         timbre_client_free(load.lines[i].client);
+    for (size_t i = 0; load.lines && i < plan->calls; i++)
+        hang_up(&load.lines[i]);
     free(load.lines);
     close(load.epoll_fd);
     return ran;

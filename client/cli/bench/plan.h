@@ -10,5 +10,6 @@ typedef struct {
     size_t packet_ms;
     double seconds;
     double call_seconds;
+    const char *audiosocket; /* NULL if the audio goes with the claims */
     bool keep;
 } BenchPlan;
