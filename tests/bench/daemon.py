@@ -3,13 +3,13 @@
 
     TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
 
-The parts are capacity, memory, scale, watchlist and command; the default is all of them. WORK needs
-3 GB for scale. TIMBRE_BENCH_CALLS sets the live calls ("600 1000"), and TIMBRE_BENCH_SECONDS how
-long each load is held (10).
+The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale, watchlist and
+command; the default is all of them. WORK needs 3 GB for scale. TIMBRE_BENCH_CALLS sets the live
+calls (1000), and TIMBRE_BENCH_SECONDS how long each load is held (10).
 """
 
+import concurrent.futures
 import contextlib
-import itertools
 import json
 import os
 import resource
@@ -23,12 +23,13 @@ from pathlib import Path
 from dev_set import print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+from pbx import AUDIOSOCKET, audiosocket_port  # noqa: E402
 from programs import BUILD  # noqa: E402
 from timbred import Daemon, self_signed  # noqa: E402
 from voices import enrollment, speech, take, write_wav  # noqa: E402
 from wire import reason  # noqa: E402
 
-CALLS = [int(calls) for calls in os.environ.get("TIMBRE_BENCH_CALLS", "600 1000").split()]
+CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", "1000"))
 SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "10")
 DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
 MIB = 2 ** 20
@@ -52,28 +53,67 @@ def load(daemon, calls, *options, seconds=SECONDS):
     return json.loads(done.stdout)
 
 
-def capacity(work):
+def print_load(name, daemon, calls, *options):
+    load(daemon, 1, "--call-seconds", "1", *options, seconds="1")
+    before = daemon.cpu_seconds()
+    report = load(daemon, calls, *options)
+    cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
+    print_table(
+        ["Load", "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused", "Failed",
+         "Daemon CPU a call, ms", "Client CPU a packet, µs", "Packets sent late, %"],
+        [[name, round(report["live_calls"]), round(report["decisions_per_second"]),
+          *(f"{report['latency_ms'][part]:.1f}" for part in ("p50", "p99")),
+          report["refused"], report["failed"], f"{cpu_ms:.1f}",
+          f"{1e6 * report['generator_cores'] / (50 * report['live_calls']):.1f}",
+          f"{100 * report['generator_late_share']:.1f}"]])
+
+
+def plain(work):
+    with running(work) as daemon:
+        print_load("A connection each", daemon, CALLS)
+
+
+def shared(work):
+    with running(work) as daemon:
+        print_load("100 to a connection", daemon, CALLS, "--calls-per-connection", "100")
+
+
+def tls(work):
     certificate, key = self_signed(work)
-    tls = ({"tls.certificate": certificate, "tls.key": key},
-           ["--tls-ca", certificate, "--tls-name", "localhost"])
-    rows = []
-    ways = [("A connection each", {}, []), ("With TLS", *tls),
-            ("100 to a connection", {}, ["--calls-per-connection", "100"])]
-    for calls, (name, settings, options) in [*itertools.product(CALLS, ways),
-                                             (2 * CALLS[-1], ways[0])]:
-        with running(work, settings) as daemon:
-            load(daemon, 1, "--speakers", "20", "--call-seconds", "1", *options, seconds="1")
-            before = daemon.cpu_seconds()
-            report = load(daemon, calls, "--speakers", "20", *options)
-            cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
-            rows.append([
-                f"{name}, {calls}", round(report["live_calls"]),
-                round(report["decisions_per_second"]),
-                *(f"{report['latency_ms'][part]:.1f}" for part in ("p50", "p99")),
-                report["refused"], report["failed"], f"{cpu_ms:.1f}",
-                f"{100 * report['generator_late_share']:.1f}"])
-    print_table(["Load", "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused",
-                 "Failed", "Daemon CPU a call, ms", "Packets sent late, %"], rows)
+    with running(work, {"tls.certificate": certificate, "tls.key": key}) as daemon:
+        print_load("With TLS", daemon, CALLS, "--tls-ca", certificate, "--tls-name", "localhost")
+
+
+def audiosocket(work):
+    with running(work, AUDIOSOCKET) as daemon:
+        print_load("AudioSocket", daemon, CALLS, "--calls-per-connection", "100",
+                   "--audiosocket", f"127.0.0.1:{audiosocket_port(daemon)}")
+
+
+def overload(work):
+    with running(work) as daemon:
+        print_load("Twice as many offered", daemon, 2 * CALLS)
+
+
+def populate(daemon, speakers, cache):
+    """Copies the one speaker that a first load leaves, and returns how long the start took."""
+    daemon.stop()
+    subprocess.run([BUILD / "tests/bench/populate", daemon.state, str(speakers)], check=True)
+    daemon.settings["store.cache"] = cache
+    return timed_ms(daemon.start)
+
+
+def identify(work):
+    """Live calls beside one search after another of 10,000 speakers, too many for the cache."""
+    with running(work) as daemon, concurrent.futures.ThreadPoolExecutor(1) as pool:
+        load(daemon, 1, "--speakers", "1", "--call-seconds", "1", seconds="1")
+        populate(daemon, 10000, "16MiB")
+        client, times = daemon.connect(bench=True), []
+        calls = pool.submit(print_load, "Beside identify", daemon, CALLS)
+        while not calls.done():
+            times.append(timed_ms(client.call, "identify", take("en")))
+        calls.result()
+        print_table(["Searches", "Slowest, ms"], [[len(times), f"{max(times):.0f}"]])
 
 
 def memory(work):
@@ -110,10 +150,7 @@ def scale(work):
     with running(work) as daemon:
         load(daemon, 1, "--speakers", "1", "--call-seconds", "1", seconds="1")
         for count in (100, 10000, 100000):
-            daemon.stop()
-            subprocess.run([BUILD / "tests/bench/populate", daemon.state, str(count)], check=True)
-            daemon.settings["store.cache"] = "16MiB"
-            start_ms = timed_ms(daemon.start)
+            start_ms = populate(daemon, count, "16MiB")
             latency = load(daemon, 300, "--speakers", str(count))["latency_ms"]
             client = daemon.connect(bench=True)
             from_disk_ms = timed_ms(client.call, "identify", take("en"))
@@ -155,12 +192,18 @@ def command(work):
         daemon.connect().enroll("alice", enrollment("en"))
         files = [write_wav(work / f"take{number}.wav", take("en", number)) for number in range(21)]
         times = [timed_ms(daemon.cli, "verify", "alice", file) for file in files]
-        print_table(["Command", "Median, ms"],
-                    [["timbre verify, 12 s file", f"{statistics.median(times):.1f}"]])
+        example = [BUILD / "client/example-verify", daemon.server, daemon.token_file, "alice"]
+        calls = [subprocess.check_output(["sox", file, "-t", "ul", "-"]) for file in files]
+        linked = [timed_ms(subprocess.run, example, input=call, stdout=subprocess.DEVNULL)
+                  for call in calls]
+        print_table(["From start to exit, on a 12 s call", "Median, ms"],
+                    [["timbre verify", f"{statistics.median(times):.1f}"],
+                     ["libtimbre's example", f"{statistics.median(linked):.1f}"]])
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (capacity, memory, scale, watchlist, command)}
+    parts = {part.__name__: part for part in (plain, shared, tls, audiosocket, overload, identify,
+                                              memory, scale, watchlist, command)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     os.sched_setaffinity(0, OTHER_CORES or [DAEMON_CORE])

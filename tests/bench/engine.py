@@ -10,12 +10,10 @@ import os
 import resource
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import soundfile
 
-from dev_set import paper_model
+from dev_set import folders_from_arguments, paper_model, print_table
 
 CALLS = 100
 ROUNDS = 2
@@ -45,7 +43,7 @@ def time_kaldi(calls, work):
     start_up = cpu_seconds("copy-feats --help", work)
     features = cpu_seconds(
         "compute-mfcc-feats --dither=0 --sample-frequency=8000 --frame-length=30 --frame-shift=15"
-        " --num-mel-bins=24 --low-freq=300 --high-freq=3400 --num-ceps=12 --use-energy=false"
+        " --num-mel-bins=24 --low-freq=200 --high-freq=3700 --num-ceps=12 --use-energy=false"
         " --window-type=hamming scp:wav.scp ark:- | add-deltas ark:- ark:-"
         " | apply-cmvn-sliding --norm-vars=true ark:- ark:feats.ark", work) - 3 * start_up
     if not (work / "kaldi.ubm").exists():
@@ -93,11 +91,8 @@ def rows(paper, multikey, shipped, kaldi):
 
 
 def main():
-    if len(sys.argv) != 4:
-        sys.exit(__doc__)
+    build, corpus, work = folders_from_arguments(__doc__)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    build, corpus, work = (Path(argument).resolve() for argument in sys.argv[1:])
-    work.mkdir(parents=True, exist_ok=True)
     calls = sorted((corpus / "dev/phone/test").iterdir())[::7][:CALLS]
     enrollment = min((corpus / "dev/phone/enroll").iterdir())
     paper = paper_model(build, corpus, work, "paper")
@@ -108,10 +103,10 @@ def main():
     if shutil.which("gmm-gselect"):
         kaldi = time_kaldi(calls, work)
 
-    print("| Work | Timbre, µs a frame | Kaldi | Times faster |\n|---|--:|--:|--:|")
-    for name, ours, theirs in rows(*timbre, kaldi):
-        beside = f"{theirs:.1f} | {theirs / ours:.1f}" if theirs else " | "
-        print(f"| {name} | {ours:.2f} | {beside} |")
+    print_table(["Work", "Timbre, µs a frame", "Kaldi", "Times faster"],
+                [[name, f"{ours:.2f}", *([f"{theirs:.1f}", f"{theirs / ours:.1f}"] if theirs
+                                         else ["", ""])]
+                 for name, ours, theirs in rows(*timbre, kaldi)])
     print(f"\nPeak: {timbre[0]['multiply_adds_per_us'] / 1000:.0f} G multiply-adds a second.")
 
 
