@@ -27,6 +27,7 @@ typedef struct PbxCall {
     struct event *readable;
     Alarm alarm;
     bool paused;
+    bool kept; /* once it is over, for a backend that comes late */
     int64_t opened_ms;
     int64_t heard_ms; /* or when the call was paused, or was over */
 
@@ -78,7 +79,7 @@ static Deadline next_deadline(const PbxCall *call)
 {
     const Config *config = service_of(call)->config;
     if (call->fd < 0)
-        return (Deadline){call->heard_ms + (call->tap ? config->audiosocket.wait_ms : 0), NULL};
+        return (Deadline){call->heard_ms + (call->kept ? config->audiosocket.wait_ms : 0), NULL};
     if (!call->tap)
         return (Deadline){call->opened_ms + config->limits.handshake_ms,
                           "no UUID came in time (limits.handshake_time)"};
@@ -97,8 +98,9 @@ static void arm(PbxCall *call)
 }
 
 /* The timer frees the call, so it stays valid until the current callback returns. */
-static void linger(PbxCall *call)
+static void linger(PbxCall *call, bool kept)
 {
+    call->kept = kept;
     call->fd = -1;
     call->heard_ms = clock_steady_ms();
     arm(call);
@@ -117,7 +119,7 @@ static void break_off(PbxCall *call, PbxCause cause, const char *fault)
         tap_end(call->tap, CODES[cause], fault);
     event_del(call->readable);
     pbx_call_refuse(call->trunk, call->fd, &call->peer, cause, fault);
-    linger(call);
+    linger(call, call->tap != NULL);
 }
 
 /* Decodes `audio`, or flushes if that is NULL. False if it had to break off. */
@@ -148,7 +150,7 @@ static void finish(PbxCall *call)
     }
     event_del(call->readable);
     close(call->fd);
-    linger(call);
+    linger(call, call->tap && !tap_is_spent(call->tap));
 }
 
 static bool change_rate(PbxCall *call, uint32_t rate_hz)

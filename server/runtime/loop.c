@@ -88,6 +88,18 @@ void loop_note_read(Loop *loop, bool full)
     loop->reads = 0;
 }
 
+/* Runs jobs as they come, until then or until one leaves the loop something to do. */
+static void rest(Loop *loop, int64_t until_us)
+{
+    struct pollfd bell = {.fd = loop->bell_fd, .events = POLLIN};
+    while (!event_base_get_num_events(loop->base, EVENT_BASE_COUNT_ACTIVE)) {
+        const struct timespec wait = {.tv_nsec = (until_us - clock_steady_us()) * 1000};
+        if (wait.tv_nsec <= 0 || ppoll(&bell, 1, &wait, NULL) <= 0)
+            return;
+        deliver(bell.fd, 0, loop);
+    }
+}
+
 static void *run(void *context)
 {
     Loop *loop = context;
@@ -95,10 +107,8 @@ static void *run(void *context)
         const int64_t began_us = clock_steady_us();
         loop->hurried = false;
         event_base_loop(loop->base, EVLOOP_ONCE);
-        const int64_t rest_us = began_us + BUSY_TURN_US - clock_steady_us();
-        if (began_us < loop->busy_until_us && !loop->hurried && rest_us > 0)
-            ppoll(&(struct pollfd){.fd = loop->bell_fd, .events = POLLIN}, 1,
-                  &(struct timespec){.tv_nsec = rest_us * 1000}, NULL);
+        if (began_us < loop->busy_until_us && !loop->hurried)
+            rest(loop, began_us + BUSY_TURN_US);
     }
     return NULL;
 }

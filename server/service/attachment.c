@@ -8,7 +8,7 @@
 #include "server/service/switchboard.h"
 
 enum {
-    BATCH_BYTES = 32768, /* fits an empty intake */
+    BATCH_BYTES = (INTAKE_QUEUED_SAMPLES - CALL_MOST_WANTED_SAMPLES) * sizeof(int16_t),
     PROBED_BLOCKS = 1000,
     LEAST_WRONG_BLOCKS = 32
 };
@@ -97,6 +97,9 @@ void attachment_pump(Attachment *attachment)
 {
     while (attachment->tap && pump_once(attachment))
         continue;
+    const CallStream *call = attachment->call;
+    if (attachment->tap && call->wanted_samples > call->intake.count)
+        tap_want(attachment->tap, call->wanted_samples - call->intake.count);
 }
 
 static void on_bell(Job *job)

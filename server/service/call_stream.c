@@ -103,7 +103,8 @@ static void advance(CallStream *call)
         } else if (flushed) {
             start_look(call, true);
         } else {
-            call->wanted_samples = call_wanted_samples(call->hearing.ears[0].call);
+            call->wanted_samples =
+                MIN(call_wanted_samples(call->hearing.ears[0].call), CALL_MOST_WANTED_SAMPLES);
             return;
         }
     }

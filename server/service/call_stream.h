@@ -5,6 +5,11 @@
 #include "server/service/intake.h"
 #include "server/service/stream.h"
 
+enum {
+    CALL_MOST_WANTED_SAMPLES =
+        INTAKE_QUEUED_SAMPLES / 4 /* more never wait in an idle call's intake */
+};
+
 typedef struct {
     PurposeKind kind;
     const char *action; /* in the audit log */

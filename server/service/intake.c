@@ -5,8 +5,7 @@
 #include "models/base/memory.h"
 
 enum {
-    HELD_SAMPLES = 30 * AUDIO_RATE_HZ,
-    QUEUED_SAMPLES = 4 * AUDIO_RATE_HZ /* enough once the engine is taking them */
+    HELD_SAMPLES = 30 * AUDIO_RATE_HZ
 };
 
 /* The ring is not zeroed, and starts again at its front whenever it is empty, so that a call that
@@ -30,7 +29,8 @@ bool intake_start(Intake *intake, Encoding encoding, uint32_t rate_hz, Error *er
         return false;
     decoder_free(intake->decoder);
     intake->decoder = decoder;
-    return intake->ring || new_ring(intake, intake->lossless ? QUEUED_SAMPLES : HELD_SAMPLES) ||
+    return intake->ring ||
+           new_ring(intake, intake->lossless ? INTAKE_QUEUED_SAMPLES : HELD_SAMPLES) ||
            error_set(error, "out of memory");
 }
 
@@ -72,7 +72,7 @@ bool intake_flush(Intake *intake)
 
 const int16_t *intake_peek(const Intake *intake, size_t *count)
 {
-    *count = MIN(MIN(intake->count, intake->capacity - intake->first), QUEUED_SAMPLES);
+    *count = MIN(MIN(intake->count, intake->capacity - intake->first), INTAKE_QUEUED_SAMPLES);
     return intake->ring + intake->first;
 }
 
@@ -80,8 +80,8 @@ void intake_drop(Intake *intake, size_t count)
 {
     intake->count -= count;
     intake->first = intake->count ? (intake->first + count) % intake->capacity : 0;
-    if (intake->count == 0 && intake->capacity > QUEUED_SAMPLES)
-        new_ring(intake, QUEUED_SAMPLES); /* failing that, the large one serves */
+    if (intake->count == 0 && intake->capacity > INTAKE_QUEUED_SAMPLES)
+        new_ring(intake, INTAKE_QUEUED_SAMPLES); /* failing that, the large one serves */
 }
 
 void intake_keep_all(Intake *intake)

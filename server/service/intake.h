@@ -6,6 +6,10 @@
 #include "models/audio/decoder.h"
 #include "models/base/bytes.h"
 
+enum {
+    INTAKE_QUEUED_SAMPLES = AUDIO_RATE_HZ /* its room once the engine is taking them */
+};
+
 /* Start it zeroed. */
 typedef struct {
     Decoder *decoder;

@@ -8,8 +8,14 @@
 
 #include "models/audio/decoder.h"
 #include "models/base/memory.h"
+#include "server/runtime/clock.h"
 
-#define HELD_BYTES (sizeof(int16_t) * 30 * AUDIO_RATE_HZ)
+#define SECOND_BYTES (sizeof(int16_t) * AUDIO_RATE_HZ)
+#define HELD_BYTES (30 * SECOND_BYTES)
+
+enum {
+    QUIET_MS = 250 /* a backend hears of audio this often, so that its call is not taken for idle */
+};
 
 struct Switchboard {
     pthread_mutex_t mutex; /* taken before a tap's */
@@ -26,6 +32,9 @@ struct Tap {
     bool connected;
     Bell *bell; /* NULL unless a backend is attached */
     bool rung;
+    size_t wanted_bytes;
+    int64_t quiet_until_ms; /* unless they come */
+    bool was_read;
     bool lossless;
 };
 
@@ -158,9 +167,18 @@ bool tap_write(Tap *tap, const int16_t *samples, size_t count)
     const size_t size = evbuffer_get_length(tap->held);
     if (!tap->lossless && size > HELD_BYTES)
         evbuffer_drain(tap->held, size - HELD_BYTES);
-    ring(tap);
+    if (size >= tap->wanted_bytes || clock_steady_ms() >= tap->quiet_until_ms)
+        ring(tap);
     pthread_mutex_unlock(&tap->mutex);
     return added;
+}
+
+bool tap_is_spent(Tap *tap)
+{
+    pthread_mutex_lock(&tap->mutex);
+    const bool spent = tap->was_read && evbuffer_get_length(tap->held) < SECOND_BYTES;
+    pthread_mutex_unlock(&tap->mutex);
+    return spent;
 }
 
 void tap_end(Tap *tap, Code code, const char *fault)
@@ -205,6 +223,15 @@ void tap_answer(Tap *tap)
 {
     pthread_mutex_lock(&tap->mutex);
     tap->rung = false;
+    tap->wanted_bytes = 0;
+    pthread_mutex_unlock(&tap->mutex);
+}
+
+void tap_want(Tap *tap, size_t samples)
+{
+    pthread_mutex_lock(&tap->mutex);
+    tap->wanted_bytes = samples * sizeof(int16_t);
+    tap->quiet_until_ms = clock_steady_ms() + QUIET_MS;
     pthread_mutex_unlock(&tap->mutex);
 }
 
@@ -221,6 +248,7 @@ size_t tap_read(Tap *tap, void *bytes, size_t size)
 {
     pthread_mutex_lock(&tap->mutex);
     const int taken = evbuffer_remove(tap->held, bytes, size);
+    tap->was_read = true;
     pthread_mutex_unlock(&tap->mutex);
     return (size_t)MAX(taken, 0);
 }
@@ -231,6 +259,7 @@ bool tap_detach(Tap *tap)
     const bool rung = tap->rung;
     tap->bell = NULL;
     tap->rung = tap->lossless = false;
+    tap->wanted_bytes = 0;
     let_go(tap);
     return rung;
 }

@@ -46,6 +46,9 @@ bool tap_is_full(Tap *tap);
 
 MUST_CHECK bool tap_write(Tap *tap, const int16_t *samples, size_t count);
 
+/* Whether a backend has had all but the last second, so that no other has a use for the call. */
+bool tap_is_spent(Tap *tap);
+
 /* A NULL `fault` is a hang-up. Any other must be a constant. */
 void tap_end(Tap *tap, Code code, const char *fault);
 
@@ -62,6 +65,9 @@ void tap_keep_all(Tap *tap);
 
 /* The bell's job calls it first. */
 void tap_answer(Tap *tap);
+
+/* Fewer samples than these ring the bell only now and then, until it is next answered. */
+void tap_want(Tap *tap, size_t samples);
 
 TapStatus tap_status(Tap *tap);
 

@@ -249,6 +249,15 @@ def test_neither_side_waits_for_ever(daemon, bank):
         bank.reply(attach(bank, pbx.call, "verify", id="alice"))
 
 
+def test_a_call_that_was_heard_out_gives_up_its_place(daemon, bank):
+    pbx = Pbx(daemon).send(packets(voices.take("en")))
+    stream = attach(bank, pbx.call, "verify", id="alice", decide_at_end=True)
+    bank.await_speech(stream, 5)
+    assert reason(bank.finish(stream)) == "match"
+    pbx.hang_up()
+    wait_until(lambda: metrics(daemon)["audiosocket_calls"] == 0)
+
+
 def test_a_backend_that_leaves_does_not_stall_the_pbx(daemon, bank):
     calls = [Pbx(daemon) for _ in range(8)]
     for pbx in calls:
