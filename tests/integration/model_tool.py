@@ -12,8 +12,9 @@ from programs import TIMBRE_MODEL
 from voices import all_speech
 
 
-def run(*arguments):
-    return subprocess.run([TIMBRE_MODEL, *map(str, arguments)], capture_output=True, text=True)
+def run(*arguments, **options):
+    return subprocess.run([TIMBRE_MODEL, *map(str, arguments)], capture_output=True, text=True,
+                          **options)
 
 
 def output_of(*arguments):

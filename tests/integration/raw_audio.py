@@ -32,3 +32,7 @@ def at_rate(audio, rate):
     return numpy.frombuffer(subprocess.run(["sox", "-V1", "-R", *raw, "8000", "-", *raw, str(rate),
                                             "-"], input=audio, stdout=subprocess.PIPE,
                                            check=True).stdout, "<i2")
+
+
+def recoded(audio, encoding, rate=8000):
+    return ENCODINGS[encoding](at_rate(audio, rate))

@@ -14,6 +14,7 @@ import voices
 from monitoring import MONITORED, metrics
 from pbx import AUDIOSOCKET, HANG_UP, Pbx, attach, message, packets
 from programs import TIMBRED
+from raw_audio import recoded
 from timbred import wait_until
 from wire import Refused, reason, refusal
 
@@ -21,11 +22,6 @@ pytestmark = pytest.mark.settings({**AUDIOSOCKET, **MONITORED, "audiosocket.wait
                                    "log.level": "debug"})
 NO_REPLAY = pytest.mark.settings({"fraud.replay": "off"})
 PIN = b"739154"
-
-
-def convert(audio, *output):
-    return subprocess.run(["sox", "-D", "-t", "s16", "-r", "8000", "-c", "1", "-", *output, "-"],
-                          input=audio, capture_output=True, check=True).stdout
 
 
 def with_digits(audio):
@@ -116,7 +112,7 @@ def test_every_rate_is_heard_and_may_change_in_a_call(daemon, bank):
     direct = bank.verify("alice", voices.speech("en", 30, 18), decide_at_end=True)
     pbx = Pbx(daemon)
     for n, rate in enumerate([8000, 12000, 16000, 24000, 32000, 44100, 48000, 96000, 192000]):
-        part = convert(voices.speech("en", 30 + 2 * n, 2), "-t", "s16", "-r", str(rate))
+        part = recoded(voices.speech("en", 30 + 2 * n, 2), "s16le", rate)
         pbx.send(packets(part, 0x10 + n, rate // 25))
     pbx.hang_up()
     result = bank.reply(attach(bank, pbx.call, "verify", id="alice", decide_at_end=True))
@@ -162,10 +158,10 @@ def test_a_second_connection_cannot_take_over_a_uuid(daemon, bank):
     assert closed(daemon, "duplicate") == 2
 
 
-@pytest.mark.parametrize("law", ["ul", "al"])
+@pytest.mark.parametrize("law", ["ulaw", "alaw"])
 def test_g711_labelled_as_linear_is_named_while_the_call_is_live(daemon, bank, law):
     for purpose, id in ("verify", "alice"), ("enroll", "bob"):
-        pbx = Pbx(daemon).send(packets(convert(voices.speech("en", 30, 8), "-t", law), size=160))
+        pbx = Pbx(daemon).send(packets(recoded(voices.speech("en", 30, 8), law), size=160))
         result = bank.reply(attach(bank, pbx.call, purpose, id=id))
         assert reason(result) == "wrong_format"
         assert "G.711" in result.message and "/c(slin)" in result.message

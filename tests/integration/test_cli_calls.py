@@ -8,7 +8,7 @@ import pytest
 
 import voices
 from cli_support import (answer, complaint, enrollment_file, printed, start_live, take_file, timbre)
-from raw_audio import DECLARABLE, ENCODINGS, at_rate
+from raw_audio import DECLARABLE, ENCODINGS, at_rate, recoded
 from wire import PATIENCE
 
 
@@ -88,8 +88,8 @@ def test_only_the_declared_encoding_is_heard(daemon, tmp_path, rate):
 
 def test_one_wrong_recording_among_good_ones_enrolls_nothing(daemon, tmp_path):
     good, bad = tmp_path / "good", tmp_path / "bad"
-    good.write_bytes(ENCODINGS["ulaw"](at_rate(voices.enrollment("en"), 8000)))
-    bad.write_bytes(ENCODINGS["alaw"](at_rate(voices.speech("en", 30, 5), 8000)))
+    good.write_bytes(recoded(voices.enrollment("en"), "ulaw"))
+    bad.write_bytes(recoded(voices.speech("en", 30, 5), "alaw"))
     for files in [(good, bad), (bad, good)]:
         result = answer(daemon, "enroll", "alice", *files, "--raw", "ulaw", status=3)
         assert result["reason"] == "wrong_format"

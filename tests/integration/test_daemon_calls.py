@@ -1,16 +1,12 @@
 """Enrolling and verifying over the protocol."""
 
-import csv
-import io
 import signal
 import socket
-import subprocess
 
-import numpy
 import pytest
-import soundfile
 
-from programs import TIMBRE_MODEL
+from model_tool import scores_of, write_list
+from raw_audio import recoded
 from timbred import wait_until
 from voices import enrollment, speech, take, write_wav
 from wire import PCM, Refused, frame, pb, reason, refusal, turned_away
@@ -43,12 +39,9 @@ def test_the_score_is_timbre_models_in_any_chunks(bank, tmp_path):
     write_wav(tmp_path / "alice.wav", enrollment("en"))
     for name, audio in tests.items():
         write_wav(tmp_path / f"{name}.wav", audio)
-    (tmp_path / "enroll.tsv").write_text("id\tpath\nalice\talice.wav\n")
-    (tmp_path / "trials.tsv").write_text("id\tpath\nalice\ten.wav\nalice\tfr.wav\n")
-    table = subprocess.run(
-        [TIMBRE_MODEL, "score", tmp_path / "enroll.tsv", tmp_path / "trials.tsv"], check=True,
-        capture_output=True, text=True).stdout
-    rows = list(csv.DictReader(io.StringIO(table), delimiter="\t"))
+    rows = scores_of(write_list(tmp_path / "enroll.tsv", "id path", [("alice", "alice.wav")]),
+                     write_list(tmp_path / "trials.tsv", "id path",
+                                [("alice", f"{name}.wav") for name in tests]))
     for row, audio, smallest in zip(rows, tests.values(), [1, 7], strict=True):
         chunks = [smallest, 320, 4001, len(audio)]
         scores = {bank.verify("alice", audio, chunk=chunk, decide_at_end=True).score.score
@@ -83,28 +76,17 @@ def test_a_late_claim_gets_the_latest_30_seconds(bank, before, ended):
     assert late == bank.verify("alice", early[-30 * 16000:] + rest, decide_at_end=True)
 
 
-def encoded(audio, subtype):
-    out = io.BytesIO()
-    soundfile.write(out, numpy.frombuffer(audio, "<i2"), 8000, subtype, format="RAW")
-    return out.getvalue()
-
-
-def doubled(audio):
-    samples = numpy.frombuffer(audio, "<i2")
-    return numpy.fft.irfft(numpy.fft.rfft(samples), 2 * len(samples)).astype("<i2").tobytes()
-
-
 def test_one_enrollment_holds_recordings_in_several_formats(client):
     stream = client.open("enroll", id="alice")
     client.feed(stream, speech("en", 0, 10))
     client.send(stream, next_recording={"encoding": pb.ENCODING_ULAW, "rate_hz": 8000})
-    client.feed(stream, encoded(speech("en", 10, 10), "ULAW"))
+    client.feed(stream, recoded(speech("en", 10, 10), "ulaw"))
     client.send(stream, next_recording={**PCM, "rate_hz": 16000})
-    result = client.finish(stream, doubled(speech("en", 20, 10)))
+    result = client.finish(stream, recoded(speech("en", 20, 10), "s16le", 16000))
     assert (reason(result), result.audio_seconds) == ("enrolled", pytest.approx(30, abs=0.01))
     assert client.ask("show", name="alice").recordings == 3
     alaw = {"encoding": pb.ENCODING_ALAW, "rate_hz": 8000}
-    assert reason(client.verify("alice", encoded(take("en"), "ALAW"), format=alaw)) == "match"
+    assert reason(client.verify("alice", recoded(take("en"), "alaw"), format=alaw)) == "match"
 
 
 def test_too_little_speech_says_how_much_is_missing(bank):
@@ -120,7 +102,7 @@ def test_too_little_speech_says_how_much_is_missing(bank):
 
 
 def test_audio_in_another_encoding_never_enrolls(client):
-    assert reason(client.enroll("alice", encoded(speech("en", 0, 80), "ULAW"))) == "wrong_format"
+    assert reason(client.enroll("alice", recoded(speech("en", 0, 80), "ulaw"))) == "wrong_format"
 
 
 def test_an_enrollment_overwrites_only_when_asked(bank, daemon):

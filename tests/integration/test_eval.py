@@ -1,21 +1,19 @@
 """timbre-model eval, on score files whose figures are known."""
 
 import json
-import subprocess
 from xml.etree import ElementTree
 
 import numpy
 import pytest
 
-from programs import TIMBRE_MODEL
+from model_tool import run
 
 SVG = "{http://www.w3.org/2000/svg}"
 COLUMNS = ["id", "path", "label", "score", "decision", "gender", "raw_score"]
 
 
 def evaluate(*arguments, text=None):
-    return subprocess.run([TIMBRE_MODEL, "eval", *arguments], input=text,
-                          capture_output=True, text=True)
+    return run("eval", *arguments, input=text)
 
 
 def figures_of(*arguments, text=None):
