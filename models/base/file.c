@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,20 +81,30 @@ bool file_sync_parent(const char *path)
     return synced;
 }
 
+/* Unlike mkstemp, it leaves the mode to the umask. */
+static int create_beside(const char *path, mode_t mode, char *name, size_t name_size)
+{
+    uint64_t unique;
+    if (getrandom(&unique, sizeof unique, 0) < 0)
+        return -1;
+    snprintf(name, name_size, "%s.%016" PRIx64, path, unique);
+    return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
 bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, Error *error)
 {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_set(error, "%s: not a regular file", path);
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
-        return error_set(error, "%s: %s", path, strerror(ENAMETOOLONG));
-    const int fd = mkostemp(temporary, O_CLOEXEC);
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
+    char temporary[PATH_MAX + 32];
+    const int fd = create_beside(target, mode, temporary, sizeof temporary);
     if (fd < 0)
         return error_set(error, "%s: %s", path, strerror(errno));
-    const bool renamed = fchmod(fd, mode) == 0 && write_all(fd, bytes, size) && fsync(fd) == 0 &&
-                         rename(temporary, path) == 0;
-    const bool durable = renamed && file_sync_parent(path);
+    const bool renamed =
+        write_all(fd, bytes, size) && fsync(fd) == 0 && rename(temporary, target) == 0;
+    const bool durable = renamed && file_sync_parent(target);
     if (!durable)
         error_format(error, "%s: %s", path, strerror(errno));
     if (!renamed)

@@ -11,7 +11,8 @@
  * caller frees the result. */
 MUST_CHECK uint8_t *file_read(const char *path, size_t limit_bytes, size_t *size, Error *error);
 
-/* Replaces `path` durably and all at once; on failure what was there is untouched. */
+/* Replaces `path`, or the file that it links to, durably and all at once; on failure what was there
+ * is untouched. The umask applies to `mode`. */
 MUST_CHECK bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
                              Error *error);
 

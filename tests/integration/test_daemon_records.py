@@ -138,6 +138,15 @@ def test_keys_rotate_while_serving_and_stay_until_dropped(bank, daemon):
 
 
 @pytest.mark.sqlite
+def test_a_new_key_goes_to_the_file_that_the_key_file_links_to(client, daemon, tmp_path):
+    link = daemon.state / "voiceprint.keys"
+    vault = link.rename(tmp_path / "vault.keys")
+    link.symlink_to(vault)
+    rotate(client)
+    assert link.is_symlink() and len(vault.read_text().split()) == 2
+
+
+@pytest.mark.sqlite
 def test_a_backup_restores_with_the_retired_key_and_holds_no_key(bank, daemon, start_daemon,
                                                                  tmp_path):
     """The steps of docs/operations.md."""

@@ -117,3 +117,9 @@ def test_the_plot_never_replaces_scores(trials, tmp_path):
     path.write_text(as_text(trials))
     assert "ends in .svg" in evaluate("--det", path, path).stderr
     assert path.read_text() == as_text(trials)
+
+
+def test_what_is_written_follows_the_umask(tmp_path):
+    plot = tmp_path / "det.svg"
+    run("eval", "-", "--det", plot, input="label score\ntarget 1\nnontarget 0\n", umask=0o027)
+    assert plot.stat().st_mode & 0o777 == 0o640
