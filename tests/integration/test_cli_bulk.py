@@ -58,7 +58,7 @@ def test_bench_measures_and_leaves_real_speakers_alone(daemon, tmp_path):
     assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["max"]
     assert answer(daemon, "list") == before
     rows = answer(daemon, "audit", "--action", "verify", "--limit", "all")["rows"]
-    assert len(rows) == report["decisions"] and all(row["bench"] for row in rows)
+    assert len(rows) == report["decisions"] + 32 and all(row["bench"] for row in rows)
 
 
 @pytest.mark.settings({**AUDIOSOCKET, "audiosocket.wait": "100s"})

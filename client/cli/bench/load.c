@@ -271,11 +271,13 @@ static bool open_lines(Load *load, const TimbreClient *pattern, Error *error)
     return true;
 }
 
-bool load_run(const BenchPlan *plan, const Voices *voices, const TimbreClient *pattern, int stop_fd,
+/* The lines start over the length of one call. Any other span would crowd some moments of each
+ * round with verdicts, and since the calls are alike those waves would last. */
+bool load_run(const BenchPlan *plan, const Voices *voices, TimbreClient *pattern, int stop_fd,
               Report *report, Error *error)
 {
     const size_t steady_ms = (size_t)(plan->seconds * 1e3);
-    const size_t ramp_ms = MIN((size_t)(plan->call_seconds * 1e3), steady_ms);
+    const size_t ramp_ms = MIN((size_t)(voices_decision_seconds(voices, pattern) * 1e3), steady_ms);
     Load load = {
         plan,
         voices,

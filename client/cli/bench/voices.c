@@ -9,7 +9,8 @@
 
 enum {
     ENROLL_SAMPLES = 28 * AUDIO_RATE_HZ,
-    BATCH = 16
+    BATCH = 16,
+    TRIAL_CALLS = 32
 };
 
 BenchId voices_id(size_t speaker)
@@ -56,6 +57,29 @@ const int16_t *voices_pick(const Voices *voices, size_t speaker, Rng *rng)
     const Audio *audio = &voices->recordings[speaker % voices->count];
     return audio->samples + ENROLL_SAMPLES +
            rng_below(rng, audio->count - ENROLL_SAMPLES - voices->call_samples + 1);
+}
+
+double voices_decision_seconds(const Voices *voices, TimbreClient *client)
+{
+    Rng rng = rng_new(0, 0);
+    double total = 0;
+    for (size_t trial = 0; trial < TRIAL_CALLS; trial++) {
+        const size_t speaker = rng_below(&rng, voices->speakers);
+        const BenchId id = voices_id(speaker);
+        TimbreError failure;
+        TimbreCall *call = timbre_verify(client, &(TimbreVerify){.id = id.text}, &failure);
+        if (call) {
+            timbre_call_send(call, voices_pick(voices, speaker, &rng),
+                             voices->call_samples * sizeof(int16_t));
+            timbre_call_end(call);
+        }
+        const bool decided = call && timbre_call_wait(call, &failure);
+        total += decided ? timbre_call_result(call)->audio_seconds : 0;
+        timbre_call_free(call);
+        if (!decided) /* the load will meet the failure too, and report it */
+            return (double)voices->call_samples / AUDIO_RATE_HZ;
+    }
+    return total / TRIAL_CALLS;
 }
 
 /* Waits for a batch and frees it. `found[i]` is false where the speaker is unknown. */

@@ -29,5 +29,8 @@ MUST_CHECK bool voices_enroll(Voices *voices, Session *session, bool reuse, int 
                               Error *error);
 MUST_CHECK bool voices_erase(const Voices *voices, Session *session, Error *error);
 
+/* The mean audio that a call takes to be decided, from a few calls sent at full speed. */
+double voices_decision_seconds(const Voices *voices, TimbreClient *client);
+
 /* `call_samples` of the speaker's voice, from a random place. */
 const int16_t *voices_pick(const Voices *voices, size_t speaker, Rng *rng);
