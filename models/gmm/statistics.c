@@ -1,7 +1,5 @@
 #include "models/gmm/statistics.h"
 
-#include <string.h>
-
 #include "models/base/memory.h"
 
 enum {
@@ -32,13 +30,6 @@ void statistics_free(Statistics *statistics)
     if (statistics)
         memory_wipe_free(statistics,
                          HEADER_BYTES + array_bytes(statistics->ubm, statistics->stride));
-}
-
-void statistics_clear(Statistics *statistics)
-{
-    statistics->frames = 0;
-    statistics->log_likelihood = 0;
-    memset(statistics->sums, 0, array_bytes(statistics->ubm, statistics->stride));
 }
 
 void statistics_add_selected(Statistics *statistics, const float *rows, size_t count,

@@ -21,8 +21,6 @@ MUST_CHECK Statistics *statistics_new(const Ubm *ubm, SearchSettings search, siz
 /* Wipes them. Takes NULL. */
 void statistics_free(Statistics *statistics);
 
-void statistics_clear(Statistics *statistics);
-
 /* Searches and adds any number of rows. */
 void statistics_add(Statistics *statistics, const float *rows, size_t count);
 

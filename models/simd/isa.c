@@ -11,9 +11,3 @@ Isa isa_best(void)
 #endif
     return ISA_BASELINE;
 }
-
-const char *isa_name(Isa isa)
-{
-    static const char *const names[] = {"baseline", "avx2", "avx512"};
-    return names[isa];
-}

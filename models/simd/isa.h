@@ -22,8 +22,6 @@ typedef struct {
 /* The best that this processor runs. It runs all lower ones too. */
 Isa isa_best(void);
 
-const char *isa_name(Isa isa);
-
 /* Declares the tables that a kernel file exports, and the accessor `const Type *name(Isa)`. */
 #if defined(__x86_64__)
 #define ISA_TABLES(Type, name)                                                                     \

@@ -11,10 +11,8 @@
 
 struct AudioSocket {
     Service *service;
-    Loop *loop;
     AllowList allowed;
-    Listener *listeners[ADDRESSES_MAX];
-    size_t listener_count;
+    Listeners listeners;
     size_t accepted;
     Trunk trunks[];
 };
@@ -42,6 +40,17 @@ bool audiosocket_check(const Config *config, const Address *address, Error *erro
                       address_text(address).text));
 }
 
+static void accept_call(void *context, int fd, const Address *peer)
+{
+    AudioSocket *audiosocket = context;
+    const size_t threads = (size_t)audiosocket->service->config->threads;
+    Trunk *trunk = &audiosocket->trunks[audiosocket->accepted++ % threads];
+    if (allow_list_allows(&audiosocket->allowed, peer))
+        pbx_call_start(trunk, fd, peer);
+    else
+        pbx_call_refuse(trunk, fd, peer, PBX_CAUSE_FORBIDDEN, "it is not in audiosocket.allow");
+}
+
 AudioSocket *audiosocket_new(Service *service, Loop *loop, Error *error)
 {
     const size_t threads = (size_t)service->config->threads;
@@ -49,7 +58,7 @@ AudioSocket *audiosocket_new(Service *service, Loop *loop, Error *error)
     if (!audiosocket)
         return NULL;
     audiosocket->service = service;
-    audiosocket->loop = loop;
+    audiosocket->listeners = (Listeners){loop, service->log, accept_call, .context = audiosocket};
     for (size_t i = 0; i < threads; i++)
         audiosocket->trunks[i].shard = &service->shards[i];
     if (read_allow_list(service->config, &audiosocket->allowed, error) &&
@@ -57,12 +66,6 @@ AudioSocket *audiosocket_new(Service *service, Loop *loop, Error *error)
         return audiosocket;
     free(audiosocket);
     return NULL;
-}
-
-static void stop_listening(AudioSocket *audiosocket)
-{
-    while (audiosocket->listener_count)
-        listener_free(audiosocket->listeners[--audiosocket->listener_count]);
 }
 
 static void clear(Job *job)
@@ -77,7 +80,7 @@ void audiosocket_free(AudioSocket *audiosocket)
     if (!audiosocket)
         return;
     Service *service = audiosocket->service;
-    stop_listening(audiosocket);
+    listeners_close(&audiosocket->listeners);
     for (int64_t i = 0; i < service->config->threads; i++) {
         Clearing clearing = {.job.run = clear, .trunk = &audiosocket->trunks[i]};
         sem_init(&clearing.over, 0, 0);
@@ -90,31 +93,13 @@ void audiosocket_free(AudioSocket *audiosocket)
     free(audiosocket);
 }
 
-static void accept_call(void *context, int fd, const Address *peer)
-{
-    AudioSocket *audiosocket = context;
-    const size_t threads = (size_t)audiosocket->service->config->threads;
-    Trunk *trunk = &audiosocket->trunks[audiosocket->accepted++ % threads];
-    if (allow_list_allows(&audiosocket->allowed, peer))
-        pbx_call_start(trunk, fd, peer);
-    else
-        pbx_call_refuse(trunk, fd, peer, PBX_CAUSE_FORBIDDEN, "it is not in audiosocket.allow");
-}
-
 bool audiosocket_adopt(AudioSocket *audiosocket, int fd, Error *error)
 {
     const Service *service = audiosocket->service;
     Address address;
-    if (!address_of_socket(fd, &address, error) ||
-        !audiosocket_check(service->config, &address, error)) {
-        close(fd);
+    if (!listeners_add(&audiosocket->listeners, fd, &address, error) ||
+        !audiosocket_check(service->config, &address, error))
         return false;
-    }
-    Listener *listener =
-        listener_new(audiosocket->loop, service->log, fd, accept_call, audiosocket, error);
-    if (!listener)
-        return false;
-    audiosocket->listeners[audiosocket->listener_count++] = listener;
     log_write(service->log, LEVEL_INFO, "taking AudioSocket calls on %s",
               address_text(&address).text);
     return true;
@@ -123,5 +108,5 @@ bool audiosocket_adopt(AudioSocket *audiosocket, int fd, Error *error)
 void audiosocket_drain(AudioSocket *audiosocket)
 {
     if (audiosocket && !switchboard_awaits(audiosocket->service->switchboard))
-        stop_listening(audiosocket);
+        listeners_close(&audiosocket->listeners);
 }

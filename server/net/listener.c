@@ -12,14 +12,13 @@ enum {
     REST_MS = 50
 };
 
-struct Listener {
+typedef struct Listener {
+    const Listeners *all;
+    struct Listener *older;
     struct evconnlistener *socket;
     struct event *rest;
-    const Log *log;
     Throttle throttle;
-    Accepted accepted;
-    void *context;
-};
+} Listener;
 
 static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *from,
                       int size, void *context)
@@ -28,7 +27,7 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
     const Listener *listener = context;
     Address peer = {.size = (socklen_t)size};
     memcpy(&peer.storage, from, peer.size);
-    listener->accepted(listener->context, fd, &peer);
+    listener->all->accepted(listener->all->context, fd, &peer);
 }
 
 static void on_error(struct evconnlistener *socket, void *context)
@@ -36,7 +35,7 @@ static void on_error(struct evconnlistener *socket, void *context)
     Listener *listener = context;
     const int failure = errno;
     if (throttle_pass(&listener->throttle))
-        log_write(listener->log, LEVEL_WARNING, "cannot accept connections for now: %s",
+        log_write(listener->all->log, LEVEL_WARNING, "cannot accept connections for now: %s",
                   strerror(failure));
     evconnlistener_disable(socket);
     timer_set(listener->rest, clock_steady_ms() + REST_MS);
@@ -49,34 +48,42 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
     evconnlistener_enable(((Listener *)context)->socket);
 }
 
-Listener *listener_new(Loop *loop, const Log *log, int fd, Accepted accepted, void *context,
-                       Error *error)
+static bool start(Listener *listener, int fd, Error *error)
 {
-    Listener *listener = memory_new(1, sizeof *listener, error);
-    if (listener) {
-        *listener = (Listener){.log = log, .accepted = accepted, .context = context};
-        listener->rest = evtimer_new(loop_base(loop), on_rested, listener);
-    }
-    if (listener && listener->rest && evutil_make_socket_nonblocking(fd) == 0)
-        listener->socket = evconnlistener_new(loop_base(loop), on_accept, listener,
+    struct event_base *base = loop_base(listener->all->loop);
+    listener->rest = evtimer_new(base, on_rested, listener);
+    if (listener->rest && evutil_make_socket_nonblocking(fd) == 0)
+        listener->socket = evconnlistener_new(base, on_accept, listener,
                                               LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
-    if (listener && listener->socket) {
-        evconnlistener_set_error_cb(listener->socket, on_error);
-        return listener;
-    }
-    error_format(error, "cannot listen: %s", strerror(errno));
-    listener_free(listener);
-    close(fd);
-    return NULL;
+    if (!listener->socket)
+        return error_set(error, "cannot listen: %s", strerror(errno));
+    evconnlistener_set_error_cb(listener->socket, on_error);
+    return true;
 }
 
-void listener_free(Listener *listener)
+bool listeners_add(Listeners *listeners, int fd, Address *address, Error *error)
 {
-    if (!listener)
-        return;
-    if (listener->socket)
-        evconnlistener_free(listener->socket);
-    if (listener->rest)
-        event_free(listener->rest);
-    free(listener);
+    Listener *listener =
+        address_of_socket(fd, address, error) ? memory_new(1, sizeof *listener, error) : NULL;
+    if (listener) {
+        *listener = (Listener){.all = listeners, .older = listeners->newest};
+        listeners->newest = listener;
+    }
+    if (listener && start(listener, fd, error))
+        return true;
+    close(fd);
+    return false;
+}
+
+void listeners_close(Listeners *listeners)
+{
+    while (listeners->newest) {
+        Listener *listener = listeners->newest;
+        listeners->newest = listener->older;
+        if (listener->socket)
+            evconnlistener_free(listener->socket);
+        if (listener->rest)
+            event_free(listener->rest);
+        free(listener);
+    }
 }

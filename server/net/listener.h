@@ -1,4 +1,4 @@
-/* Accepts connections on one socket, and rests while there are no descriptors for them. */
+/* Accepts connections on some sockets, and rests while there are no descriptors for them. */
 #pragma once
 
 #include "server/net/address.h"
@@ -8,11 +8,16 @@
 /* It takes over `fd`, which is non-blocking. */
 typedef void (*Accepted)(void *context, int fd, const Address *peer);
 
-typedef struct Listener Listener;
+/* Set all but the last. */
+typedef struct {
+    Loop *loop;
+    const Log *log;
+    Accepted accepted;
+    void *context;
+    struct Listener *newest;
+} Listeners;
 
-/* Takes over a socket that is already listening, even on failure. */
-MUST_CHECK Listener *listener_new(Loop *loop, const Log *log, int fd, Accepted accepted,
-                                  void *context, Error *error);
+/* Takes over a socket that is already listening, even on failure, and gives its address. */
+MUST_CHECK bool listeners_add(Listeners *listeners, int fd, Address *address, Error *error);
 
-/* Takes NULL. */
-void listener_free(Listener *listener);
+void listeners_close(Listeners *listeners);

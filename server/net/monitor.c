@@ -27,9 +27,7 @@ typedef struct {
 struct Monitor {
     const Service *service;
     const Health *health;
-    Loop *loop;
-    Listener *listeners[ADDRESSES_MAX];
-    size_t listener_count;
+    Listeners listeners;
     size_t accepted;
     Visit visits[MAX_VISITS];
 };
@@ -133,7 +131,7 @@ static void accept_visit(void *context, int fd, const Address *peer)
         if (other->number < visit->number)
             visit = other;
     end(visit);
-    visit->socket = bufferevent_socket_new(loop_base(monitor->loop), fd, 0);
+    visit->socket = bufferevent_socket_new(loop_base(monitor->listeners.loop), fd, 0);
     if (!visit->socket) {
         close(fd);
         return;
@@ -149,7 +147,9 @@ Monitor *monitor_new(const Service *service, const Health *health, Loop *loop, E
     Monitor *monitor = memory_new(1, sizeof *monitor, error);
     if (!monitor)
         return NULL;
-    *monitor = (Monitor){.service = service, .health = health, .loop = loop};
+    *monitor = (Monitor){.service = service,
+                         .health = health,
+                         .listeners = {loop, service->log, accept_visit, .context = monitor}};
     for (Visit *visit = monitor->visits; visit < monitor->visits + MAX_VISITS; visit++) {
         *visit = (Visit){monitor, .deadline = evtimer_new(loop_base(loop), on_deadline, visit)};
         if (!visit->deadline) {
@@ -165,8 +165,7 @@ void monitor_free(Monitor *monitor)
 {
     if (!monitor)
         return;
-    while (monitor->listener_count)
-        listener_free(monitor->listeners[--monitor->listener_count]);
+    listeners_close(&monitor->listeners);
     for (size_t i = 0; i < MAX_VISITS && monitor->visits[i].deadline; i++) {
         end(&monitor->visits[i]);
         event_free(monitor->visits[i].deadline);
@@ -178,14 +177,8 @@ bool monitor_adopt(Monitor *monitor, int fd, Error *error)
 {
     const Log *log = monitor->service->log;
     Address address;
-    if (!address_of_socket(fd, &address, error)) {
-        close(fd);
+    if (!listeners_add(&monitor->listeners, fd, &address, error))
         return false;
-    }
-    Listener *listener = listener_new(monitor->loop, log, fd, accept_visit, monitor, error);
-    if (!listener)
-        return false;
-    monitor->listeners[monitor->listener_count++] = listener;
     log_write(log, LEVEL_INFO, "serving metrics on %s", address_text(&address).text);
     return true;
 }

@@ -18,9 +18,7 @@ enum {
 
 struct Server {
     Service *service;
-    Loop *loop;
-    Listener *listeners[ADDRESSES_MAX];
-    size_t listener_count;
+    Listeners listeners;
     pthread_mutex_t mutex;
     SSL_CTX *tls; /* under the mutex; NULL without a certificate */
     size_t accepted;
@@ -76,13 +74,31 @@ void server_fit_limits(Config *config, const Log *log)
               (unsigned long long)files.rlim_cur, (long long)config->limits.connections);
 }
 
+static void accept_client(void *context, int fd, const Address *peer)
+{
+    Server *server = context;
+    const Config *config = server->service->config;
+    const bool tcp = peer->storage.ss_family != AF_UNIX, secure = tcp && *config->tls.certificate;
+    if (tcp)
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    pthread_mutex_lock(&server->mutex);
+    SSL *tls = secure ? SSL_new(server->tls) : NULL;
+    pthread_mutex_unlock(&server->mutex);
+    if (secure && !tls)
+        close(fd);
+    else
+        connection_start(&server->lobbies[server->accepted++ % (size_t)config->threads], fd, tls);
+}
+
 Server *server_new(Service *service, Loop *loop, Error *error)
 {
     const Config *config = service->config;
     Server *server = memory_new(1, sizeof *server + (size_t)config->threads * sizeof(Lobby), error);
     if (!server)
         return NULL;
-    *server = (Server){.service = service, .loop = loop, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *server = (Server){.service = service,
+                       .listeners = {loop, service->log, accept_client, .context = server},
+                       .mutex = PTHREAD_MUTEX_INITIALIZER};
     for (int64_t i = 0; i < config->threads; i++) {
         Lobby *lobby = &server->lobbies[i];
         *lobby = (Lobby){.shard = &service->shards[i],
@@ -104,37 +120,13 @@ void server_free(Server *server)
     free(server);
 }
 
-static void accept_client(void *context, int fd, const Address *peer)
-{
-    Server *server = context;
-    const Config *config = server->service->config;
-    const bool tcp = peer->storage.ss_family != AF_UNIX, secure = tcp && *config->tls.certificate;
-    if (tcp)
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    pthread_mutex_lock(&server->mutex);
-    SSL *tls = secure ? SSL_new(server->tls) : NULL;
-    pthread_mutex_unlock(&server->mutex);
-    if (secure && !tls)
-        close(fd);
-    else
-        connection_start(&server->lobbies[server->accepted++ % (size_t)config->threads], fd, tls);
-}
-
 bool server_adopt(Server *server, int fd, Error *error)
 {
     const Service *service = server->service;
     Address address;
-    if (!address_of_socket(fd, &address, error) ||
-        !check_exposure(service->config, &address, error) ||
-        (server->listener_count == ADDRESSES_MAX &&
-         !error_set(error, "there are too many listening sockets"))) {
-        close(fd);
+    if (!listeners_add(&server->listeners, fd, &address, error) ||
+        !check_exposure(service->config, &address, error))
         return false;
-    }
-    Listener *listener = listener_new(server->loop, service->log, fd, accept_client, server, error);
-    if (!listener)
-        return false;
-    server->listeners[server->listener_count++] = listener;
     log_write(service->log, LEVEL_INFO, "listening on %s%s", address_text(&address).text,
               *service->config->tls.certificate && address.storage.ss_family != AF_UNIX
                   ? " with TLS"
@@ -144,8 +136,7 @@ bool server_adopt(Server *server, int fd, Error *error)
 
 void server_stop_listening(Server *server)
 {
-    while (server->listener_count)
-        listener_free(server->listeners[--server->listener_count]);
+    listeners_close(&server->listeners);
 }
 
 bool server_reload(Server *server, const Config *config, Error *error)
