@@ -277,7 +277,8 @@ bool load_run(const BenchPlan *plan, const Voices *voices, TimbreClient *pattern
               Report *report, Error *error)
 {
     const size_t steady_ms = (size_t)(plan->seconds * 1e3);
-    const size_t ramp_ms = MIN((size_t)(voices_decision_seconds(voices, pattern) * 1e3), steady_ms);
+    const double call_seconds = voices_decision_seconds(voices, pattern);
+    const size_t ramp_ms = MIN((size_t)(call_seconds * 1e3), steady_ms);
     Load load = {
         plan,
         voices,
