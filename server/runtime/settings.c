@@ -99,9 +99,10 @@ const Setting SETTINGS[] = {
      .help = "Calls and requests open on one connection."},
     {SETTING("limits.calls", COUNT, limits.calls), RANGE("0", "0", "1000000"),
      .help = "Calls open in all; 0 is 1200 for each thread."},
-    {SETTING("limits.lag", DURATION, limits.lag_ms), RANGE("0", "50ms", "1m"),
-     .help = "New calls are refused while the daemon stays this far behind with over 250 calls "
-             "for each thread; 0 leaves it to limits.calls."},
+    {SETTING("limits.lag", DURATION, limits.lag_ms), RANGE("0", "20ms", "1m"),
+     .help =
+         "While a fifth of claims and looks wait this long, fewer calls are let in, down to 250 "
+         "for each thread; 0 leaves it to limits.calls."},
     {SETTING("limits.backlog", SIZE, limits.backlog_bytes), RANGE("4KiB", "1MiB", "1GiB"),
      .help = "Replies that a client has yet to read, beyond which its requests wait."},
     {SETTING("limits.handshake_time", DURATION, limits.handshake_ms), RANGE("10ms", "5s", "10m"),

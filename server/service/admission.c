@@ -23,12 +23,11 @@ static int64_t next_ceiling(const Admission *admission, const Config *config, bo
     return raised < config->limits.calls && raised < 2 * calls ? raised : 0;
 }
 
-void admission_note_step(Admission *admission, const Config *config, int64_t submitted_ms,
-                         int64_t now_ms, int64_t calls)
+void admission_note_step(Admission *admission, const Config *config, int64_t due_ms, int64_t now_ms,
+                         int64_t calls)
 {
     admission->steps++;
-    admission->late_steps +=
-        config->limits.lag_ms && now_ms - submitted_ms >= config->limits.lag_ms;
+    admission->late_steps += config->limits.lag_ms && now_ms - due_ms >= config->limits.lag_ms;
     if (now_ms - admission->round_ms < ROUND_MS)
         return;
     const bool behind = 100 * admission->late_steps > BEHIND_PERCENT * admission->steps;

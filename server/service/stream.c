@@ -22,7 +22,10 @@ static bool work(Task *task, Db *db, Error *error)
         return false;
     if (!live)
         return stream_refuse(stream, UNAUTHENTICATED, error, "the credential has been revoked");
-    return stream->step(stream, db, error);
+    const int64_t began_ms = clock_steady_ms();
+    const bool done = stream->step(stream, db, error);
+    stream->worked_ms = clock_steady_ms() - began_ms;
+    return done;
 }
 
 static void arm(Stream *stream)
@@ -43,6 +46,7 @@ static void submit(Stream *stream, Lane lane, Step step, bool confirms)
     stream->next = NULL;
     stream->busy = true;
     stream->submitted_ms = clock_steady_ms();
+    stream->worked_ms = 0;
     stream->task.deadline_ms =
         lane == LANE_BACKGROUND ? 0
                                 : stream->submitted_ms + stream->service->config->store.timeout_ms;
@@ -108,7 +112,7 @@ static void step_over(Job *job)
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
     if (stream->session && stream->lane == LANE_URGENT)
         admission_note_step(&stream->session->shard->admission, stream->service->config,
-                            stream->submitted_ms, clock_steady_ms(),
+                            stream->submitted_ms + stream->worked_ms, clock_steady_ms(),
                             stream->service->metrics.live_calls);
     if (stream->task.ok && stream->next) {
         submit(stream, stream->next_lane, stream->next, stream->next_lane == LANE_WRITE);

@@ -37,6 +37,7 @@ struct Stream {
     bool awaits_input;
     bool busy;
     int64_t submitted_ms;
+    int64_t worked_ms; /* of the time since */
     Weight weight;
     Hook resume;
     Hook expire;
