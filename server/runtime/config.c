@@ -38,6 +38,10 @@ static const Syntax SYNTAXES[] = {
                            {"h", 36e5},
                            {"d", 864e5},
                            {"y", 365.25 * 864e5}}},
+    [SETTING_AGE] =
+        {"an age in ms, s, min, h, d or y (give months in days)",
+         true,
+         {{"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 36e5}, {"d", 864e5}, {"y", 365.25 * 864e5}}},
     [SETTING_SIZE] = {"a size in KiB, MiB or GiB",
                       true,
                       {{"KiB", 0x1p10},

@@ -85,10 +85,10 @@ const Setting SETTINGS[] = {
      RANGE("0.001%", "1%", "20%"),
      .help = "The share of unlisted voices that may match the watchlist, however long it is."},
 
-    {SETTING("retention.voiceprints", DURATION, retention.voiceprints_ms), RANGE("0", "3y", "100y"),
+    {SETTING("retention.voiceprints", AGE, retention.voiceprints_ms), RANGE("0", "3y", "100y"),
      .help = "Erase a voiceprint this long after its last enrollment or accepted call; 0 never "
              "does. Only time during which a daemon runs counts."},
-    {SETTING("retention.audit", DURATION, retention.audit_ms), RANGE("0", "7y", "100y"),
+    {SETTING("retention.audit", AGE, retention.audit_ms), RANGE("0", "7y", "100y"),
      .help = "Delete audit rows of this age, counted likewise; 0 never does."},
 
     {SETTING("limits.connections", COUNT, limits.connections), RANGE("1", "20000", "1000000"),

@@ -9,6 +9,7 @@ typedef enum {
     SETTING_TEXT,
     SETTING_COUNT,
     SETTING_DURATION, /* milliseconds */
+    SETTING_AGE,      /* likewise, without the unit "m", which might mean months */
     SETTING_SIZE,     /* bytes */
     SETTING_RATE,
     SETTING_SWITCH,

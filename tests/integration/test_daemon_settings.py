@@ -18,6 +18,8 @@ def check(*arguments):
     ("# note\r\r\nthreads = many\r", ":3: threads must be a whole number"),
     ("threads = 1.5", ":1: threads must be a whole number"),
     ("[lockout]\nduration = 15\n", ":2: lockout.duration must be a duration in ms, s"),
+    ("[retention]\nvoiceprints = 18M", ":2: retention.voiceprints must be an age in"),
+    ("[retention]\naudit = 6m", ":2: retention.audit must be an age in"),
     ("[policy]\nfalse_accept_rate = 0.5", ":2: policy.false_accept_rate must be a percentage"),
     ("[policy]\nfalse_accept_rate = 0,5%", ":2: policy.false_accept_rate must be a percentage"),
     ("[policy]\nfalse_accept_rate = nan", ":2: policy.false_accept_rate must be a percentage"),
