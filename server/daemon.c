@@ -2,12 +2,12 @@
 
 #include <signal.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
 #include "server/net/audiosocket.h"
 #include "server/net/monitor.h"
 #include "server/net/server.h"
 #include "server/net/sockets.h"
-#include "server/runtime/clock.h"
 #include "server/service/session.h"
 #include "server/service/upkeep.h"
 #include "server/supervisor.h"

@@ -2,7 +2,7 @@
 
 #include <systemd/sd-daemon.h>
 
-#include "server/runtime/clock.h"
+#include "models/base/clock.h"
 
 enum {
     PINGS_PER_INTERVAL = 3,

@@ -78,7 +78,7 @@ int timbre_fd(const TimbreClient *client)
     return client->epoll_fd;
 }
 
-void client_wake_at(TimbreClient *client, uint64_t time_ms)
+void client_wake_at(TimbreClient *client, int64_t time_ms)
 {
     if (!time_ms || (client->timer_ms && client->timer_ms <= time_ms))
         return;
@@ -132,7 +132,7 @@ static bool handle_call_reply(TimbreCall *call, Received received)
         call->progress =
             (TimbreProgress){reply->progress->speech_seconds, reply->progress->needed_seconds};
         if (call->ended)
-            call->deadline_ms = monotonic_ms() + call->client->settings->timeout_ms;
+            call->deadline_ms = clock_steady_ms() + call->client->settings->timeout_ms;
         route_note_update(call);
         return false;
     }
@@ -182,7 +182,7 @@ static void time_out_call(TimbreCall *call)
 
 static void check_deadlines(TimbreClient *client)
 {
-    const uint64_t now_ms = monotonic_ms();
+    const int64_t now_ms = clock_steady_ms();
     client->timer_ms = 0;
     for (Connection *each = LIST_FIRST(&client->connections); each; each = LIST_NEXT(each, link)) {
         if (!each->broken && each->deadline_ms && each->deadline_ms <= now_ms)

@@ -23,7 +23,7 @@ struct TimbreCall {
     bool claimed;
     size_t tries_left;
     bool spare_try_used;
-    uint64_t deadline_ms; /* 0 for none */
+    int64_t deadline_ms; /* 0 for none */
 
     Timbre__V1__Format format;
     char reference[WIRE_MAX_NAME_BYTES + 1];
@@ -38,7 +38,7 @@ struct TimbreCall {
 struct TimbreClient {
     Settings *settings;
     int epoll_fd, timer_fd;
-    uint64_t timer_ms; /* when the timer fires; 0 if it is off */
+    int64_t timer_ms; /* when the timer fires; 0 if it is off */
     uint64_t last_stream;
     size_t server;       /* the one that a new connection goes to */
     Connection *current; /* takes new calls; the others only finish theirs */
@@ -47,7 +47,7 @@ struct TimbreClient {
 };
 
 /* Makes timbre_fd readable no later than `time_ms`; 0 asks for nothing. */
-void client_wake_at(TimbreClient *client, uint64_t time_ms);
+void client_wake_at(TimbreClient *client, int64_t time_ms);
 
 /* Starts a request that is complete in one message. */
 MUST_CHECK TimbreCall *call_request(TimbreClient *client, Request *request, ReplyKind expected,

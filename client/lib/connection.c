@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <time.h>
 
 #include "models/base/memory.h"
 
@@ -12,13 +11,6 @@ enum {
 };
 
 #define TLS_HINT " (if the daemon uses TLS, so must the client)"
-
-uint64_t monotonic_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 bool frame_append(Buffer *buffer, const Request *request, Error *error)
 {
@@ -56,7 +48,7 @@ static bool dial(Connection *connection, const struct sockaddr *address, socklen
     Error *error = &connection->failure;
     hang_up(connection);
     connection->heard = false;
-    connection->deadline_ms = monotonic_ms() + settings->connect_timeout_ms;
+    connection->deadline_ms = clock_steady_ms() + settings->connect_timeout_ms;
     if (!transport_open(&connection->transport, address, address_size,
                         settings_use_tls(settings, connection->server) ? settings->tls : NULL,
                         connection->server->host, error))
@@ -130,7 +122,7 @@ static size_t write_some(Connection *connection, const uint8_t *bytes, size_t si
     if (connection->welcomed && total == size)
         connection->deadline_ms = 0;
     else if (connection->welcomed && (total || !connection->deadline_ms))
-        connection->deadline_ms = monotonic_ms() + connection->settings->timeout_ms;
+        connection->deadline_ms = clock_steady_ms() + connection->settings->timeout_ms;
     return total;
 }
 

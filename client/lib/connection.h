@@ -8,6 +8,7 @@
 #include "client/lib/message.h"
 #include "client/lib/settings.h"
 #include "client/lib/transport.h"
+#include "models/base/clock.h"
 
 typedef struct Connection {
     LIST_ENTRY(Connection) link;
@@ -22,7 +23,7 @@ typedef struct Connection {
     bool broken; /* `failure` says why; nothing more is sent */
     bool heard;  /* whether any bytes came from this address */
     Error failure;
-    uint64_t deadline_ms; /* for the welcome, and then for output to move; 0 for none */
+    int64_t deadline_ms; /* for the welcome, and then for output to move; 0 for none */
 
     size_t call_count; /* the client keeps this */
 } Connection;
@@ -31,8 +32,6 @@ typedef struct {
     Reply *message;
     void *space; /* holds the message; the caller frees it */
 } Received;
-
-uint64_t monotonic_ms(void);
 
 /* Adds a message's frame to a buffer. */
 MUST_CHECK bool frame_append(Buffer *buffer, const Request *request, Error *error);

@@ -71,7 +71,7 @@ void route_deliver(TimbreCall *call)
         buffer_consume(frames, buffer_size(frames));
     call->frames_sent = buffer_size(frames);
     if (call->ended && call->claimed)
-        call->deadline_ms = monotonic_ms() + call->client->settings->timeout_ms;
+        call->deadline_ms = clock_steady_ms() + call->client->settings->timeout_ms;
     client_wake_at(call->client, call->deadline_ms);
     watch_connection(call->client, connection);
 }

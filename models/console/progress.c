@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
 #include "models/console/text.h"
 
@@ -16,9 +16,7 @@
 
 static double now_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return (double)clock_steady_us() / 1e6;
 }
 
 static int terminal_columns(void)

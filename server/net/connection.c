@@ -1,10 +1,10 @@
 #include "server/net/connection.h"
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
 #include "server/net/channel.h"
 #include "server/net/deadline.h"
 #include "server/net/deframer.h"
-#include "server/runtime/clock.h"
 #include "server/service/session.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "server/net/deadline.h"
 
-#include "server/runtime/clock.h"
+#include "models/base/clock.h"
 
 bool alarm_init(Alarm *alarm, Loop *loop, event_callback_fn ring, void *context)
 {

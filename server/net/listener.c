@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 
 enum {
     REST_MS = 50

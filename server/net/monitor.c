@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
 #include "server/net/listener.h"
-#include "server/runtime/clock.h"
 #include "server/service/exposition.h"
 
 enum {

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "models/audio/decoder.h"
+#include "models/base/clock.h"
 #include "models/base/memory.h"
 #include "server/net/deadline.h"
 #include "server/net/pbx_parser.h"
-#include "server/runtime/clock.h"
 #include "server/service/switchboard.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <syslog.h>
 
+#include "models/base/clock.h"
 #include "models/console/text.h"
-#include "server/runtime/clock.h"
 
 enum {
     THROTTLE_MS = 5000

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "models/audio/format.h"
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 #include "server/service/switchboard.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "server/service/call_stream.h"
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 #include "server/service/attachment.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "server/service/exposition.h"
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 #include "server/service/protocol.h"
 
 #define PREFIX "timbre_"

@@ -1,7 +1,7 @@
 /* From a verdict to an audit row and a reply. */
 #include <math.h>
 
-#include "server/runtime/clock.h"
+#include "models/base/clock.h"
 #include "server/service/operations.h"
 
 static const Timbre__V1__Decision DECISIONS[] = {

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 #include "server/service/operations.h"
 #include "server/store/deployment.h"
 #include "server/store/models.h"

@@ -3,8 +3,8 @@
 
 #include <search.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 
 static int compare(const void *a, const void *b)
 {

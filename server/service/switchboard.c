@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "models/audio/decoder.h"
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 
 #define SECOND_BYTES (sizeof(int16_t) * AUDIO_RATE_HZ)
 #define HELD_BYTES (30 * SECOND_BYTES)

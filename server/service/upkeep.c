@@ -3,8 +3,8 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "models/base/clock.h"
 #include "models/base/memory.h"
-#include "server/runtime/clock.h"
 #include "server/runtime/queue.h"
 #include "server/runtime/thread.h"
 #include "server/service/session.h"

@@ -1,6 +1,6 @@
 #include "server/store/writer.h"
 
-#include "server/runtime/clock.h"
+#include "models/base/clock.h"
 
 enum {
     GROUP_MAX_TASKS = 64,

@@ -285,7 +285,7 @@ bool load_run(const BenchPlan *plan, const Voices *voices, TimbreClient *pattern
         report,
         .lines = memory_new(plan->calls, sizeof(Line), error),
         .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-        .rng = rng_new(monotonic_ms(), 0),
+        .rng = rng_new((uint64_t)clock_steady_ms(), 0),
         .steady_tick = ramp_ms,
         .last_tick = ramp_ms + steady_ms,
     };
