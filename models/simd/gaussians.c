@@ -150,6 +150,8 @@ static void select_any(const Lanes *values, size_t count, size_t top, Choices *b
         select_top(values, count, 5, best);
     else if (top == 8)
         select_top(values, count, 8, best);
+    else if (top == 10)
+        select_top(values, count, 10, best);
     else
         select_top(values, count, top, best);
 }
