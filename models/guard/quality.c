@@ -9,13 +9,17 @@
 #define MOST_WRONG_SHARE 0.25
 #define MOST_CLIPPED_SHARE 0.1
 #define LEAST_RANGE_DB 13.0
+#define LEAST_CONTRAST_DB 8.5
 #define RANGE_CAP_DB 30.0 /* so that a few digital silences cannot make up for noise */
 
 enum {
     RECENT_BLOCKS = 2 * BLOCK_LOOK_AHEAD + 1, /* the block being settled is the middle one */
     LEAST_SPEECH_BLOCKS = 4,                  /* to judge clipping and noise by */
     AMPLE_SPEECH_BLOCKS = 12,                 /* to disregard the format of all else */
+    CONTRAST_SPEECH_BLOCKS = 50, /* fewer than an enrollment has; it varies with the words */
     CLIPPING_SAMPLES = 512,
+    BAND_FIRST_BIN = 11, /* 340 to 3340 Hz */
+    BAND_END_BIN = 107,
 };
 
 typedef struct {
@@ -24,6 +28,7 @@ typedef struct {
     float clipped_share;
     float quietest; /* frame energies */
     float loudest;
+    float contrast_db; /* of the loudest frame */
 } Measures;
 
 typedef struct {
@@ -37,8 +42,9 @@ struct Quality {
     FormatVotes speech;
     bool earlier_wrong;
     size_t speech_blocks;  /* that sound */
-    double clipped_shares; /* these two are sums over them */
+    double clipped_shares; /* these three are sums over them */
     double ranges_db;
+    double contrasts_db;
 };
 
 /* The share of samples at the stretch's own extremes, since clipped audio may since have been
@@ -61,14 +67,32 @@ static void measure_clipping(const int16_t *samples, Measures *measures)
     measures->clipped_share = (float)count / CLIPPING_SAMPLES;
 }
 
+/* The mean of a frame's spectrum over its geometric mean. Formants and harmonics raise it. Noise
+ * lowers it, and so does distortion that follows the speech and therefore leaves the range wide. */
+static float contrast_db(const Block *block, size_t frame)
+{
+    const float count = BAND_END_BIN - BAND_FIRST_BIN;
+    float powers = 0;
+    float logs = 0;
+    for (size_t bin = BAND_FIRST_BIN; bin < BAND_END_BIN; bin++) {
+        const float power = block->power[bin].lane[frame] + 1e-6F;
+        powers += power;
+        logs += logf(power);
+    }
+    return (logf(powers / count) - logs / count) * (float)(10 / M_LN10);
+}
+
 static Measures measure(const Block *block)
 {
     Measures measures = {.format = format_judge(block->samples), .quietest = INFINITY};
     measure_clipping(block->samples, &measures);
+    size_t peak = 0;
     for (size_t frame = 0; frame < LANES; frame++) {
         measures.quietest = MIN(measures.quietest, block->energy.lane[frame]);
-        measures.loudest = MAX(measures.loudest, block->energy.lane[frame]);
+        peak = block->energy.lane[frame] > block->energy.lane[peak] ? frame : peak;
     }
+    measures.loudest = block->energy.lane[peak];
+    measures.contrast_db = contrast_db(block, peak);
     return measures;
 }
 
@@ -130,6 +154,7 @@ static void hear_block(void *context, const Block *block)
     const size_t count = MIN(block->index + 1, RECENT_BLOCKS);
     if (is_loud(settled, quality->recent, count))
         quality->clipped_shares += settled->clipped_share;
+    quality->contrasts_db += settled->contrast_db;
     quality->ranges_db += range_db(quality->recent, count);
 }
 
@@ -154,7 +179,9 @@ bool quality_problem(const Quality *quality, Reason *reason)
         *reason = REASON_WRONG_FORMAT;
     else if (judged && quality->clipped_shares > MOST_CLIPPED_SHARE * (double)blocks)
         *reason = REASON_CLIPPED;
-    else if (judged && quality->ranges_db < LEAST_RANGE_DB * (double)blocks)
+    else if ((judged && quality->ranges_db < LEAST_RANGE_DB * (double)blocks) ||
+             (blocks >= CONTRAST_SPEECH_BLOCKS &&
+              quality->contrasts_db < LEAST_CONTRAST_DB * (double)blocks))
         *reason = REASON_TOO_NOISY;
     else
         return false;

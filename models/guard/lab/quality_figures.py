@@ -53,6 +53,11 @@ CHANGES: dict[str, Change] = {
     'zlib as linear': lambda x: decode(zlib.compress(x.tobytes(), 1), 's16'),
     'zlib as µ-law': lambda x: decode(zlib.compress(x.tobytes(), 1), 'ul'),
 }
+ENROLLMENT_CHANGES: dict[str, Change] = {
+    **{f'hiss {snr_db} dB down': with_hiss(snr_db) for snr_db in (15, 10, 5)},
+    'µ-law as A-law, then turned down': lambda x: levelled(-26)(recode(x, 'ul', 'al')),
+    'A-law as µ-law, then turned down': lambda x: levelled(-26)(recode(x, 'al', 'ul')),
+}
 
 
 def outcome(bridge: Bridge, samples: Samples) -> str:
@@ -80,3 +85,6 @@ def quality_figures(bridge: Bridge, material: Material) -> None:
     some = clean[-700::20] + phone[-690::20] + pieces(np.concatenate(material.voices), 12)[::9][:30]
     for name, change in CHANGES.items():
         report(bridge, name, [change(samples) for samples in some])
+    enrollments = [samples for samples in clean + phone if len(samples) > 30 * RATE][:200:2]
+    for name, change in ENROLLMENT_CHANGES.items():
+        report(bridge, f'enrollments, {name}', [change(samples) for samples in enrollments])

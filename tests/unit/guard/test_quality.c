@@ -138,6 +138,14 @@ static void speech_in_loud_noise_is_too_noisy(void **state)
     }
 }
 
+static void a_wrong_law_that_a_gain_has_hidden_is_too_noisy(void **state)
+{
+    for (size_t voice = 0; voice < VOICE_COUNT; voice++) {
+        const Audio wrong = recode(sound_voice(voice), ENCODING_ULAW, ENCODING_ALAW);
+        assert_problem(sound_scale(wrong, 0.7, 0), REASON_TOO_NOISY);
+    }
+}
+
 static void a_hold_neither_counts_against_speech_nor_for_it(void **state)
 {
     const Audio speech = short_voice(2);
@@ -162,6 +170,7 @@ int main(void)
         cmocka_unit_test(text_and_random_bytes_are_seen),
         cmocka_unit_test(clipping_is_seen_at_any_level),
         cmocka_unit_test(speech_in_loud_noise_is_too_noisy),
+        cmocka_unit_test(a_wrong_law_that_a_gain_has_hidden_is_too_noisy),
         cmocka_unit_test(a_hold_neither_counts_against_speech_nor_for_it),
     };
     return cmocka_run_group_tests(tests, sounds_setup, sounds_teardown);
