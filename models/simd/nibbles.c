@@ -40,7 +40,7 @@ INLINE void dot_tile(size_t count, const uint8_t *const *rows, const int16_t *ve
     for (size_t r = 0; r < count; r++)
         out[r] = 0;
     for (size_t first = 0; first < length; first += EXACT_LENGTH) {
-        Ints sums[DOT_ROWS] = {0};
+        Ints sums[NIBBLE_ROWS] = {0};
         for (size_t i = first; i < length && i < first + EXACT_LENGTH; i += NIBBLE_UNIT) {
             UNROLL
             for (size_t r = 0; r < count; r++)
@@ -56,8 +56,8 @@ static void dots(const uint8_t *const *rows, size_t count, const int16_t *vector
                  float *out)
 {
     size_t r = 0;
-    for (; r + DOT_ROWS <= count; r += DOT_ROWS)
-        dot_tile(DOT_ROWS, rows + r, vector, length, out + r);
+    for (; r + NIBBLE_ROWS <= count; r += NIBBLE_ROWS)
+        dot_tile(NIBBLE_ROWS, rows + r, vector, length, out + r);
     for (; r < count; r++)
         dot_tile(1, rows + r, vector, length, out + r);
 }
