@@ -105,6 +105,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     Channel *channel = context;
+    footprint_fetch(channel->footprint);
     uint8_t bytes[READ_BYTES];
     const ssize_t got = recv(fd, bytes, sizeof bytes, 0);
     if (got > 0) {

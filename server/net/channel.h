@@ -6,6 +6,7 @@
 #include <openssl/ssl.h>
 
 #include "models/base/bytes.h"
+#include "server/runtime/footprint.h"
 #include "server/runtime/loop.h"
 
 typedef struct Channel Channel;
@@ -17,9 +18,10 @@ typedef struct {
     void (*broken)(Channel *channel, const char *tls_reason); /* NULL if TLS is not the cause */
 } ChannelHandlers;
 
-/* Set the first three, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct Channel {
     const ChannelHandlers *handlers;
+    const Footprint *footprint;
     int fd;
     SSL *tls; /* a server's, or NULL */
     Loop *loop;

@@ -136,7 +136,7 @@ static void take_frames(Connection *connection, Span fresh)
 static void wind_down(Connection *connection)
 {
     Channel *channel = &connection->channel;
-    evbuffer_drain(connection->deframer.input, SIZE_MAX);
+    deframer_drop(&connection->deframer, SIZE_MAX);
     channel_pause(channel, false);
     if (channel->unsent_bytes)
         return;
@@ -278,10 +278,11 @@ void connection_start(Lobby *lobby, int fd, SSL *tls)
         channel_close(&channel);
         return;
     }
-    *connection = (Connection){.transport = {send_frame, wake, welcomed, start_closing},
+    *connection = (Connection){.transport = {send_frame, wake, welcomed, .close = start_closing},
                                .start.run = start,
                                .lobby = lobby,
                                .channel = channel};
+    connection->channel.footprint = &connection->transport.footprint;
     lobby->shard->service->occupants++;
     loop_post(lobby->shard->loop, &connection->start);
 }

@@ -10,12 +10,22 @@ void deframer_keep(Deframer *deframer, Span *fresh, Session *session)
 {
     if (fresh->size && evbuffer_add(deframer->input, fresh->bytes, fresh->size) != 0)
         session_fail(session, CODE(BUSY), "out of memory");
+    else
+        deframer->buffered += fresh->size;
     fresh->size = 0;
+}
+
+size_t deframer_drop(Deframer *deframer, size_t size)
+{
+    size = MIN(size, deframer->buffered);
+    evbuffer_drain(deframer->input, size);
+    deframer->buffered -= size;
+    return size;
 }
 
 bool deframer_is_midway(const Deframer *deframer)
 {
-    return deframer->skipping || evbuffer_get_length(deframer->input);
+    return deframer->skipping || deframer->buffered;
 }
 
 static bool deliver_fresh(Span *fresh, Session *session)
@@ -43,14 +53,14 @@ static bool deliver_buffered(Deframer *deframer, Session *session)
             session, size, (Span){start + WIRE_HEADER_BYTES, (size_t)peeked - WIRE_HEADER_BYTES});
         return true;
     }
-    if (evbuffer_get_length(deframer->input) < frame_bytes)
+    if (deframer->buffered < frame_bytes)
         return false;
     const uint8_t *frame = evbuffer_pullup(deframer->input, (ssize_t)frame_bytes);
     if (frame)
         session_receive(session, (Span){frame + WIRE_HEADER_BYTES, size});
     else
         session_fail(session, CODE(BUSY), "out of memory");
-    evbuffer_drain(deframer->input, frame_bytes);
+    deframer_drop(deframer, frame_bytes);
     return true;
 }
 
@@ -60,9 +70,7 @@ bool deframer_deliver(Deframer *deframer, Span *fresh, Session *session)
         return true;
     deframer_keep(deframer, fresh, session);
     if (!deframer->skipping)
-        return deliver_buffered(deframer, session);
-    const size_t skipped = MIN(evbuffer_get_length(deframer->input), deframer->skipping);
-    evbuffer_drain(deframer->input, skipped);
-    deframer->skipping -= skipped;
+        return deframer->buffered && deliver_buffered(deframer, session);
+    deframer->skipping -= deframer_drop(deframer, deframer->skipping);
     return !deframer->skipping;
 }

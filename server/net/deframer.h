@@ -8,6 +8,7 @@
 
 typedef struct {
     struct evbuffer *input;
+    size_t buffered; /* its length, which saves most packets a look at it */
     size_t skipping; /* what is left of an oversized frame */
 } Deframer;
 
@@ -16,5 +17,8 @@ bool deframer_deliver(Deframer *deframer, Span *fresh, Session *session);
 
 /* Buffers what is left of `*fresh`. */
 void deframer_keep(Deframer *deframer, Span *fresh, Session *session);
+
+/* Forgets up to that many buffered bytes, and returns how many. */
+size_t deframer_drop(Deframer *deframer, size_t size);
 
 bool deframer_is_midway(const Deframer *deframer);

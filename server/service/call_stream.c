@@ -225,6 +225,14 @@ void call_stream_feed(CallStream *call, Span *audio)
         advance(call);
 }
 
+Footprint call_stream_footprint(const CallStream *call, const Session *session)
+{
+    const Intake *intake = &call->intake;
+    return (Footprint){{session, &session->closed, &session->held, call, &call->stream.busy,
+                        &call->stream.session, intake, &call->wanted_samples, intake->decoder,
+                        intake->ring + (intake->first + intake->count) % intake->capacity}};
+}
+
 void call_stream_end(CallStream *call)
 {
     call->ended = true;

@@ -83,7 +83,10 @@ void call_stream_claim(CallStream *call, const Purpose *purpose);
  * request past what it took, and the rest must be offered again when the session is next woken. */
 MUST_CHECK bool call_stream_receive(CallStream *call, Request *request);
 
-/* The same, for audio from any source. Feeding advances `*audio` past what it takes. */
+/* What the call's next packet will touch. */
+Footprint call_stream_footprint(const CallStream *call, const Session *session);
+
+/* Audio and its end, from any source. Feeding advances `*audio` past what it takes. */
 void call_stream_feed(CallStream *call, Span *audio);
 void call_stream_end(CallStream *call);
 

@@ -194,6 +194,8 @@ static bool receive_short_audio(Session *session, Span message, size_t *taken_by
     CallStream *call = stream ? call_stream_of(stream) : NULL;
     const size_t size = request->audio.len;
     const bool whole = call && call_stream_receive(call, request);
+    if (whole && session->stream_count == 1)
+        session->transport->footprint = call_stream_footprint(call, session);
     *taken_bytes = size - request->audio.len;
     return whole;
 }

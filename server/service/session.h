@@ -1,6 +1,7 @@
 /* One client's conversation, apart from how its bytes travel. It lives on one shard's loop. */
 #pragma once
 
+#include "server/runtime/footprint.h"
 #include "server/service/protocol.h"
 #include "server/service/service.h"
 
@@ -10,6 +11,7 @@ typedef struct Transport {
     void (*wake)(struct Transport *transport);     /* session_ready may have become true */
     void (*welcomed)(struct Transport *transport); /* the client has authenticated */
     void (*close)(struct Transport *transport);    /* send what is queued, and free the session */
+    Footprint footprint;                           /* the session keeps it */
 } Transport;
 
 MUST_CHECK Session *session_new(Shard *shard, Transport *transport, Error *error);

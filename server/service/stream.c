@@ -177,6 +177,9 @@ Stream *stream_open(Session *session, uint64_t id, size_t size)
 
 Stream *stream_find(const Session *session, uint64_t id)
 {
+    Stream *newest = LIST_FIRST(&session->streams); /* often the only one */
+    if (newest && newest->id == id)
+        return newest;
     Stream **node = tfind(&id, &session->stream_tree, compare);
     return node ? *node : NULL;
 }
