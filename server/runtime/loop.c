@@ -14,7 +14,8 @@
 enum {
     BUSY_READS = 1000,
     BUSY_WITHIN_US = 100000,
-    BUSY_TURN_US = 2000
+    BUSY_TURN_US = 2000,
+    LONGEST_TURN_US = 6000
 };
 
 struct Loop {
@@ -29,6 +30,7 @@ struct Loop {
     size_t reads; /* since counted_us */
     int64_t counted_us;
     int64_t busy_until_us;
+    int awaited;
     bool hurried; /* in this turn */
 };
 
@@ -88,11 +90,17 @@ void loop_note_read(Loop *loop, bool full)
     loop->reads = 0;
 }
 
-/* Runs jobs as they come, until then or until one leaves the loop something to do. */
-static void rest(Loop *loop, int64_t until_us)
+void loop_await(Loop *loop, int change)
+{
+    loop->awaited += change;
+}
+
+/* Runs jobs as they come, until the next turn is due or one leaves the loop something to do. */
+static void rest(Loop *loop, int64_t began_us)
 {
     struct pollfd bell = {.fd = loop->bell_fd, .events = POLLIN};
     while (!event_base_get_num_events(loop->base, EVENT_BASE_COUNT_ACTIVE)) {
+        const int64_t until_us = began_us + (loop->awaited ? LONGEST_TURN_US : BUSY_TURN_US);
         const struct timespec wait = {.tv_nsec = (until_us - clock_steady_us()) * 1000};
         if (wait.tv_nsec <= 0 || ppoll(&bell, 1, &wait, NULL) <= 0)
             return;
@@ -108,7 +116,7 @@ static void *run(void *context)
         loop->hurried = false;
         event_base_loop(loop->base, EVLOOP_ONCE);
         if (began_us < loop->busy_until_us && !loop->hurried)
-            rest(loop, began_us + BUSY_TURN_US);
+            rest(loop, began_us);
     }
     return NULL;
 }

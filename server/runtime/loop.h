@@ -39,5 +39,9 @@ void loop_post(Loop *loop, Job *job);
  * often and none is full, the loop lets a few gather before each turn. Jobs never wait for that. */
 void loop_note_read(Loop *loop, bool full);
 
+/* On the loop: counts urgent work that it has handed to other threads. While there is any it lets
+ * reads gather a little longer, so that a shared core finishes that work first. */
+void loop_await(Loop *loop, int change);
+
 /* Sets a timer to fire at a time on the steady clock, in place of any earlier setting. */
 void timer_set(struct event *timer, int64_t steady_ms);

@@ -51,6 +51,7 @@ static void submit(Stream *stream, Lane lane, Step step, bool confirms)
         lane == LANE_BACKGROUND ? 0
                                 : stream->submitted_ms + stream->service->config->store.timeout_ms;
     arm(stream);
+    loop_await(stream->task.loop, lane == LANE_URGENT);
     store_submit(stream->service->store, lane, &stream->task);
 }
 
@@ -110,6 +111,7 @@ static void send_reply(Stream *stream)
 static void step_over(Job *job)
 {
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
+    loop_await(stream->task.loop, -(stream->lane == LANE_URGENT));
     if (stream->session && stream->lane == LANE_URGENT)
         admission_note_step(&stream->session->shard->admission, stream->service->config,
                             stream->submitted_ms + stream->worked_ms, clock_steady_ms(),
