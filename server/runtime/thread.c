@@ -1,14 +1,26 @@
 #include "server/runtime/thread.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     STACK_BYTES = 4 << 20,
-    BACKGROUND_NICENESS = 10
+    BACKGROUND_NICENESS = 10,
+    SHORT_SLICE_NS = 100000
 };
+
+/* Linux's sched_attr, which the C library lacks. */
+typedef struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t niceness;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+} Scheduling;
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   Error *error)
@@ -32,4 +44,13 @@ void thread_lower_priority(void)
 {
     const id_t self = (id_t)gettid();
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + BACKGROUND_NICENESS);
+}
+
+void thread_wake_promptly(void)
+{
+    Scheduling scheduling = {0};
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0)
+        return;
+    scheduling.slice_ns = SHORT_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

@@ -85,6 +85,10 @@ typedef struct {
     /* Removes committed deletions' bytes from the files. It may fail for a while. May be NULL. */
     bool (*scrub)(Sql *sql, Error *error);
 
+    /* Between transactions, does some of the work that would otherwise hold up a commit. May be
+     * NULL. */
+    void (*tidy)(Sql *sql);
+
     /* Writes a consistent copy of the database to a new file. May be NULL. */
     bool (*snapshot)(Sql *sql, const char *path, Error *error);
 } Dialect;

@@ -117,7 +117,6 @@ static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows 
     return done;
 }
 
-/* A checkpoint holds up every decision while its pages reach the disk, so each is kept small. */
 static bool configure_writer(Sql *sql, Error *error)
 {
     Connection *connection = sql->handle;
@@ -128,7 +127,6 @@ static bool configure_writer(Sql *sql, Error *error)
         return error_set(error, "the file system does not support a write-ahead log");
     return sqlite3_exec(connection->db,
                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-                        "PRAGMA wal_autocheckpoint = 64;"
                         "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
                         NULL, NULL, NULL) == SQLITE_OK ||
            fail(connection, error);
@@ -189,6 +187,13 @@ static bool scrub(Sql *sql, Error *error)
     return emptied;
 }
 
+/* Should it fail, so will a commit, or SQLite's own checkpoint will catch up. */
+static void tidy(Sql *sql)
+{
+    const Connection *connection = sql->handle;
+    sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+}
+
 static bool snapshot(Sql *sql, const char *path, Error *error)
 {
     return sql_run(sql, "VACUUM INTO $1", ARGS(TEXT(path)), error);
@@ -203,5 +208,6 @@ const Dialect SQLITE_DIALECT = {
     .execute = execute,
     .roll_back = roll_back,
     .scrub = scrub,
+    .tidy = tidy,
     .snapshot = snapshot,
 };

@@ -46,6 +46,7 @@ static void *serve(void *context)
 {
     Worker *worker = context;
     if (worker->role == QUEUE_WRITE) {
+        thread_wake_promptly();
         writer_run(worker->queue, &worker->db);
         return NULL;
     }

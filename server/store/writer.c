@@ -4,6 +4,7 @@
 
 enum {
     GROUP_MAX_TASKS = 64,
+    TIDY_AFTER_TASKS = 16, /* few, since the next decision may have to wait for it */
     SCRUB_RETRY_MS = 50,
     SCRUB_PATIENCE_MS = 5000 /* of a task that has no deadline */
 };
@@ -13,6 +14,7 @@ typedef struct {
     Db *db;
     Task *group[GROUP_MAX_TASKS];
     size_t count;
+    size_t untidy_tasks;
     JobQueue erasures; /* committed, and not over until their bytes have left the files */
     bool scrub_due;
     int64_t scrub_at_ms;
@@ -70,6 +72,16 @@ static void write_group(Committer *committer, Job *first)
         !STAILQ_EMPTY(&committer->erasures) || (!committed && committer->db->sql.dialect->scrub);
 }
 
+static void tidy(Committer *committer)
+{
+    Sql *sql = &committer->db->sql;
+    committer->untidy_tasks += committer->count;
+    if (!sql->dialect->tidy || committer->untidy_tasks < TIDY_AFTER_TASKS)
+        return;
+    committer->untidy_tasks = 0;
+    sql->dialect->tidy(sql);
+}
+
 /* A long reader, such as a backup, holds the scrub up. Other writes go on meanwhile. */
 static void scrub(Committer *committer)
 {
@@ -103,9 +115,11 @@ void writer_run(Queue *queue, Db *db)
         if (committer.scrub_due && clock_steady_ms() >= committer.scrub_at_ms)
             scrub(&committer);
         Job *job = queue_take(queue, committer.scrub_due ? committer.scrub_at_ms : WAIT_FOREVER);
-        if (job)
+        if (job) {
             write_group(&committer, job);
-        else if (STAILQ_EMPTY(&committer.erasures) && queue_is_closed(queue))
+            tidy(&committer);
+        } else if (STAILQ_EMPTY(&committer.erasures) && queue_is_closed(queue)) {
             return;
+        }
     }
 }
