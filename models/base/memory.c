@@ -1,9 +1,11 @@
 #include "models/base/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ALIGNMENT = 64,
+    HUGE_PAGE_BYTES = 2 << 20,
     FIRST_CAPACITY = 16
 };
 
@@ -18,8 +20,11 @@ void *memory_new(size_t count, size_t size, Error *error)
     size_t bytes = 0;
     void *memory = NULL;
     if (__builtin_mul_overflow(count, size, &bytes) ||
-        posix_memalign(&memory, ALIGNMENT, MAX(bytes, 1)) != 0)
+        posix_memalign(&memory, bytes < HUGE_PAGE_BYTES ? ALIGNMENT : HUGE_PAGE_BYTES,
+                       MAX(bytes, 1)) != 0)
         return out_of_memory(count, size, error);
+    if (bytes >= HUGE_PAGE_BYTES) /* all of it is about to be touched, so none is wasted */
+        madvise(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, bytes);
 }
 
