@@ -5,9 +5,9 @@
 #include "models/simd/vector.h"
 
 enum {
-    PLACES = 4,           /* nibbles in a word */
-    EXACT_LENGTH = 65536, /* the products that 32-bit lanes can sum */
-    WEIGHT_MAX = 255,     /* so that 16 bits hold the sum of NIBBLE_ROWS products */
+    UNIT_BYTES = NIBBLE_UNIT / 2,
+    PLACES = 4,       /* nibbles in a word */
+    WEIGHT_MAX = 255, /* so that 16 bits hold the sum of NIBBLE_ROWS products */
     AHEAD_BYTES = 512
 };
 
@@ -20,46 +20,79 @@ INLINE Words load_words(const void *from)
     return words;
 }
 
-INLINE Ints dot_unit(const uint8_t *unit, const int16_t *vector, Ints sums)
+INLINE int8_t to_byte(int16_t value)
+{
+    const int16_t steps = (int16_t)((value + COARSE_STEP / 2) >> __builtin_ctz(COARSE_STEP));
+    return (int8_t)(steps < INT8_MAX ? steps : INT8_MAX);
+}
+
+/* The first half of a unit's bytes meets the low nibbles of a row's, and the second the high. */
+static CoarseVector coarsen(const int16_t *restrict vector, size_t length, int8_t *restrict bytes)
+{
+    int32_t sum = 0;
+    for (size_t unit = 0; unit < length; unit += NIBBLE_UNIT) {
+        for (size_t half = 0; half < 2; half++) {
+            const int16_t *from = vector + unit + half * NIBBLE_WORDS;
+            int8_t *to = bytes + unit + half * UNIT_BYTES;
+            for (size_t word = 0; word < NIBBLE_WORDS; word++) {
+                to[2 * word] = to_byte(from[word]);
+                to[2 * word + 1] = to_byte(from[2 * NIBBLE_WORDS + word]);
+            }
+        }
+    }
+    for (size_t i = 0; i < length; i++)
+        sum += bytes[i];
+    return (CoarseVector){bytes, length, sum};
+}
+
+/* Multiplies unsigned bytes by signed ones, and adds each adjacent pair of products. */
+INLINE Shorts multiply_byte_pairs(Words a, Words b)
+{
+#if WIDTH > 4
+    return (Shorts)X86(maddubs_epi16)((Register)a, (Register)b);
+#else
+    return (Shorts)(a & 0xFF) * ((Shorts)(b << 8) >> 8) + (Shorts)(a >> 8) * ((Shorts)b >> 8);
+#endif
+}
+
+/* With 8 added to each of the row's values. */
+INLINE Ints dot_unit(const uint8_t *unit, const int8_t *vector)
 {
     prefetch(unit, AHEAD_BYTES);
+    Shorts sums = {0};
     UNROLL
-    for (size_t word = 0; word < NIBBLE_WORDS; word += 2 * WIDTH) {
-        const Words words = load_words(unit + 2 * word);
-        UNROLL
-        for (size_t place = 0; place < PLACES; place++)
-            sums += multiply_pairs((Shorts)(words << (12 - 4 * (int)place)) >> 12,
-                                   (Shorts)load_words(vector + place * NIBBLE_WORDS + word));
+    for (size_t i = 0; i < UNIT_BYTES; i += sizeof(Words)) {
+        const Words words = load_words(unit + i) ^ 0x8888;
+        sums += multiply_byte_pairs(words & 0x0F0F, load_words(vector + i)) +
+                multiply_byte_pairs(words >> 4 & 0x0F0F, load_words(vector + UNIT_BYTES + i));
     }
-    return sums;
+    return multiply_pairs(sums, (Shorts){0} + 1);
 }
 
-INLINE void dot_tile(size_t count, const uint8_t *const *rows, const int16_t *vector, size_t length,
-                     float *out)
+INLINE void dot_tile(size_t count, const uint8_t *const *rows, CoarseVector vector, float *out)
 {
-    for (size_t r = 0; r < count; r++)
-        out[r] = 0;
-    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
-        Ints sums[NIBBLE_ROWS] = {0};
-        for (size_t i = first; i < length && i < first + EXACT_LENGTH; i += NIBBLE_UNIT) {
-            UNROLL
-            for (size_t r = 0; r < count; r++)
-                sums[r] = dot_unit(rows[r] + i / 2, vector + i, sums[r]);
-        }
+    Ints sums[NIBBLE_ROWS] = {0};
+    for (size_t i = 0; i < vector.length; i += NIBBLE_UNIT) {
         UNROLL
         for (size_t r = 0; r < count; r++)
-            out[r] += lane_sum(__builtin_convertvector(sums[r], Floats));
+            sums[r] += dot_unit(rows[r] + i / 2, vector.bytes + i);
+    }
+    UNROLL
+    for (size_t r = 0; r < count; r++) {
+        int32_t total = -8 * vector.sum;
+        for (int lane = 0; lane < WIDTH; lane++)
+            total += sums[r][lane];
+        out[r] = (float)total * COARSE_STEP;
     }
 }
 
-static void dots(const uint8_t *const *rows, size_t count, const int16_t *vector, size_t length,
-                 float *out)
+static void dots(const uint8_t *const *rows, size_t count, CoarseVector vector, float *out)
 {
     size_t r = 0;
     for (; r + NIBBLE_ROWS <= count; r += NIBBLE_ROWS)
-        dot_tile(NIBBLE_ROWS, rows + r, vector, length, out + r);
+        dot_tile(NIBBLE_ROWS, rows + r, vector, out + r);
     for (; r < count; r++)
-        dot_tile(1, rows + r, vector, length, out + r);
+        dot_tile(1, rows + r, vector, out + r);
 }
 
 typedef struct {
@@ -126,4 +159,5 @@ static void add_rows(const uint8_t *rows, const float *weights, size_t count, si
         add_some_rows(rows, &rounded, count, length, sum);
 }
 
-const NibbleKernels ISA_TABLE(nibble_kernels) = {.dots = dots, .add_rows = add_rows};
+const NibbleKernels ISA_TABLE(nibble_kernels) = {
+    .coarsen = coarsen, .dots = dots, .add_rows = add_rows};

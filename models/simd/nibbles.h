@@ -13,14 +13,24 @@
 enum {
     NIBBLE_WORDS = 2 * LANES,
     NIBBLE_UNIT = 4 * NIBBLE_WORDS,
-    NIBBLE_ROWS = 8 /* added at once */
+    NIBBLE_ROWS = 8, /* taken at once */
+    COARSE_STEP = (DOT_MAX_VALUE + 1) / 128
 };
 
-/* Lengths count values, and are multiples of NIBBLE_UNIT. */
+/* A vector in bytes, which multiply twice as fast and are still far finer than a row. */
 typedef struct {
-    /* out[r] = rows[r] . vector, whose values are within DOT_MAX_VALUE. */
-    void (*dots)(const uint8_t *const *rows, size_t count, const int16_t *vector, size_t length,
-                 float *out);
+    const int8_t *bytes;
+    size_t length;
+    int32_t sum;
+} CoarseVector;
+
+/* Lengths count values, and are multiples of NIBBLE_UNIT up to 2^19. */
+typedef struct {
+    /* Rounds values within DOT_MAX_VALUE to multiples of COARSE_STEP, into `length` bytes. */
+    CoarseVector (*coarsen)(const int16_t *vector, size_t length, int8_t *bytes);
+
+    /* out[r] = rows[r] . vector */
+    void (*dots)(const uint8_t *const *rows, size_t count, CoarseVector vector, float *out);
 
     /* Adds weights[r] times row r to `sum`, for up to NIBBLE_ROWS adjacent rows. The weights are
      * rounded to a 255th of the largest. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "models/base/memory.h"
+#include "models/speaker/recipe.h"
 
 static const float MAX_SCALE = 1e4F;
 
@@ -84,28 +85,38 @@ void nibble_matrix_set(NibbleMatrix *matrix, size_t row, const float *values)
         nibble_put(nibbles, i, level_of(values[i], best_gain));
 }
 
-void nibble_matrix_dots(const NibbleMatrix *matrix, const size_t *rows, size_t count, Probe probe,
-                        float *out)
+static void multiply(const NibbleMatrix *matrix, const size_t *rows, size_t count,
+                     CoarseVector vector, float scale, float *out)
 {
     for (size_t first = 0; first < count; first += NIBBLE_ROWS) {
         const size_t size = MIN(NIBBLE_ROWS, count - first);
         const uint8_t *tile[NIBBLE_ROWS];
         for (size_t i = 0; i < size; i++)
             tile[i] = row_of(matrix, rows ? rows[first + i] : first + i);
-        matrix->kernels->dots(tile, size, probe.values, matrix->width, out + first);
+        matrix->kernels->dots(tile, size, vector, out + first);
     }
     for (size_t i = 0; i < count; i++)
-        out[i] *= matrix->scales[rows ? rows[i] : i] * probe.scale;
+        out[i] *= matrix->scales[rows ? rows[i] : i] * scale;
+}
+
+void nibble_matrix_dots(const NibbleMatrix *matrix, const size_t *rows, size_t count, Probe probe,
+                        float *out)
+{
+    _Alignas(64) int8_t bytes[SUPERVECTOR_MAX_VALUES];
+    multiply(matrix, rows, count, matrix->kernels->coarsen(probe.values, matrix->width, bytes),
+             probe.scale, out);
 }
 
 /* A few rows at a time, so that they are still in the cache when they are subtracted. */
 void nibble_matrix_remove(const NibbleMatrix *matrix, Probe probe, float *vector)
 {
+    _Alignas(64) int8_t bytes[SUPERVECTOR_MAX_VALUES];
+    const CoarseVector coarse = matrix->kernels->coarsen(probe.values, matrix->width, bytes);
     for (size_t first = 0; first < matrix->rows; first += NIBBLE_ROWS) {
         const NibbleMatrix tile = {matrix->kernels, MIN(NIBBLE_ROWS, matrix->rows - first),
                                    matrix->width, matrix->scales + first, row_of(matrix, first)};
         float weights[NIBBLE_ROWS];
-        nibble_matrix_dots(&tile, NULL, tile.rows, probe, weights);
+        multiply(&tile, NULL, tile.rows, coarse, probe.scale, weights);
         for (size_t i = 0; i < tile.rows; i++)
             weights[i] *= -tile.scales[i];
         matrix->kernels->add_rows(tile.values, weights, tile.rows, tile.width, vector);

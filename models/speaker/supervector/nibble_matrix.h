@@ -8,7 +8,7 @@
 typedef struct {
     const NibbleKernels *kernels;
     size_t rows;
-    size_t width; /* a multiple of NIBBLE_UNIT */
+    size_t width; /* a multiple of NIBBLE_UNIT, up to SUPERVECTOR_MAX_VALUES */
     float *scales;
     uint8_t *values;
 } NibbleMatrix;

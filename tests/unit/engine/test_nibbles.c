@@ -1,6 +1,7 @@
 /* Four-bit rows under every instruction set, against double precision. */
 #include "tests/unit/unit.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "models/base/memory.h"
@@ -40,11 +41,14 @@ static void dots_match(void **state)
         rows[r] = packed[r];
     for (Isa isa = ISA_BASELINE; isa <= isa_best(); isa++) {
         float products[ROWS];
-        nibble_kernels(isa)->dots(rows, ROWS, vector, WIDTH, products);
+        int8_t bytes[WIDTH];
+        const NibbleKernels *kernels = nibble_kernels(isa);
+        kernels->dots(rows, ROWS, kernels->coarsen(vector, WIDTH, bytes), products);
         for (size_t r = 0; r < ROWS; r++) {
             double expected = 0;
             for (size_t i = 0; i < WIDTH; i++)
-                expected += levels[r][i] * vector[i];
+                expected += levels[r][i] * COARSE_STEP *
+                            fmin(floor((double)vector[i] / COARSE_STEP + 0.5), 127);
             assert_near(products[r], expected, 1);
         }
     }
@@ -55,13 +59,16 @@ static void the_largest_dot_does_not_overflow(void **state)
     (void)state;
     static uint8_t row[1 << 18];
     static int16_t vector[2 * sizeof row];
-    memset(row, 0x88, sizeof row);
+    static int8_t bytes[COUNT_OF(vector)];
+    memset(row, 0x77, sizeof row);
     for (size_t i = 0; i < COUNT_OF(vector); i++)
         vector[i] = -DOT_MAX_VALUE;
     for (Isa isa = ISA_BASELINE; isa <= isa_best(); isa++) {
         float product;
-        nibble_kernels(isa)->dots(&(const uint8_t *){row}, 1, vector, COUNT_OF(vector), &product);
-        assert_near(product, 16.0 * DOT_MAX_VALUE * sizeof row, 1e4);
+        const NibbleKernels *kernels = nibble_kernels(isa);
+        kernels->dots(&(const uint8_t *){row}, 1, kernels->coarsen(vector, COUNT_OF(vector), bytes),
+                      &product);
+        assert_near(product, -14.0 * (DOT_MAX_VALUE + 1) * sizeof row, 1e4);
     }
 }
 
@@ -131,7 +138,7 @@ static void a_matrix_finds_and_removes_its_own_rows(void **state)
     const Probe probe = probe_of(kernels, vector, WIDTH, storage);
     float products[3];
     nibble_matrix_dots(&matrix, (size_t[]){ROWS - 1, 0, 5}, 3, probe, products);
-    assert_near(products[0], 1, 1e-4);
+    assert_near(products[0], 1, 1e-3);
     assert_near(products[1], 0, 0);
     assert_near(products[2], 0, 0.06);
     nibble_matrix_remove(&matrix, probe, vector);
