@@ -79,6 +79,14 @@ size_t read_u32(Reader *reader, size_t low, size_t high)
     return low;
 }
 
+size_t read_version(Reader *reader, size_t newest)
+{
+    const size_t version = read_u32(reader, 1, UINT32_MAX);
+    if (version > newest)
+        reader->failure = "it is corrupt or needs a newer Timbre";
+    return version;
+}
+
 void read_floats(Reader *reader, float *values, size_t count, float low, float high)
 {
     const uint8_t *bytes = read_bytes(reader, count * sizeof *values);

@@ -39,6 +39,9 @@ Span read_rest(Reader *reader);
 /* Fails on a number outside `low` to `high`, and gives `low`. */
 size_t read_u32(Reader *reader, size_t low, size_t high);
 
+/* Fails on a format version other than 1 to `newest`, with a message that says so. */
+size_t read_version(Reader *reader, size_t newest);
+
 /* Fails on a number outside `low` to `high`, NaN included. */
 void read_floats(Reader *reader, float *values, size_t count, float low, float high);
 

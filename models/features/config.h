@@ -39,4 +39,5 @@ typedef struct {
     size_t warm_up_ms;
     unsigned detector;
     double loudness_range_db;
+    double noise_margin_db; /* 0 for no account of noise */
 } FrontEndConfig;

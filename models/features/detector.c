@@ -7,6 +7,8 @@
 /* Digital silence says nothing about the line's noise, and is never speech. */
 static const float SILENCE_DB = 3;
 static const double LOUD_SHARE = 0.05;
+static const double ABOVE_NOISE_SHARE = 0.88;
+static const double LEAST_SPEECH_SHARE = 0.4;
 enum {
     EM_ITERATIONS = 8
 };
@@ -105,14 +107,25 @@ static double bi_gaussian_threshold(const Detector *detector)
     return high;
 }
 
+/* Pauses that are full of noise would be taken for part of the voice, and make two callers with the
+ * same noise sound alike. */
+static double loudness_threshold(const Detector *detector, const FrontEndConfig *config)
+{
+    const double near_loudest = level_exceeded(detector, LOUD_SHARE) - config->loudness_range_db;
+    if (config->noise_margin_db == 0)
+        return near_loudest;
+    const double above_noise =
+        level_exceeded(detector, ABOVE_NOISE_SHARE) + config->noise_margin_db;
+    return fmax(near_loudest, fmin(above_noise, level_exceeded(detector, LEAST_SPEECH_SHARE)));
+}
+
 float detector_threshold_db(Detector *detector, const FrontEndConfig *config)
 {
     if (detector->frames > detector->fitted_frames + detector->fitted_frames / 8) {
         detector->fitted_frames = detector->frames;
         detector->threshold_db =
-            (float)(config->detector == DETECT_BI_GAUSSIAN
-                        ? bi_gaussian_threshold(detector)
-                        : level_exceeded(detector, LOUD_SHARE) - config->loudness_range_db);
+            (float)(config->detector == DETECT_BI_GAUSSIAN ? bi_gaussian_threshold(detector)
+                                                           : loudness_threshold(detector, config));
     }
     return MAX(detector->threshold_db, SILENCE_DB);
 }

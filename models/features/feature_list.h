@@ -32,6 +32,12 @@ typedef struct {
     size_t count;
 } FeatureList;
 
+/* Pitch and voicing belong to the speaker and not to the line, so they are never normalised. */
+static inline bool feature_is_spectral(Feature feature)
+{
+    return feature.kind < SOURCE_PITCH;
+}
+
 /* Appends the features that `text` names, apart by spaces or commas. */
 MUST_CHECK bool feature_list_parse(FeatureList *list, const char *text, Error *error);
 

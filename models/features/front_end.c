@@ -12,6 +12,7 @@ typedef struct {
     size_t buffered_samples;
     size_t measured_frames;
     size_t queued_frames;
+    bool read;
     bool finished;
     bool drained;
 } Position;
@@ -164,12 +165,14 @@ static void drain_block(FrontEnd *front_end)
 
 Frames front_end_read(FrontEnd *front_end)
 {
-    const Position *at = &front_end->at;
+    Position *at = &front_end->at;
     while (at->finished && !at->drained && speech_queue_ready(&front_end->queue) < LANES)
         drain_block(front_end);
     const size_t ready = speech_queue_ready(&front_end->queue);
     const size_t count = ready >= LANES ? LANES : at->drained ? ready : 0;
-    return (Frames){speech_queue_take(&front_end->queue, count), count};
+    const Frames frames = {speech_queue_take(&front_end->queue, count), count, !at->read};
+    at->read |= count > 0;
+    return frames;
 }
 
 size_t front_end_pending_frames(const FrontEnd *front_end)
@@ -189,7 +192,8 @@ bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t coun
 {
     FrontEnd *front_end = front_end_new(plan, error);
     *frames = 0;
-    *rows = front_end ? memory_new(count / plan->hop_samples * plan->stride, sizeof **rows, error)
+    *rows = front_end ? memory_new((count / plan->hop_samples + LANES) * plan->stride,
+                                   sizeof **rows, error)
                       : NULL;
     if (*rows) {
         for (size_t used = 0; used < count; read_into(front_end, *rows, frames))

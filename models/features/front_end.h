@@ -11,6 +11,7 @@ typedef struct FrontEnd FrontEnd;
 typedef struct {
     const float *rows;
     size_t count;
+    bool first; /* of their recording */
 } Frames;
 
 /* The plan must outlive it. */
@@ -41,6 +42,7 @@ size_t front_end_wanted_samples(const FrontEnd *front_end);
 /* The frames of speech not read yet; an estimate until front_end_finish. */
 size_t front_end_pending_frames(const FrontEnd *front_end);
 
-/* All the speech of a recording. On success the caller frees `*rows`, which may hold no frames. */
+/* All the speech of a recording. On success the caller frees `*rows`, which may hold no frames.
+ * Rows of zeros fill their last block of LANES. */
 MUST_CHECK bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count,
                               float **rows, size_t *frames, Error *error);

@@ -10,17 +10,31 @@ enum {
     HARMONICS_TO_HZ = 1500
 };
 
-void pitch_plan_init(PitchPlan *plan, size_t fft_size)
+/* The window weakens long lags, which would pass low voices off as an octave higher. Making up for
+ * all of that would favour noise instead. */
+static double lag_gain(const float *window, size_t samples, size_t lag)
+{
+    double overlap = 0;
+    double energy = 0;
+    for (size_t i = 0; i < samples; i++) {
+        energy += window[i] * window[i];
+        overlap += i >= lag ? window[i] * window[i - lag] : 0;
+    }
+    return pow(fmax(overlap / energy, 0.1), -0.7);
+}
+
+void pitch_plan_init(PitchPlan *plan, size_t fft_size, const float *window, size_t window_samples)
 {
     const size_t bins = fft_size * HARMONICS_TO_HZ / AUDIO_RATE_HZ + 1;
     for (size_t c = 0; c <= PITCH_CANDIDATES; c++) {
         const double hz = LOWEST_HZ * exp2((double)c * OCTAVES_PER_CANDIDATE);
         const double lag = c < PITCH_CANDIDATES ? AUDIO_RATE_HZ / hz : 0;
+        const double gain = lag_gain(window, window_samples, (size_t)lround(lag));
         plan->rows[c] = (BandRow){0, bins, plan->weights[c]};
         for (size_t bin = 0; bin < bins; bin++) {
             const double fade = cos(M_PI / 2 * (double)bin / (double)bins);
             plan->weights[c][bin] =
-                (float)(fade * cos(2 * M_PI * lag * (double)bin / (double)fft_size));
+                (float)(gain * fade * cos(2 * M_PI * lag * (double)bin / (double)fft_size));
         }
     }
 }

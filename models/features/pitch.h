@@ -15,7 +15,7 @@ typedef struct {
     float weights[PITCH_CANDIDATES + 1][PITCH_BINS_MAX];
 } PitchPlan;
 
-void pitch_plan_init(PitchPlan *plan, size_t fft_size);
+void pitch_plan_init(PitchPlan *plan, size_t fft_size, const float *window, size_t window_samples);
 
 /* `pitch` is in octaves above 62.5 Hz, and `voicing` runs from 0 to about 1. */
 void pitch_measure(const PitchPlan *plan, const SpectrumKernels *spectrum,

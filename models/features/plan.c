@@ -36,12 +36,11 @@ static size_t find_or_add_source(FrontEndPlan *plan, Feature feature)
     return plan->source_count++;
 }
 
-/* Pitch and voicing belong to the speaker and not to the line, so they keep their means. */
 static void plan_features(FrontEndPlan *plan)
 {
     for (size_t i = 0; i < plan->dimensions; i++) {
         const Feature feature = plan->config.features.items[i];
-        const bool spectral = feature.kind < SOURCE_PITCH;
+        const bool spectral = feature_is_spectral(feature);
         plan->source_of[i] = find_or_add_source(plan, feature);
         plan->centre_mask[i] = spectral && plan->config.normalise >= NORMALISE_MEAN;
         plan->scale_mask[i] = spectral && plan->config.normalise == NORMALISE_VARIANCE;
@@ -137,7 +136,7 @@ FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span gate_weights
     plan_deltas(plan);
     plan_spectrum(plan);
     plan_cosines(plan);
-    pitch_plan_init(&plan->pitch, plan->fft.size);
+    pitch_plan_init(&plan->pitch, plan->fft.size, plan->window, plan->frame_samples);
     if (plan_bands(plan, error) && (plan->gate = gate_model_new(gate_weights, error)))
         return plan;
     front_end_plan_free(plan);

@@ -121,10 +121,40 @@ static void normalise(Moments *moments, float *rows, size_t count, size_t stride
     }
 }
 
+INLINE Floats power_of(const float *level)
+{
+    return exponential(minimum(load(level), splat(60)));
+}
+
+static void add_powers(const Lanes *levels, size_t count, size_t lanes, Lanes *powers)
+{
+    for (size_t lane = 0; lane < LANES && lane < lanes; lane += WIDTH) {
+        const Ints used = lane_numbers() < (int32_t)(lanes < LANES ? lanes - lane : LANES);
+        for (size_t i = 0; i < count; i++)
+            store(powers[i].lane + lane,
+                  load(powers[i].lane + lane) +
+                      choose(used, power_of(levels[i].lane + lane), splat(0)));
+    }
+}
+
+static void raise_floors(const float *floors, size_t count, Lanes *levels, Lanes *slopes)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t lane = 0; lane < LANES; lane += WIDTH) {
+            const Floats power = power_of(levels[i].lane + lane);
+            store(levels[i].lane + lane, logarithm(power + floors[i]));
+            store(slopes[i].lane + lane,
+                  load(slopes[i].lane + lane) * (power / (power + floors[i])));
+        }
+    }
+}
+
 const AnalysisKernels ISA_TABLE(analysis_kernels) = {
     .lpc_cepstra = lpc_cepstra,
     .square_root = roots_of,
     .peak = peak,
     .filter = filter,
     .normalise = normalise,
+    .add_powers = add_powers,
+    .raise_floors = raise_floors,
 };

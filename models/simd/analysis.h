@@ -34,6 +34,13 @@ typedef struct {
 
     /* Adds the rows to `moments`, then normalises them by all that it has seen. */
     void (*normalise)(Moments *moments, float *rows, size_t count, size_t stride);
+
+    /* Adds e^levels[i] to powers[i], in the first `lanes` lanes. */
+    void (*add_powers)(const Lanes *levels, size_t count, size_t lanes, Lanes *powers);
+
+    /* levels[i] = log(e^levels[i] + floors[i]), with positive floors. Their slopes over time change
+     * to match. */
+    void (*raise_floors)(const float *floors, size_t count, Lanes *levels, Lanes *slopes);
 } AnalysisKernels;
 
 ISA_TABLES(AnalysisKernels, analysis_kernels)

@@ -5,6 +5,10 @@
 #include "models/base/memory.h"
 #include "models/speaker/verdict.h"
 
+/* Apart from the model file's, which is within the hash. */
+enum {
+    FORMAT_VERSION = 1
+};
 static const double FIRST_DEVIATE = 1.5;
 static const double DEVIATE_STEP = 0.25;
 
@@ -100,6 +104,7 @@ double calibration_strictest_rate(const Calibration *calibration)
 
 void calibration_write(const Calibration *calibration, Writer *writer)
 {
+    write_u32(writer, FORMAT_VERSION);
     write_u32(writer, calibration->impostor_trials);
     write_u32(writer, calibration->target_trials);
     for (size_t row = 0; row < TAIL_DURATIONS; row++) {
@@ -114,6 +119,7 @@ void calibration_write(const Calibration *calibration, Writer *writer)
 void calibration_read(Calibration *calibration, Reader *reader)
 {
     const float limit = 1e12F;
+    read_version(reader, FORMAT_VERSION);
     calibration->impostor_trials = read_u32(reader, 1, UINT32_MAX);
     calibration->target_trials = read_u32(reader, 1, UINT32_MAX);
     for (size_t row = 0; row < TAIL_DURATIONS; row++) {

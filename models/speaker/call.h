@@ -7,7 +7,7 @@
  *     }
  *     call_finish(call); verdict = call_verdict(call, 0, rate);
  *
- * call_push takes microseconds a frame and never allocates. The other steps
+ * call_push never allocates, and takes about a microsecond a frame on average. The other steps
  * take milliseconds, so they belong on a worker thread. */
 #pragma once
 

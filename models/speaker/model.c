@@ -26,7 +26,7 @@ static bool read_gate(Model *model, Reader *reader, Error *error)
 static bool read_ubms(Model *model, Reader *reader, Error *error)
 {
     static const size_t COUNTS[][2] = {
-        [UBMS_SHARED] = {1, 1}, [UBMS_BY_SEX] = {1, 2}, [UBMS_BY_BAND] = {UBMS_MAX, UBMS_MAX}};
+        [UBMS_SHARED] = {1, 1}, [UBMS_BY_SEX] = {1, 2}, [UBMS_BY_TREATMENT] = {UBMS_MAX, UBMS_MAX}};
     const size_t *range = COUNTS[model->recipe.ubm.split];
     model->ubm_count = read_u32(reader, range[0], range[1]);
     for (size_t u = 0; u < model->ubm_count; u++) {

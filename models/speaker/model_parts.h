@@ -12,7 +12,7 @@ struct Model {
     char hash[MODEL_HASH_CHARS + 1];
     Recipe recipe;
     FrontEndPlan *plan;
-    Ubm *ubms[UBMS_MAX]; /* one that is shared, the women's and the men's, or one for each band */
+    Ubm *ubms[UBMS_MAX]; /* shared, the women's and the men's, or one for each treatment */
     size_t ubm_count;
     const Scorer *scorer;
     void *scorer_state;

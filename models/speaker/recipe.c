@@ -93,8 +93,8 @@ static bool take_entry(void *context, const char *section, const char *key, cons
 
 static bool check_likelihood(const Recipe *recipe, Error *error)
 {
-    if (recipe->ubm.split == UBMS_BY_BAND || recipe->search.softening > 0)
-        return error_set(error, "split = by-band and softening need method = supervector");
+    if (recipe->ubm.split == UBMS_BY_TREATMENT || recipe->search.softening > 0)
+        return error_set(error, "split = by-treatment and softening need method = supervector");
     if (recipe->scorer.cohort > (size_t)BANK_MAX_GROUPS * LANES)
         return error_set(error, "a cohort above %d needs method = supervector",
                          BANK_MAX_GROUPS * LANES);
@@ -105,12 +105,14 @@ static bool check_supervector(const Recipe *recipe, Error *error)
 {
     const size_t length = recipe_supervector_gaussians(recipe) * recipe_values_per_gaussian(recipe);
     if (recipe->ubm.split == UBMS_BY_SEX)
-        return error_set(error, "method = supervector needs split = shared or by-band");
-    if (recipe->ubm.split == UBMS_BY_BAND && recipe->ubm.dimensions > 0)
-        return error_set(error,
-                         "split = by-band chooses what each UBM sees, so dimensions must be 0");
-    if (recipe->supervector.values_per_gaussian % 2 != 0)
-        return error_set(error, "values_per_gaussian must be even");
+        return error_set(error, "method = supervector needs split = shared or by-treatment");
+    if (recipe->ubm.split == UBMS_BY_TREATMENT && recipe->ubm.dimensions > 0)
+        return error_set(
+            error, "split = by-treatment chooses what each UBM sees, so dimensions must be 0");
+    if (recipe->ubm.gaussians * ROUND_UP(recipe->front_end.features.count, LANES) >
+        TOTALS_MAX_VALUES)
+        return error_set(error, "gaussians times features, rounded up to 16, is above %d",
+                         TOTALS_MAX_VALUES);
     if (length + DIRECTIONS_MAX > SUPERVECTOR_MAX_VALUES)
         return error_set(error,
                          "gaussians and values_per_gaussian make a supervector of %zu values, and "
@@ -199,20 +201,19 @@ void recipe_write(const Recipe *recipe, Writer *writer)
 
 size_t recipe_ubm_dimensions(const Recipe *recipe)
 {
-    if (recipe->ubm.split == UBMS_BY_BAND)
+    if (recipe->ubm.split == UBMS_BY_TREATMENT)
         return VIEW_DIMENSIONS;
     return recipe->ubm.dimensions ? recipe->ubm.dimensions : recipe->front_end.features.count;
 }
 
 size_t recipe_supervector_gaussians(const Recipe *recipe)
 {
-    return recipe->ubm.gaussians * (recipe->ubm.split == UBMS_BY_BAND ? UBMS_MAX : 1);
+    return recipe->ubm.gaussians * (recipe->ubm.split == UBMS_BY_TREATMENT ? UBMS_MAX : 1);
 }
 
 size_t recipe_values_per_gaussian(const Recipe *recipe)
 {
-    return MIN(recipe->supervector.values_per_gaussian,
-               ROUND_UP(recipe->front_end.features.count, 2));
+    return MIN(recipe->supervector.values_per_gaussian, recipe->front_end.features.count);
 }
 
 SearchSettings recipe_search(const Recipe *recipe)

@@ -9,17 +9,18 @@ enum {
     RECIPE_NAME_BYTES = 64,
     RECIPE_MAX_BYTES = 65536,
     HELD_OUT_MAX = 1000,
-    UBMS_MAX = 3,         /* as many as a split by band gives */
-    VIEW_DIMENSIONS = 20, /* what each of those sees */
+    UBMS_MAX = 2,
+    VIEW_DIMENSIONS = 20, /* what each UBM of a split by treatment sees */
     DIRECTIONS_MAX = 512,
     NEIGHBOURS_MAX = 1000,
+    TOTALS_MAX_VALUES = 65536,     /* one UBM's Gaussians times the stride of a frame */
     SUPERVECTOR_MAX_VALUES = 32768 /* with its sketch */
 };
 
 enum {
     UBMS_SHARED,
     UBMS_BY_SEX,
-    UBMS_BY_BAND
+    UBMS_BY_TREATMENT
 };
 enum {
     KEYS_SUM,
@@ -58,6 +59,7 @@ typedef struct {
         size_t cohort;
     } scorer;
     struct {
+        double floor_db;
         size_t copies;
         size_t pieces;
         size_t values_per_gaussian;

@@ -29,9 +29,10 @@ const RecipeSetting RECIPE_SETTINGS[] = {
     {"front_end", "warm_up_ms", "6000", COUNT(front_end.warm_up_ms, 100, 10000)},
     {"front_end", "detector", "bi-gaussian", CHOICE(front_end.detector, "bi-gaussian", "loudness")},
     {"front_end", "loudness_range_db", "30", REAL(front_end.loudness_range_db, 5, 90)},
+    {"front_end", "noise_margin_db", "0", REAL(front_end.noise_margin_db, 0, 30)},
 
     {"ubm", "gaussians", "1024", COUNT(ubm.gaussians, LANES, GMM_MAX_GAUSSIANS)},
-    {"ubm", "split", "by-sex", CHOICE(ubm.split, "shared", "by-sex", "by-band")},
+    {"ubm", "split", "by-sex", CHOICE(ubm.split, "shared", "by-sex", "by-treatment")},
     {"ubm", "dimensions", "0", COUNT(ubm.dimensions, 0, GMM_MAX_DIMENSIONS)},
     {"ubm", "frames", "400000", COUNT(ubm.frames, 1000, 50000000)},
     {"ubm", "simulated_share", "0", REAL(ubm.simulated_share, 0, 1)},
@@ -49,6 +50,7 @@ const RecipeSetting RECIPE_SETTINGS[] = {
     {"scorer", "relevance", "16", REAL(scorer.relevance, 0.1, 1000)},
     {"scorer", "cohort", "86", COUNT(scorer.cohort, 2, 10000)},
 
+    {"supervector", "floor_db", "18", REAL(supervector.floor_db, 0, 60)},
     {"supervector", "copies", "5", COUNT(supervector.copies, 2, 100)},
     {"supervector", "pieces", "30000", COUNT(supervector.pieces, 1000, 1000000)},
     {"supervector", "values_per_gaussian", "16",

@@ -4,6 +4,7 @@
 #include "models/base/bytes.h"
 #include "models/features/front_end.h"
 #include "models/speaker/call.h"
+#include "models/speaker/familiarity.h"
 
 typedef struct {
     double raw;
@@ -36,18 +37,18 @@ typedef struct {
     double (*match)(const Tally *tally, const Voiceprint *voiceprint);
 
     /* After a look, writes the payload of a voiceprint of the frames, added to `previous` unless
-     * that is NULL. */
+     * that is NULL. The tally was made to enroll. */
     bool (*enroll)(const Tally *tally, const Voiceprint *previous, Writer *payload, Error *error);
 
-    /* A voiceprint's profile, as familiarity.h has it. NULL in a scorer that keeps none. */
-    Span (*profile)(const Voiceprint *voiceprint);
+    /* NULL in a scorer that keeps none. */
+    Profile (*profile)(const Voiceprint *voiceprint);
 } Scorer;
 
 /* What the scorer's `view` made of the voiceprint. */
 const void *voiceprint_view(const Voiceprint *voiceprint);
 
 /* Empty where the scorer keeps none. */
-Span voiceprint_profile(const Model *model, const Voiceprint *voiceprint);
+Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint);
 
 /* Makes the voiceprint of a tally that has had its look, and holds `speech_seconds`. */
 MUST_CHECK Voiceprint *voiceprint_from_tally(const Model *model, const Tally *tally,

@@ -10,6 +10,7 @@ enum {
     SIZE = 32,
     MAX_UNITS = 384,
     LEAST_PIECES = 32,
+    FIRST_PIECES = 3,
     LEAST_SIDE_PART = 6,
     POWER_ITERATIONS = 30
 };
@@ -22,6 +23,7 @@ typedef struct {
     size_t frames;
     size_t doublings; /* a unit is LANES frames, doubled this often */
     Vector units[MAX_UNITS];
+    double totals[SIZE];
     double products[SIZE][SIZE];
 } Sums;
 
@@ -85,19 +87,32 @@ void turns_add(Turns *turns, Frames frames)
         join_units(sums, 2, MAX_UNITS / 2);
         sums->doublings++;
     }
+    Vector total = {0};
     Vector products[SIZE] = {0};
     for (size_t f = 0; f < frames.count; f++) {
         Vector x = {0};
         for (size_t d = 0; d < turns->feature_count; d++)
             x[d] = frames.rows[f * turns->plan->stride + turns->features[d]];
-        add_scaled(sums->units[sums->frames / LANES >> sums->doublings], 1, x);
+        add_scaled(total, 1, x);
         for (size_t d = 0; d < SIZE; d++)
             add_scaled(products[d], x[d], x);
     }
-    for (size_t i = 0; i < SIZE; i++)
+    add_scaled(sums->units[sums->frames / LANES >> sums->doublings], 1, total);
+    for (size_t i = 0; i < SIZE; i++) {
+        sums->totals[i] += total[i];
         for (size_t j = 0; j < SIZE; j++)
             sums->products[i][j] += products[i][j];
+    }
     sums->frames += frames.count;
+}
+
+static void centre_pieces(Sums *sums, size_t pieces)
+{
+    Vector mean = {0};
+    for (size_t p = 0; p < pieces; p++)
+        add_scaled(mean, 1 / (float)pieces, sums->units[p]);
+    for (size_t p = 0; p < pieces; p++)
+        add_scaled(sums->units[p], -1, mean);
 }
 
 /* Turns `products` into the Cholesky factor of the frames' covariance within their pieces. */
@@ -105,7 +120,9 @@ static void factor_scatter(Sums *sums, size_t pieces, size_t piece_frames)
 {
     for (size_t i = 0; i < SIZE; i++) {
         for (size_t j = 0; j <= i; j++) {
-            double value = sums->products[i][j] / (double)sums->frames;
+            double value =
+                (sums->products[i][j] - sums->totals[i] * sums->totals[j] / (double)sums->frames) /
+                (double)sums->frames;
             for (size_t p = 0; p < pieces; p++)
                 value -= (double)sums->units[p][i] * sums->units[p][j] /
                          (double)(pieces * piece_frames * piece_frames);
@@ -116,16 +133,27 @@ static void factor_scatter(Sums *sums, size_t pieces, size_t piece_frames)
     }
 }
 
-/* Centres the pieces and whitens them, which plays down the directions in which words differ. */
+/* Takes from each piece the mean of those so far. One voice that drifts then counts for little,
+ * while turns, and a handover, still stand out. */
+static void remove_drift(Sums *sums, size_t pieces)
+{
+    Vector total = {0};
+    size_t summed = 0;
+    for (size_t p = 0; p < pieces; p++) {
+        for (; summed < MIN(MAX(p + 1, FIRST_PIECES), pieces); summed++)
+            add_scaled(total, 1, sums->units[summed]);
+        add_scaled(sums->units[p], -1 / (float)summed, total);
+    }
+    centre_pieces(sums, pieces);
+}
+
+/* Plays down the directions in which words differ. */
 static void whiten_pieces(Sums *sums, size_t pieces)
 {
-    Vector mean = {0};
-    for (size_t p = 0; p < pieces; p++)
-        add_scaled(mean, 1 / (float)pieces, sums->units[p]);
     for (size_t p = 0; p < pieces; p++) {
         float *piece = sums->units[p];
         for (size_t i = 0; i < SIZE; i++) {
-            double value = piece[i] - mean[i];
+            double value = piece[i];
             for (size_t j = 0; j < i; j++)
                 value -= sums->products[i][j] * piece[j];
             piece[i] = (float)(value / sums->products[i][i]);
@@ -200,7 +228,9 @@ static double score_pieces(Turns *turns)
     const size_t pieces = units / run;
     Place places[MAX_UNITS];
     join_units(sums, run, pieces);
+    centre_pieces(sums, pieces);
     factor_scatter(sums, pieces, run * unit_frames);
+    remove_drift(sums, pieces);
     whiten_pieces(sums, pieces);
     line_up(sums, pieces, places);
     return turns_score_of(explained_share(places, pieces));

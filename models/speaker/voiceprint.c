@@ -23,7 +23,7 @@ struct Voiceprint {
 static bool read_voiceprint(const Model *model, Voiceprint *voiceprint, Error *error)
 {
     Reader reader = {.rest = {voiceprint->bytes, voiceprint->size}};
-    read_u32(&reader, FORMAT_VERSION, FORMAT_VERSION);
+    read_version(&reader, FORMAT_VERSION);
     const uint8_t *hash = read_bytes(&reader, MODEL_HASH_CHARS);
     read_floats(&reader, &voiceprint->speech_seconds, 1, 0, (float)MAX_SECONDS);
     if (!reader_has(&reader, 0, error))
@@ -85,9 +85,9 @@ const void *voiceprint_view(const Voiceprint *voiceprint)
     return voiceprint->view;
 }
 
-Span voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
+Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
 {
-    return model->scorer->profile ? model->scorer->profile(voiceprint) : (Span){0};
+    return model->scorer->profile ? model->scorer->profile(voiceprint) : (Profile){0};
 }
 
 void voiceprint_free(Voiceprint *voiceprint)

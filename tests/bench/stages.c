@@ -95,7 +95,7 @@ static bool run_scorer(Work *work)
     if (!tally)
         return false;
     for (size_t f = 0; f + LANES <= work->speech.count; f += LANES)
-        scorer->add(tally, (Frames){work->speech.rows + f * work->speech.stride, LANES});
+        scorer->add(tally, (Frames){work->speech.rows + f * work->speech.stride, LANES, false});
     scorer->tally_free(tally);
     return true;
 }

@@ -29,8 +29,8 @@ def renamed(path):
 def recalibrated(path):
     """The same hash, with a calibration from ten times the impostor trials."""
     def change(parts):
-        trials, = struct.unpack_from("<I", parts[-1])
-        return [*parts[:-1], struct.pack("<I", 10 * trials) + parts[-1][4:]]
+        trials, = struct.unpack_from("<I", parts[-1], 4)
+        return [*parts[:-1], parts[-1][:4] + struct.pack("<I", 10 * trials) + parts[-1][8:]]
     return rewrite(path, change)
 
 

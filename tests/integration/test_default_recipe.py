@@ -49,12 +49,12 @@ def test_few_speakers_give_a_working_model_on_any_threads(folder, tmp_path):
         output_of("train", folder / "tree", "--recipe", recipe, "--noise", SOUNDS,
                   "--threads", threads, "-o", tmp_path / threads)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
-    assert json_of("info", tmp_path / "1")["ubms"] == 3
+    assert json_of("info", tmp_path / "1")["ubms"] == 2
     assert eer_of(folder, tmp_path / "1") < 0.1
 
 
 @pytest.mark.parametrize("changes", [
-    {"split": "shared"},
+    {"split": "shared", "values_per_gaussian": 7},
     {"features": "cep2-4 cep9 cep17 lpcc1-6"},
 ])
 def test_other_ubms_and_features_train(folder, tmp_path, changes):
@@ -64,9 +64,9 @@ def test_other_ubms_and_features_train(folder, tmp_path, changes):
 
 
 @pytest.mark.parametrize("changes, message", [
-    ({"split": "by-sex"}, "needs split = shared or by-band"),
+    ({"split": "by-sex"}, "needs split = shared or by-treatment"),
     ({"method": "likelihood"}, "need method = supervector"),
-    ({"values_per_gaussian": 7}, "must be even"),
+    ({"gaussians": 2048, "values_per_gaussian": 7}, "is above 65536"),
     ({"gaussians": 1024}, "the limit is 32256"),
 ])
 def test_settings_that_disagree_are_named(folder, tmp_path, changes, message):

@@ -71,35 +71,6 @@ float byte_matrix_dot(const ProductKernels *kernels, const ByteMatrix *matrix, s
            matrix->scales[row] * probe.scale;
 }
 
-void byte_matrix_dots(const ProductKernels *kernels, const ByteMatrix *matrix, const size_t *rows,
-                      size_t count, Probe probe, float *out)
-{
-    for (size_t first = 0; first < count; first += DOT_ROWS) {
-        const size_t size = MIN(DOT_ROWS, count - first);
-        const int8_t *tile[DOT_ROWS];
-        for (size_t i = 0; i < size; i++)
-            tile[i] = byte_matrix_row(matrix, rows ? rows[first + i] : first + i);
-        kernels->dots(tile, size, probe.values, matrix->width, out + first);
-    }
-    for (size_t i = 0; i < count; i++)
-        out[i] = out[i] * matrix->scales[rows ? rows[i] : i] * probe.scale;
-}
-
-/* A few rows at a time, so that they are still in the cache when they are subtracted. */
-void byte_matrix_remove(const ProductKernels *kernels, const ByteMatrix *matrix, Probe probe,
-                        float *vector)
-{
-    for (size_t first = 0; first < matrix->rows; first += DOT_ROWS) {
-        const ByteMatrix tile = {MIN(DOT_ROWS, matrix->rows - first), matrix->width,
-                                 matrix->scales + first, byte_matrix_row(matrix, first)};
-        float weights[DOT_ROWS];
-        byte_matrix_dots(kernels, &tile, NULL, tile.rows, probe, weights);
-        for (size_t i = 0; i < tile.rows; i++)
-            weights[i] *= -tile.scales[i];
-        kernels->add_rows(tile.values, weights, tile.rows, tile.width, vector);
-    }
-}
-
 Probe probe_of(const ProductKernels *kernels, const float *values, size_t length, int16_t *storage)
 {
     return (Probe){storage, quantise(kernels, values, length, DOT_MAX_VALUE, storage)};

@@ -43,14 +43,6 @@ void byte_matrix_add(const ProductKernels *kernels, const ByteMatrix *matrix, si
 float byte_matrix_dot(const ProductKernels *kernels, const ByteMatrix *matrix, size_t row,
                       Probe probe);
 
-/* The same for `count` rows, and quicker: those that `rows` lists, or the first if it is NULL. */
-void byte_matrix_dots(const ProductKernels *kernels, const ByteMatrix *matrix, const size_t *rows,
-                      size_t count, Probe probe, float *out);
-
-/* Subtracts from `vector` each row times its product with the probe. */
-void byte_matrix_remove(const ProductKernels *kernels, const ByteMatrix *matrix, Probe probe,
-                        float *vector);
-
 /* Rounds `values` into `storage`, which the probe then points to. */
 Probe probe_of(const ProductKernels *kernels, const float *values, size_t length, int16_t *storage);
 

@@ -11,9 +11,10 @@ bool embedder_init(Embedder *embedder, const Recipe *recipe, const FrontEndPlan 
 {
     const size_t gaussians = recipe_supervector_gaussians(recipe);
     const size_t kept = recipe_values_per_gaussian(recipe);
-    const size_t length = gaussians * kept;
+    const size_t length = ROUND_UP(gaussians * kept, NIBBLE_UNIT);
     *embedder = (Embedder){
         .kernels = product_kernels(isa_best()),
+        .ubm_gaussians = recipe->ubm.gaussians,
         .gaussians = gaussians,
         .stride = plan->stride,
         .kept = kept,
@@ -25,9 +26,9 @@ bool embedder_init(Embedder *embedder, const Recipe *recipe, const FrontEndPlan 
            (embedder->origin = memory_new(length, sizeof(float), error)) &&
            byte_matrix_init(&embedder->projections, gaussians * plan->stride, ROUND_UP(kept, LANES),
                             error) &&
-           byte_matrix_init(&embedder->nuisance, recipe->supervector.nuisance_directions, length,
-                            error) &&
-           byte_matrix_init(&embedder->voice, embedder->sketch_length, length, error);
+           nibble_matrix_init(&embedder->nuisance, recipe->supervector.nuisance_directions, length,
+                              error) &&
+           nibble_matrix_init(&embedder->voice, embedder->sketch_length, length, error);
 }
 
 void embedder_destroy(Embedder *embedder)
@@ -35,46 +36,57 @@ void embedder_destroy(Embedder *embedder)
     free(embedder->centres);
     free(embedder->origin);
     byte_matrix_destroy(&embedder->projections);
-    byte_matrix_destroy(&embedder->nuisance);
-    byte_matrix_destroy(&embedder->voice);
+    nibble_matrix_destroy(&embedder->nuisance);
+    nibble_matrix_destroy(&embedder->voice);
 }
 
 void embedder_write(const Embedder *embedder, const FrontEndPlan *plan, Writer *writer)
 {
-    for (size_t u = 0; u < UBMS_MAX; u++)
+    for (size_t u = 0; u < UBMS_MAX; u++) {
         view_write(&embedder->views[u], plan, writer);
-    write_floats(writer, embedder->feature_gains, embedder->stride);
+        write_floats(writer, embedder->feature_gains[u], embedder->stride);
+    }
     write_floats(writer, embedder->centres, embedder->gaussians * embedder->stride);
     byte_matrix_write(&embedder->projections, writer);
     write_floats(writer, embedder->origin, embedder->length);
-    byte_matrix_write(&embedder->nuisance, writer);
-    byte_matrix_write(&embedder->voice, writer);
+    nibble_matrix_write(&embedder->nuisance, writer);
+    nibble_matrix_write(&embedder->voice, writer);
     write_floats(writer, &embedder->sketch_share, 1);
 }
 
 void embedder_read(Embedder *embedder, const FrontEndPlan *plan, Reader *reader)
 {
-    for (size_t u = 0; u < UBMS_MAX; u++)
+    for (size_t u = 0; u < UBMS_MAX; u++) {
         view_read(&embedder->views[u], plan, reader);
-    read_floats(reader, embedder->feature_gains, embedder->stride, 0, MAX_MAGNITUDE);
+        read_floats(reader, embedder->feature_gains[u], embedder->stride, 0, MAX_MAGNITUDE);
+    }
     read_floats(reader, embedder->centres, embedder->gaussians * embedder->stride, -MAX_MAGNITUDE,
                 MAX_MAGNITUDE);
     byte_matrix_read(&embedder->projections, reader);
     read_floats(reader, embedder->origin, embedder->length, -MAX_MAGNITUDE, MAX_MAGNITUDE);
-    byte_matrix_read(&embedder->nuisance, reader);
-    byte_matrix_read(&embedder->voice, reader);
+    nibble_matrix_read(&embedder->nuisance, reader);
+    nibble_matrix_read(&embedder->voice, reader);
     read_floats(reader, &embedder->sketch_share, 1, 0, 1);
 }
 
-void embedder_offset(const Embedder *embedder, const Gathering *gathering, size_t gaussian,
-                     float *offset)
+void embedder_visit(const Embedder *embedder, const Gathering *gathering, OffsetVisitor visit,
+                    void *context)
 {
-    float count = 0;
-    const float *sums = gathering_sums(gathering, gaussian, &count);
-    const float *centre = embedder->centres + gaussian * embedder->stride;
-    const float share = 1 / (count + embedder->relevance);
-    for (size_t d = 0; d < embedder->stride; d++)
-        offset[d] = (sums[d] - count * centre[d]) * share * embedder->feature_gains[d];
+    const size_t stride = embedder->stride;
+    for (size_t u = 0, g = 0; g < embedder->gaussians; u++) {
+        Totals totals;
+        gathering_sum(gathering, u, &totals);
+        for (size_t i = 0; i < embedder->ubm_gaussians; i++, g++) {
+            const float count = totals.counts[i];
+            const float share = 1 / (count + embedder->relevance);
+            float offset[FEATURES_MAX];
+            for (size_t d = 0; d < stride; d++)
+                offset[d] =
+                    (totals.sums[i * stride + d] - count * embedder->centres[g * stride + d]) *
+                    share * embedder->feature_gains[u][d];
+            visit(context, g, count, offset);
+        }
+    }
 }
 
 void embedder_project(const Embedder *embedder, size_t gaussian, const float *offset,
@@ -99,18 +111,31 @@ void embedder_finish(const Embedder *embedder, float *vector)
     int16_t storage[SUPERVECTOR_MAX_VALUES];
     vector_set_norm(kernels, vector, embedder->length, 1);
     const Probe probe = probe_of(kernels, vector, embedder->length, storage);
-    byte_matrix_dots(kernels, &embedder->voice, NULL, embedder->voice.rows, probe, sketch);
-    byte_matrix_remove(kernels, &embedder->nuisance, probe, vector);
+    nibble_matrix_dots(&embedder->voice, NULL, embedder->voice.rows, probe, sketch);
+    nibble_matrix_remove(&embedder->nuisance, probe, vector);
     vector_set_norm(kernels, vector, embedder->length, sqrtf(1 - embedder->sketch_share));
     vector_set_norm(kernels, sketch, embedder->sketch_length, sqrtf(embedder->sketch_share));
 }
 
-void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding)
+typedef struct {
+    const Embedder *embedder;
+    float *supervector;
+    float *counts;
+} Projection;
+
+static void project_offset(void *context, size_t gaussian, float count, const float *offset)
 {
-    for (size_t g = 0; g < embedder->gaussians; g++) {
-        float offset[FEATURES_MAX];
-        embedder_offset(embedder, gathering, g, offset);
-        embedder_project(embedder, g, offset, embedding);
-    }
+    const Projection *projection = context;
+    embedder_project(projection->embedder, gaussian, offset, projection->supervector);
+    if (projection->counts)
+        projection->counts[gaussian] = count;
+}
+
+void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding,
+                    float *counts)
+{
+    embedder_visit(embedder, gathering, project_offset, &(Projection){embedder, embedding, counts});
+    for (size_t i = embedder->gaussians * embedder->kept; i < embedder->length; i++)
+        embedding[i] = 0;
     embedder_finish(embedder, embedding);
 }

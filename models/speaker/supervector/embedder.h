@@ -2,25 +2,26 @@
  * alike two voices are. docs/training.md gives the steps and their reasons. */
 #pragma once
 
-#include "models/speaker/supervector/byte_matrix.h"
 #include "models/speaker/supervector/gathering.h"
+#include "models/speaker/supervector/nibble_matrix.h"
 
 typedef struct {
     const ProductKernels *kernels;
-    size_t gaussians; /* of all the UBMs */
+    size_t ubm_gaussians;
+    size_t gaussians; /* numbered through all the UBMs, in order */
     size_t stride;
     size_t kept;          /* values for each Gaussian */
-    size_t length;        /* of a supervector */
+    size_t length;        /* of a supervector, which may end in zeros */
     size_t sketch_length; /* an embedding is a supervector, then a sketch */
     float relevance;
 
     View views[UBMS_MAX];
-    float feature_gains[FEATURES_MAX];
+    float feature_gains[UBMS_MAX][FEATURES_MAX];
     float *centres;         /* [gaussian][stride]: the mean of each one's frames */
     ByteMatrix projections; /* a row for each value of each offset: what one unit of it adds */
     float *origin;          /* the supervector of offsets that are all zero */
-    ByteMatrix nuisance;    /* orthogonal; a row's squared length is the share to remove along it */
-    ByteMatrix voice;       /* a row for each value of the sketch */
+    NibbleMatrix nuisance;  /* orthogonal; a row's squared length is the share to remove along it */
+    NibbleMatrix voice;     /* a row for each value of the sketch */
     float sketch_share;     /* of an embedding's squared length */
 } Embedder;
 
@@ -33,9 +34,12 @@ void embedder_destroy(Embedder *embedder);
 void embedder_write(const Embedder *embedder, const FrontEndPlan *plan, Writer *writer);
 void embedder_read(Embedder *embedder, const FrontEndPlan *plan, Reader *reader);
 
-/* Writes one Gaussian's MAP offset: `stride` values, each times its feature's gain. */
-void embedder_offset(const Embedder *embedder, const Gathering *gathering, size_t gaussian,
-                     float *offset);
+/* Gets one Gaussian's summed posteriors, and its MAP offset: `stride` values, each times its
+ * feature's gain. */
+typedef void (*OffsetVisitor)(void *context, size_t gaussian, float count, const float *offset);
+
+void embedder_visit(const Embedder *embedder, const Gathering *gathering, OffsetVisitor visit,
+                    void *context);
 
 /* Writes one Gaussian's part of a supervector. */
 void embedder_project(const Embedder *embedder, size_t gaussian, const float *offset,
@@ -44,8 +48,9 @@ void embedder_project(const Embedder *embedder, size_t gaussian, const float *of
 /* Turns a supervector, which has room for a sketch after it, into an embedding. */
 void embedder_finish(const Embedder *embedder, float *vector);
 
-/* All three steps. */
-void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding);
+/* All three steps. `counts`, unless NULL, gets each Gaussian's summed posteriors. */
+void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding,
+                    float *counts);
 
 static inline size_t embedding_length(const Embedder *embedder)
 {

@@ -4,8 +4,9 @@
 
 #include "models/base/memory.h"
 #include "models/speaker/model_parts.h"
+#include "models/speaker/supervector/cohort.h"
 #include "models/speaker/supervector/embedder.h"
-#include "models/speaker/supervector/neighbours.h"
+#include "models/speaker/supervector/profiler.h"
 
 /* A call counts for the square root of its seconds, up to a minute: past that its line matters more
  * than its length. The weight of earlier calls is capped, so that a new one is never lost in
@@ -18,12 +19,11 @@ static const float MOST_EARLIER_WEIGHT = 60;
 static const double SHORTEST_CALL = 0.99;
 static const double SHORTEST_MEAN = 0.6;
 
-/* The byte in a profile of a Gaussian that has an even share of the speech. */
-static const double EVEN_PROFILE = 48;
-
 typedef struct {
+    Normaliser *normaliser;
     Embedder embedder;
-    ByteMatrix cohort;
+    EmbeddedCohort cohort;
+    size_t length; /* of an embedding */
 } State;
 
 /* A voiceprint's payload and view: the weighted mean of its calls' embeddings. */
@@ -32,7 +32,7 @@ typedef struct {
     Neighbourhood neighbourhood;
     float scale;
     const int8_t *values;
-    Span profile;
+    Profile profile;
     double gain; /* not stored */
 } Print;
 
@@ -40,7 +40,9 @@ struct Tally {
     const Model *model;
     const State *state;
     const Voiceprint *const *claims;
-    Gathering gathering;
+    Gathering *gathering;
+    Profiler *profiler; /* NULL unless it will enroll */
+    size_t frames;
     size_t looked_frames;
     Neighbourhood neighbourhood;
     Probe embedding;
@@ -51,21 +53,25 @@ static void free_state(void *memory)
 {
     State *state = memory;
     embedder_destroy(&state->embedder);
-    byte_matrix_destroy(&state->cohort);
+    embedded_cohort_destroy(&state->cohort);
+    free(state->normaliser);
     free(state);
 }
 
 static bool read_parts(State *state, const Model *model, Reader *reader, Error *error)
 {
-    if (!embedder_init(&state->embedder, &model->recipe, model->plan, error))
+    Embedder *embedder = &state->embedder;
+    state->normaliser = normaliser_new(model->plan, model->recipe.supervector.floor_db, error);
+    if (!state->normaliser || !embedder_init(embedder, &model->recipe, model->plan, error))
         return false;
-    embedder_read(&state->embedder, model->plan, reader);
+    embedder_read(embedder, model->plan, reader);
+    state->length = embedding_length(embedder);
     const size_t members = read_u32(reader, 1, model->recipe.scorer.cohort);
-    const size_t length = embedding_length(&state->embedder);
-    if (!reader_has(reader, members * length, error) ||
-        !byte_matrix_init(&state->cohort, members, length, error))
+    if (!reader_has(reader, members * embedder->length / 2, error) ||
+        !embedded_cohort_init(&state->cohort, members, embedder->length, embedder->sketch_length,
+                              error))
         return false;
-    byte_matrix_read(&state->cohort, reader);
+    embedded_cohort_read(&state->cohort, reader);
     return true;
 }
 
@@ -77,11 +83,6 @@ static void *read_state(const Model *model, Reader *reader, Error *error)
         return NULL;
     }
     return state;
-}
-
-static size_t profile_length(const State *state)
-{
-    return MIN(state->embedder.gaussians, PROFILE_MAX_BYTES);
 }
 
 /* A mean of several calls is shorter than one, which lowers every raw score. Scaling it back to
@@ -106,21 +107,21 @@ static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error
     read_floats(payload, &print->neighbourhood.mean, 1, -2, 2);
     read_floats(payload, &print->neighbourhood.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
     read_floats(payload, &print->scale, 1, 0, 1);
-    print->values = (const int8_t *)read_bytes(payload, state->cohort.width);
-    print->gain = gain_of(print, state->cohort.width);
-    print->profile.size = profile_length(state);
-    print->profile.bytes = read_bytes(payload, print->profile.size);
+    print->values = (const int8_t *)read_bytes(payload, state->length);
+    print->gain = gain_of(print, state->length);
+    print->profile = profile_read(&state->embedder, payload);
     return print;
 }
 
 static size_t tally_bytes(const State *state)
 {
-    return sizeof(Tally) + state->cohort.width * sizeof(int16_t);
+    return sizeof(Tally) + state->length * sizeof(int16_t);
 }
 
 static void tally_free(Tally *tally)
 {
-    gathering_destroy(&tally->gathering);
+    gathering_free(tally->gathering);
+    profiler_free(tally->profiler);
     memory_wipe_free(tally, tally_bytes(tally->state));
 }
 
@@ -133,10 +134,15 @@ static Tally *tally_new(const Model *model, const CallOptions *options, Error *e
     tally->model = model;
     tally->state = state;
     tally->claims = options->claims;
-    const Background background = {model->plan, model->ubms, model->ubm_count,
+    const Background background = {model->plan,
+                                   state->normaliser,
+                                   model->ubms,
+                                   model->ubm_count,
                                    model->ubm_count > 1 ? state->embedder.views : NULL,
                                    model_search(model, options->search_width)};
-    if (gathering_init(&tally->gathering, background, error))
+    if ((tally->gathering = gathering_new(background, error)) &&
+        (!options->will_enroll ||
+         (tally->profiler = profiler_new(&state->embedder, background, error))))
         return tally;
     tally_free(tally);
     return NULL;
@@ -144,26 +150,28 @@ static Tally *tally_new(const Model *model, const CallOptions *options, Error *e
 
 static void add(Tally *tally, Frames frames)
 {
-    gathering_add(&tally->gathering, frames.rows, frames.count);
+    gathering_add(tally->gathering, frames);
+    if (tally->profiler)
+        profiler_add(tally->profiler, frames);
+    tally->frames += frames.count;
 }
 
 static Neighbourhood neighbourhood_of(const Tally *tally, Probe embedding)
 {
     const State *state = tally->state;
-    return neighbours_measure(state->embedder.kernels, &state->cohort,
-                              state->embedder.sketch_length,
-                              tally->model->recipe.supervector.neighbours, embedding);
+    return embedded_cohort_measure(state->embedder.kernels, &state->cohort,
+                                   tally->model->recipe.supervector.neighbours, embedding);
 }
 
 static void look(Tally *tally)
 {
     const Embedder *embedder = &tally->state->embedder;
     _Alignas(64) float embedding[SUPERVECTOR_MAX_VALUES];
-    embedder_embed(embedder, &tally->gathering, embedding);
+    embedder_embed(embedder, tally->gathering, embedding, NULL);
     tally->embedding =
         probe_of(embedder->kernels, embedding, embedding_length(embedder), tally->storage);
     tally->neighbourhood = neighbourhood_of(tally, tally->embedding);
-    tally->looked_frames = tally->gathering.statistics[0]->frames;
+    tally->looked_frames = tally->frames;
 }
 
 static Score compare(const Tally *tally, const Voiceprint *voiceprint)
@@ -171,7 +179,7 @@ static Score compare(const Tally *tally, const Voiceprint *voiceprint)
     const Print *print = voiceprint_view(voiceprint);
     const double raw = (double)print->scale * tally->embedding.scale *
                        tally->state->embedder.kernels->dot(print->values, tally->embedding.values,
-                                                           tally->state->cohort.width);
+                                                           tally->state->length);
     const double tnorm =
         (raw * print->gain - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
     const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
@@ -191,7 +199,7 @@ static double match(const Tally *tally, const Voiceprint *voiceprint)
 /* Writes the mean of the call, at that share, and of `earlier`, which may be NULL. */
 static void blend(const Tally *tally, const Print *earlier, float share, float *mean)
 {
-    const size_t length = tally->state->cohort.width;
+    const size_t length = tally->state->length;
     for (size_t i = 0; i < length; i++)
         mean[i] = share * tally->embedding.scale * (float)tally->embedding.values[i];
     if (earlier)
@@ -199,22 +207,7 @@ static void blend(const Tally *tally, const Print *earlier, float share, float *
             earlier->values, &(float){(1 - share) * earlier->scale}, 1, length, mean);
 }
 
-/* `share` is the call's weight beside that of `earlier`, which may be NULL. */
-static void write_profile(const Tally *tally, const Print *earlier, double share, Writer *payload)
-{
-    const double even_count =
-        (double)tally->looked_frames / (double)tally->model->recipe.ubm.gaussians;
-    for (size_t g = 0; g < profile_length(tally->state); g++) {
-        float count = 0;
-        gathering_sums(&tally->gathering, g, &count);
-        double square = share * EVEN_PROFILE * EVEN_PROFILE * count / even_count;
-        if (earlier)
-            square += (1 - share) * earlier->profile.bytes[g] * earlier->profile.bytes[g];
-        write_bytes(payload, &(uint8_t){(uint8_t)MIN(lround(sqrt(square)), UINT8_MAX)}, 1);
-    }
-}
-
-static Span profile(const Voiceprint *voiceprint)
+static Profile profile(const Voiceprint *voiceprint)
 {
     return ((const Print *)voiceprint_view(voiceprint))->profile;
 }
@@ -222,7 +215,7 @@ static Span profile(const Voiceprint *voiceprint)
 static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *payload, Error *error)
 {
     const ProductKernels *kernels = tally->state->embedder.kernels;
-    const size_t length = tally->state->cohort.width;
+    const size_t length = tally->state->length;
     _Alignas(64) float mean[SUPERVECTOR_MAX_VALUES];
     _Alignas(64) int16_t storage[SUPERVECTOR_MAX_VALUES];
     const Print *earlier = previous ? voiceprint_view(previous) : NULL;
@@ -238,7 +231,7 @@ static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *paylo
     ByteMatrix row = {1, length, &(float){0}, (int8_t *)storage};
     byte_matrix_set(kernels, &row, 0, mean);
     byte_matrix_write(&row, payload);
-    write_profile(tally, earlier, weight / total, payload);
+    profiler_write(tally->profiler, earlier ? &earlier->profile : NULL, weight / total, payload);
     return writer_check(payload, error);
 }
 

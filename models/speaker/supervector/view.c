@@ -1,7 +1,5 @@
 #include "models/speaker/supervector/view.h"
 
-#include <string.h>
-
 void view_write(const View *view, const FrontEndPlan *plan, Writer *writer)
 {
     for (size_t d = 0; d < VIEW_DIMENSIONS; d++)
@@ -11,17 +9,11 @@ void view_write(const View *view, const FrontEndPlan *plan, Writer *writer)
 void view_read(View *view, const FrontEndPlan *plan, Reader *reader)
 {
     for (size_t d = 0; d < VIEW_DIMENSIONS; d++)
-        read_floats(reader, view->weights[d], plan->dimensions, -100, 100);
+        read_floats(reader, view->weights[d], plan->dimensions, -1e4F, 1e4F);
 }
 
-void view_project(const View *view, const FrontEndPlan *plan, const float *rows, size_t count,
-                  float *out)
+void view_project(const View *view, const FrontEndPlan *plan, const float *rows, float *out)
 {
-    float padded[LANES * FEATURES_MAX];
-    if (count < LANES) {
-        memset(padded, 0, LANES * plan->stride * sizeof *rows);
-        rows = memcpy(padded, rows, count * plan->stride * sizeof *rows);
-    }
     BandRow sums[VIEW_DIMENSIONS];
     for (size_t d = 0; d < VIEW_DIMENSIONS; d++)
         sums[d] = (BandRow){0, plan->dimensions, view->weights[d]};

@@ -1,5 +1,4 @@
-/* What one UBM sees of a frame: a few weighted sums of its features. UBMs that look at different
- * parts of the spectrum group the frames differently, and so make different mistakes. */
+/* What one UBM sees of a frame: a few weighted sums of its features. */
 #pragma once
 
 #include "models/base/bytes.h"
@@ -17,6 +16,5 @@ typedef struct {
 void view_write(const View *view, const FrontEndPlan *plan, Writer *writer);
 void view_read(View *view, const FrontEndPlan *plan, Reader *reader);
 
-/* Turns 1 to LANES of the plan's rows into LANES rows of VIEW_STRIDE. */
-void view_project(const View *view, const FrontEndPlan *plan, const float *rows, size_t count,
-                  float *out);
+/* Turns LANES of the plan's rows into rows of VIEW_STRIDE. */
+void view_project(const View *view, const FrontEndPlan *plan, const float *rows, float *out);

@@ -59,8 +59,9 @@ static void print_calibration(const Model *model)
 
 bool summary_print(const Model *model, bool as_json, Error *error)
 {
-    static const char *const SPLITS[UBMS_MAX] = {"for both sexes", "one for each sex",
-                                                 "one for each of three bands"};
+    static const char *const SPLITS[] = {[UBMS_SHARED] = "for both sexes",
+                                         [UBMS_BY_SEX] = "one for each sex",
+                                         [UBMS_BY_TREATMENT] = "one for each treatment"};
     char features[FEATURE_TEXT_BYTES];
     feature_list_format(&model->recipe.front_end.features, features);
     if (as_json)
@@ -69,7 +70,8 @@ bool summary_print(const Model *model, bool as_json, Error *error)
     printf("Features     %zu every %zu ms: %s\n", model->plan->dimensions,
            model->recipe.front_end.hop_ms, features);
     printf("UBM          %zu Gaussians on %zu features, %s\n", model->recipe.ubm.gaussians,
-           recipe_ubm_dimensions(&model->recipe), SPLITS[model->ubm_count - 1]);
+           recipe_ubm_dimensions(&model->recipe),
+           SPLITS[model->ubm_count == 1 ? UBMS_SHARED : model->recipe.ubm.split]);
     printf("Search       top %zu in a width of %zu, by %zu sort key%s\n", model->recipe.search.top,
            model->recipe.search.width, model->ubms[0]->keys.count,
            model->ubms[0]->keys.count == 1 ? "" : "s");

@@ -10,6 +10,7 @@ enum {
     ROOM_TAPS = 4096,
     HANDSET_TAPS = 256,
     RIPPLES = 10,
+    MOST_KNOTS = 40,
     MAX_BLOCK = 4 * ROOM_TAPS
 };
 
@@ -68,7 +69,7 @@ static bool convolve(Signal signal, Signal taps, size_t centre, Error *error)
     return ok || error_set(error, "out of memory while simulating a line");
 }
 
-bool filter_room(Rng *rng, Signal signal, Error *error)
+bool filter_room(Rng *rng, Signal signal, double echo_db, Error *error)
 {
     float taps[ROOM_TAPS];
     const Signal echo = {taps, ROOM_TAPS};
@@ -83,7 +84,7 @@ bool filter_room(Rng *rng, Signal signal, Error *error)
         taps[i] = envelope * taps[i] + dullness * taps[i - 1];
         envelope *= decay;
     }
-    signal_set_rms(echo, amplitude_of_db(rng_uniform(rng, -18, 0)) / sqrt(ROOM_TAPS));
+    signal_set_rms(echo, amplitude_of_db(echo_db) / sqrt(ROOM_TAPS));
     taps[0] = 1;
     return convolve(signal, echo, 0, error);
 }
@@ -112,12 +113,11 @@ static void draw_response(Rng *rng, kiss_fft_cpx response[HANDSET_TAPS / 2 + 1])
     }
 }
 
-bool filter_handset(Rng *rng, Signal signal, Error *error)
+static bool apply_response(Signal signal, const kiss_fft_cpx response[HANDSET_TAPS / 2 + 1],
+                           Error *error)
 {
-    kiss_fft_cpx response[HANDSET_TAPS / 2 + 1];
     float impulse[HANDSET_TAPS];
     float taps[HANDSET_TAPS];
-    draw_response(rng, response);
     kiss_fftr_cfg inverse = kiss_fftr_alloc(HANDSET_TAPS, 1, NULL, NULL);
     if (!inverse)
         return error_set(error, "out of memory while simulating a line");
@@ -128,4 +128,27 @@ bool filter_handset(Rng *rng, Signal signal, Error *error)
         taps[i] = hann * impulse[(i + HANDSET_TAPS / 2) % HANDSET_TAPS] / HANDSET_TAPS;
     }
     return convolve(signal, (Signal){taps, HANDSET_TAPS}, HANDSET_TAPS / 2, error);
+}
+
+bool filter_handset(Rng *rng, Signal signal, Error *error)
+{
+    kiss_fft_cpx response[HANDSET_TAPS / 2 + 1];
+    draw_response(rng, response);
+    return apply_response(signal, response, error);
+}
+
+bool filter_colour(Rng *rng, Signal signal, Error *error)
+{
+    const size_t spans = 2 + rng_below(rng, MOST_KNOTS - 3);
+    double knots_db[MOST_KNOTS];
+    for (size_t i = 0; i < MOST_KNOTS; i++)
+        knots_db[i] = 7 * rng_normal(rng);
+    kiss_fft_cpx response[HANDSET_TAPS / 2 + 1];
+    for (size_t k = 0; k <= HANDSET_TAPS / 2; k++) {
+        const double place = (double)(2 * k * spans) / HANDSET_TAPS;
+        const double *pair = knots_db + (size_t)place;
+        const double db = pair[0] + (place - floor(place)) * (pair[1] - pair[0]);
+        response[k] = (kiss_fft_cpx){(float)amplitude_of_db(db), 0};
+    }
+    return apply_response(signal, response, error);
 }

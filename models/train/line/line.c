@@ -40,15 +40,36 @@ static void ride_gain(Rng *rng, Signal signal)
     }
 }
 
-static bool reach_handset(const NoiseBank *bank, Rng *rng, Signal signal, Signal noise,
-                          Error *error)
+/* Adds a room and its noises. `noise` is room to work in. */
+typedef bool (*Surround)(const NoiseBank *bank, Rng *rng, Signal signal, Signal noise,
+                         Error *error);
+
+static bool surround_usually(const NoiseBank *bank, Rng *rng, Signal signal, Signal noise,
+                             Error *error)
 {
-    if (happens(rng, 0.35) && !filter_room(rng, signal, error))
+    if (happens(rng, 0.35) && !filter_room(rng, signal, rng_uniform(rng, -18, 0), error))
         return false;
     if (happens(rng, 0.65)) {
         noise_draw(bank, rng, noise);
         mix(signal, noise, rng_uniform(rng, 6, 30));
     }
+    return true;
+}
+
+static bool surround_harshly(const NoiseBank *bank, Rng *rng, Signal signal, Signal noise,
+                             Error *error)
+{
+    if (happens(rng, 0.3))
+        return filter_room(rng, signal, rng_uniform(rng, -6, 3), error);
+    noise_draw(bank, rng, noise);
+    if (!filter_colour(rng, noise, error))
+        return false;
+    mix(signal, noise, rng_uniform(rng, 4, 16));
+    return true;
+}
+
+static bool pass_handset(Rng *rng, Signal signal, Error *error)
+{
     if (happens(rng, 0.15))
         saturate(rng, signal);
     if (happens(rng, 0.2))
@@ -75,7 +96,8 @@ static bool cross_network(Rng *rng, Signal signal, Signal noise, Error *error)
     return true;
 }
 
-bool line_simulate(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t count, Error *error)
+static bool simulate(Surround surround, const NoiseBank *bank, Rng *rng, int16_t *samples,
+                     size_t count, Error *error)
 {
     if (count == 0)
         return true;
@@ -86,10 +108,34 @@ bool line_simulate(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t cou
     const Signal noise = {memory + count, count};
     for (size_t i = 0; i < count; i++)
         signal.samples[i] = samples[i];
-    const bool ok =
-        reach_handset(bank, rng, signal, noise, error) && cross_network(rng, signal, noise, error);
+    const bool ok = surround(bank, rng, signal, noise, error) && pass_handset(rng, signal, error) &&
+                    cross_network(rng, signal, noise, error);
     for (size_t i = 0; ok && i < count; i++)
         samples[i] = clipped_sample(signal.samples[i]);
     free(memory);
     return ok;
+}
+
+bool line_simulate(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t count, Error *error)
+{
+    return simulate(surround_usually, bank, rng, samples, count, error);
+}
+
+bool line_simulate_harsh(const NoiseBank *bank, Rng *rng, int16_t *samples, size_t count,
+                         Error *error)
+{
+    return simulate(surround_harshly, bank, rng, samples, count, error);
+}
+
+bool line_change_speed(Audio audio, double speed, Audio *out, Error *error)
+{
+    const size_t count = audio.count > 1 ? (size_t)((double)(audio.count - 1) / speed) : 0;
+    const Signal signal = {memory_new(count, sizeof(float), error), count};
+    *out = (Audio){signal.samples ? memory_new(count, sizeof(int16_t), error) : NULL, count};
+    if (out->samples)
+        signal_add_looped(signal, audio, 0, speed);
+    for (size_t i = 0; out->samples && i < count; i++)
+        out->samples[i] = clipped_sample(signal.samples[i]);
+    free(signal.samples);
+    return out->samples != NULL;
 }

@@ -120,15 +120,8 @@ void noise_bank_free(NoiseBank *bank)
 static void add_clip(const Clips *clips, double speed_range, Rng *rng, Signal noise)
 {
     const Audio *clip = &clips->items[rng_below(rng, clips->count)];
-    const uint64_t step = (uint64_t)(0x1p16 * pow(speed_range, rng_uniform(rng, -1, 1)));
-    const uint64_t end = (uint64_t)(clip->count - 1) << 16;
-    uint64_t at = rng_below(rng, end);
-    for (size_t i = 0; i < noise.count; i++) {
-        const int16_t *pair = clip->samples + (at >> 16);
-        const float fraction = (float)(at & 0xffff) * 0x1p-16F;
-        noise.samples[i] += (float)pair[0] + fraction * (float)(pair[1] - pair[0]);
-        at = at + step < end ? at + step : 0;
-    }
+    const double speed = pow(speed_range, rng_uniform(rng, -1, 1));
+    signal_add_looped(noise, *clip, rng_below(rng, clip->count - 1), speed);
 }
 
 /* From hiss to rumble, swelling and fading like traffic. */

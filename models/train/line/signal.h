@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "models/audio/file.h"
 #include "models/base/rng.h"
 
 typedef struct {
@@ -35,3 +36,7 @@ void signal_set_rms(Signal signal, double rms);
 
 /* White noise, uniform between -1 and 1. */
 void signal_fill_white(Rng *rng, Signal signal);
+
+/* Adds a clip of at least two samples, played round and round at `speed` from sample `start`, which
+ * is not its last. */
+void signal_add_looped(Signal signal, Audio clip, size_t start, double speed);

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const Training *training;
+    Treatment treatment;
     Slot *slots; /* slot i fills the rows from i * quota */
     size_t slot_count;
     size_t quota;
@@ -64,6 +65,8 @@ static bool fill_slot(void *context, size_t item, size_t worker, Error *error)
     const bool done =
         (!simulated || line_simulate(training->noise, &rng, audio.samples, audio.count, error)) &&
         front_end_run(training->plan, audio.samples, audio.count, &rows, &count, error);
+    if (done && count > 0 && training->normaliser)
+        normaliser_apply(training->normaliser, job->treatment, rows, count);
     const size_t stride = job->frames->stride;
     slot->frames = MIN(count, job->quota);
     for (size_t i = 0; done && i < slot->frames; i++)
@@ -90,14 +93,16 @@ static void pack_and_shuffle(const Job *job)
             memcpy(place, row, row_bytes);
         }
     }
+    memset(frames->rows + frames->count * frames->stride, 0, LANES * row_bytes);
 }
 
-bool frame_sample(const Training *training, Sex sex, FrameSet *frames, Error *error)
+bool frame_sample(const Training *training, Sex sex, Treatment treatment, FrameSet *frames,
+                  Error *error)
 {
     *frames = (FrameSet){.stride = training->plan->stride};
-    Job job = {.training = training, .frames = frames};
+    Job job = {.training = training, .treatment = treatment, .frames = frames};
     bool done = (job.slots = memory_new(training->corpus->recording_count, sizeof(Slot), error)) &&
-                (frames->rows = memory_new(training->recipe->ubm.frames,
+                (frames->rows = memory_new(training->recipe->ubm.frames + LANES,
                                            frames->stride * sizeof(float), error));
     if (done) {
         choose_recordings(&job, sex);

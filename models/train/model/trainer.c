@@ -7,8 +7,8 @@
 #include "models/train/model/likelihood.h"
 #include "models/train/model/sorting.h"
 #include "models/train/model/split.h"
-#include "models/train/supervector/bands.h"
 #include "models/train/supervector/trainer.h"
+#include "models/train/supervector/views.h"
 #include "models/train/trials/calibrate.h"
 #include "models/train/ubm/growth.h"
 
@@ -35,7 +35,7 @@ typedef struct {
 /* One UBM for each sex where the recipe asks for that and the corpus labels enough of both. */
 static size_t count_ubms(const Training *training)
 {
-    if (training->recipe->ubm.split == UBMS_BY_BAND)
+    if (training->recipe->ubm.split == UBMS_BY_TREATMENT)
         return UBMS_MAX;
     size_t by_sex[SEXES] = {0};
     for (size_t place = 0; place < training->speakers.count; place++)
@@ -73,14 +73,15 @@ static bool lend_voices(const Training *training, Error *error)
     return done;
 }
 
-static bool sample_frames(Training *training, Sex sex, Error *error)
+static bool sample_frames(Build *build, size_t u, Error *error)
 {
-    free(training->frames.rows);
-    if (!frame_sample(training, sex, &training->frames, error)) {
-        training->frames = (FrameSet){0};
+    Training *training = &build->training;
+    const Sex sex = training->normaliser ? SEX_UNKNOWN : ubm_sex(u, build->ubm_count);
+    if (!frame_sample(training, sex, (Treatment)u, &training->frames[u], error)) {
+        training->frames[u] = (FrameSet){0};
         return false;
     }
-    return training->frames.count > 0 || error_set(error, "the recordings hold no speech");
+    return training->frames[u].count > 0 || error_set(error, "the recordings hold no speech");
 }
 
 static Ubm *fit_ubm(const Build *build, size_t u, FrameSet frames, Error *error)
@@ -98,17 +99,13 @@ static Ubm *fit_ubm(const Build *build, size_t u, FrameSet frames, Error *error)
     return ubm;
 }
 
-/* The UBMs of a split by band share one sample of frames, and each sees its own view of it. */
-static Ubm *train_ubm(Build *build, size_t u, Error *error)
+static Ubm *train_ubm(const Build *build, size_t u, Error *error)
 {
-    Training *training = &build->training;
-    const bool by_band = training->recipe->ubm.split == UBMS_BY_BAND;
-    if ((u == 0 || !by_band) && !sample_frames(training, ubm_sex(u, build->ubm_count), error))
-        return NULL;
-    if (!by_band)
-        return fit_ubm(build, u, training->frames, error);
+    const Training *training = &build->training;
+    if (training->recipe->ubm.split != UBMS_BY_TREATMENT)
+        return fit_ubm(build, u, training->frames[u], error);
     FrameSet seen;
-    if (!bands_project(training->plan, u, training->frames, &seen, error))
+    if (!views_project(training->plan, training->frames, (Treatment)u, &seen, error))
         return NULL;
     Ubm *ubm = fit_ubm(build, u, seen, error);
     free(seen.rows);
@@ -125,6 +122,9 @@ static bool train_sections(Build *build, Error *error)
     recipe_write(recipe, &build->sections[SECTION_RECIPE]);
     write_bytes(&build->sections[SECTION_GATE], gate.bytes, gate.size);
     write_u32(&build->sections[SECTION_UBMS], build->ubm_count);
+    for (size_t u = 0; u < build->ubm_count; u++)
+        if (!sample_frames(build, u, error))
+            return false;
     for (size_t u = 0; u < build->ubm_count; u++) {
         if (!(build->ubms[u] = train_ubm(build, u, error)))
             return false;
@@ -164,14 +164,19 @@ bool trainer_run(Training training, const Model *ubm_source, Writer *model, Erro
         return error_wrap(error, "the recipe's front end");
     Build build = {.training = training, .ubm_source = ubm_source};
     build.training.plan = plan;
-    const bool done = split_speakers(&build.training, error) &&
+    Normaliser *normaliser = normaliser_new(plan, training.recipe->supervector.floor_db, error);
+    if (training.recipe->scorer.method == SCORER_SUPERVECTOR)
+        build.training.normaliser = normaliser;
+    const bool done = normaliser && split_speakers(&build.training, error) &&
                       lend_voices(&build.training, error) && train_sections(&build, error) &&
                       calibrate(&build, model, error);
     for (Section s = 0; s < SECTION_COUNT; s++)
         free(build.sections[s].bytes);
-    for (size_t u = 0; u < UBMS_MAX; u++)
+    for (size_t u = 0; u < UBMS_MAX; u++) {
         ubm_free(build.ubms[u]);
-    free(build.training.frames.rows);
+        free(build.training.frames[u].rows);
+    }
+    free(normaliser);
     free(build.training.speakers.numbers);
     front_end_plan_free(plan);
     return done;

@@ -3,6 +3,7 @@
 
 #include "models/features/plan.h"
 #include "models/speaker/recipe.h"
+#include "models/speaker/supervector/normaliser.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/line/noise.h"
 #include "models/train/ubm/frame_set.h"
@@ -20,7 +21,8 @@ typedef struct {
     const Recipe *recipe;
     const FrontEndPlan *plan;
     NoiseBank *noise;
-    FrameSet frames; /* the sample behind the latest UBM */
+    const Normaliser *normaliser; /* NULL unless the scorer is the supervector */
+    FrameSet frames[UBMS_MAX];    /* the sample behind each UBM */
     uint64_t seed;
     size_t threads;
 } Training;
@@ -34,6 +36,7 @@ typedef enum {
     DRAW_SCORER,
     DRAW_CALIBRATION,
     DRAW_DIRECTIONS,
+    DRAW_COHORT,
 } Draw;
 
 static inline Rng training_rng(const Training *training, Draw draw, size_t item)

@@ -42,8 +42,7 @@ bool directions_fit_nuisance(const Training *training, Supervectors *supervector
         subspace_find(&supervectors->residuals, count, rng, training->threads, &subspace, error);
     const float last = found ? MAX(subspace.energies[count - 1], 0) : 0;
     for (size_t k = 0; found && k < count && subspace.energies[k] > last; k++) {
-        byte_matrix_set(embedder->kernels, &embedder->nuisance, k,
-                        subspace.directions + k * subspace.width);
+        nibble_matrix_set(&embedder->nuisance, k, subspace.directions + k * subspace.width);
         embedder->nuisance.scales[k] *= sqrtf(1 - last / subspace.energies[k]);
     }
     free(subspace.directions);
@@ -86,8 +85,7 @@ bool directions_fit_voice(const Training *training, const Supervectors *supervec
                              VOICE_EMPHASIS, count, weights, error) &&
         subspace_mix(&subspace, weights, count, error);
     for (size_t k = 0; done && k < count; k++)
-        byte_matrix_set(embedder->kernels, &embedder->voice, k,
-                        subspace.directions + k * subspace.width);
+        nibble_matrix_set(&embedder->voice, k, subspace.directions + k * subspace.width);
     embedder->sketch_share =
         (float)(training->recipe->supervector.sketch_share * (double)count / (double)wanted);
     free(weights);

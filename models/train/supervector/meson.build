@@ -1,5 +1,5 @@
 # Part of the training library, whose types and helpers these share.
 supervector_training_sources = files(
-  'bands.c', 'directions.c', 'eigen.c', 'pieces.c', 'projections.c', 'scatter.c', 'subspace.c',
-  'trainer.c',
+  'cutting.c', 'directions.c', 'eigen.c', 'members.c', 'pieces.c', 'projections.c', 'scatter.c',
+  'subspace.c', 'trainer.c', 'views.c',
 )

@@ -1,23 +1,19 @@
 #include "models/train/supervector/pieces.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "models/base/memory.h"
 #include "models/base/parallel.h"
 #include "models/console/progress.h"
-#include "models/features/front_end.h"
-#include "models/train/line/line.h"
 #include "models/train/model/speaker_audio.h"
+#include "models/train/supervector/cutting.h"
 
 enum {
-    SHORTEST_SAMPLES = 5 * AUDIO_RATE_HZ,
-    LONGEST_SAMPLES = 12 * AUDIO_RATE_HZ,
     SAMPLES_PER_ROUND = 24 * AUDIO_RATE_HZ, /* each this much audio gives `copies` pieces */
     FIRST_SAMPLES = 40 * AUDIO_RATE_HZ,
-    PIECES_PER_UNTOUCHED = 5, /* one in this many goes through no line */
     MOST_SESSION_GROUPS = 8
 };
+static const size_t WHOLE = SIZE_MAX; /* in place of a piece's number */
 static const double LEAST_SPEECH_SECONDS = 1;
 
 typedef struct {
@@ -37,55 +33,43 @@ typedef struct {
     size_t count;
 } Cutter;
 
-static bool keep_offsets(Cutter *cutter, const float *rows, size_t frames, Error *error)
+typedef struct {
+    int8_t *offsets;
+    size_t stride;
+} Keeper;
+
+static void keep_offset(void *context, size_t gaussian, float count, const float *offset)
+{
+    (void)count;
+    const Keeper *keeper = context;
+    for (size_t d = 0; d < keeper->stride; d++)
+        keeper->offsets[gaussian * keeper->stride + d] =
+            (int8_t)lrintf(MIN(MAX(offset[d], -INT8_MAX), INT8_MAX));
+}
+
+static bool keep_offsets(Cutter *cutter, const Gathering *gathering, Error *error)
 {
     const Embedder *embedder = cutter->job->embedder;
-    Gathering gathering;
-    int8_t *offsets = NULL;
-    if (gathering_init(&gathering, cutter->job->background, error) &&
-        (offsets = memory_new(embedder->gaussians, embedder->stride, error))) {
-        cutter->slots[cutter->count++] = offsets;
-        gathering_add(&gathering, rows, frames);
-    }
-    for (size_t g = 0; offsets && g < embedder->gaussians; g++) {
-        float offset[FEATURES_MAX];
-        embedder_offset(embedder, &gathering, g, offset);
-        for (size_t d = 0; d < embedder->stride; d++)
-            offsets[g * embedder->stride + d] =
-                (int8_t)lrintf(MIN(MAX(offset[d], -INT8_MAX), INT8_MAX));
-    }
-    gathering_destroy(&gathering);
-    return offsets != NULL;
-}
-
-static bool add_piece(Cutter *cutter, const int16_t *samples, size_t count, Error *error)
-{
-    const FrontEndPlan *plan = cutter->job->training->plan;
-    float *rows = NULL;
-    size_t frames = 0;
-    const bool done = front_end_run(plan, samples, count, &rows, &frames, error) &&
-                      (front_end_seconds(plan, frames) < LEAST_SPEECH_SECONDS ||
-                       keep_offsets(cutter, rows, frames, error));
-    free(rows);
-    return done;
-}
-
-/* A short piece is never all of its recording, so that two of them differ in their words as well.
- */
-static bool cut_piece(Cutter *cutter, Audio audio, bool simulated, Error *error)
-{
-    Rng *rng = &cutter->rng;
-    const double wanted = rng_uniform(rng, SHORTEST_SAMPLES, LONGEST_SAMPLES);
-    const size_t count = (size_t)fmin(wanted, (double)audio.count * rng_uniform(rng, 0.55, 0.9));
-    int16_t *samples = memory_new(count, sizeof *samples, error);
-    if (!samples)
+    int8_t *offsets = memory_new(embedder->gaussians, embedder->stride, error);
+    if (!offsets)
         return false;
-    memcpy(samples, audio.samples + rng_below(rng, audio.count - count + 1),
-           count * sizeof *samples);
+    cutter->slots[cutter->count++] = offsets;
+    embedder_visit(embedder, gathering, keep_offset, &(Keeper){offsets, embedder->stride});
+    return true;
+}
+
+static bool add_piece(Cutter *cutter, Audio audio, size_t number, Error *error)
+{
+    const Training *training = cutter->job->training;
+    Gathering *gathering = gathering_new(cutter->job->background, error);
+    double seconds = 0;
     const bool done =
-        (!simulated || line_simulate(cutter->job->training->noise, rng, samples, count, error)) &&
-        add_piece(cutter, samples, count, error);
-    free(samples);
+        gathering &&
+        (number == WHOLE ? cutting_gather_whole(training, audio, gathering, &seconds, error)
+                         : cutting_gather_piece(training, audio, number, &cutter->rng, gathering,
+                                                &seconds, error)) &&
+        (seconds < LEAST_SPEECH_SECONDS || keep_offsets(cutter, gathering, error));
+    gathering_free(gathering);
     return done;
 }
 
@@ -107,10 +91,11 @@ static bool cut_speaker(void *context, size_t place, size_t worker, Error *error
         Audio audio;
         done = speaker_audio(corpus, speaker, (Sessions){groups, group}, &audio, error);
         if (done && group == 0)
-            done = add_piece(&cutter, audio.samples, MIN(audio.count, FIRST_SAMPLES), error);
+            done = add_piece(&cutter, (Audio){audio.samples, MIN(audio.count, FIRST_SAMPLES)},
+                             WHOLE, error);
         const size_t wanted = copies * howmany(audio.count, SAMPLES_PER_ROUND);
         for (size_t i = 0; done && i < MIN(wanted, short_quota / groups); i++)
-            done = cut_piece(&cutter, audio, i % PIECES_PER_UNTOUCHED != 1, error);
+            done = add_piece(&cutter, audio, i, error);
         free(audio.samples);
     }
     progress_advance(&job->progress, 1);

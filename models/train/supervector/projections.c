@@ -5,7 +5,7 @@
 #include "models/base/memory.h"
 #include "models/base/parallel.h"
 
-static const double EMPHASIS = 0.7;
+static const double EMPHASIS = 0.35;
 static const float RIDGE = 0.02F;
 static const float LEAST_LEVEL = 0.1F; /* the variance of rounding to bytes */
 

@@ -1,59 +1,48 @@
 #include "models/train/supervector/trainer.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "models/base/memory.h"
 #include "models/base/parallel.h"
 #include "models/console/progress.h"
-#include "models/train/supervector/bands.h"
 #include "models/train/supervector/directions.h"
+#include "models/train/supervector/members.h"
 #include "models/train/supervector/projections.h"
+#include "models/train/supervector/views.h"
 
 static const double LEAST_DEVIATION = 0.01;
 
 typedef struct {
     const Training *training;
+    Background background;
     Embedder embedder;
     Pieces pieces;
     Supervectors supervectors;
-    ByteMatrix cohort;
+    EmbeddedCohort cohort;
 } Job;
 
-static void fit_gains(FrameSet frames, Embedder *embedder)
+static void fit_gains(FrameSet frames, float *gains)
 {
-    double means[FEATURES_MAX] = {0};
-    double squares[FEATURES_MAX] = {0};
-    for (size_t f = 0; f < frames.count; f++) {
-        for (size_t d = 0; d < frames.stride; d++) {
-            const double value = frames.rows[f * frames.stride + d];
-            means[d] += value / (double)frames.count;
-            squares[d] += value * value / (double)frames.count;
-        }
-    }
-    for (size_t d = 0; d < frames.stride; d++) {
-        const double deviation = sqrt(MAX(squares[d] - means[d] * means[d], 0));
-        embedder->feature_gains[d] = (float)(PIECE_STEPS / MAX(deviation, LEAST_DEVIATION));
-    }
+    double deviations[FEATURES_MAX];
+    views_deviations(frames, deviations);
+    for (size_t d = 0; d < frames.stride; d++)
+        gains[d] = (float)(PIECE_STEPS / MAX(deviations[d], LEAST_DEVIATION));
 }
 
-static bool fit_centres(FrameSet frames, Background background, Embedder *embedder, Error *error)
+static void fit_centres(FrameSet frames, const Background *background, size_t ubm,
+                        Embedder *embedder)
 {
-    Gathering gathering;
-    const bool ready = gathering_init(&gathering, background, error);
-    if (ready)
-        gathering_add(&gathering, frames.rows, frames.count);
-    for (size_t g = 0; ready && g < embedder->gaussians; g++) {
-        float count = 0;
-        const float *sums = gathering_sums(&gathering, g, &count);
-        for (size_t d = 0; d < embedder->stride; d++)
-            embedder->centres[g * embedder->stride + d] = sums[d] / (count + 1e-3F);
-    }
-    gathering_destroy(&gathering);
-    return ready;
+    Totals totals = {0};
+    background_add(background, ubm, frames.rows, frames.count, &totals);
+    const size_t values = embedder->ubm_gaussians * embedder->stride;
+    for (size_t i = 0; i < values; i++)
+        embedder->centres[ubm * values + i] =
+            totals.sums[i] / (totals.counts[i / embedder->stride] + 1e-3F);
 }
 
 static void project_piece(const Embedder *embedder, const int8_t *offsets, float *supervector)
 {
+    memset(supervector, 0, embedder->length * sizeof *supervector);
     for (size_t g = 0; g < embedder->gaussians; g++, offsets += embedder->stride) {
         float offset[FEATURES_MAX];
         for (size_t d = 0; d < embedder->stride; d++)
@@ -103,26 +92,10 @@ static bool make_supervectors(Job *job, Error *error)
            parallel_for(job->training->threads, speakers.count, project_speaker, job, error);
 }
 
-static bool embed_member(void *context, size_t member, size_t worker, Error *error)
-{
-    (void)worker;
-    Job *job = context;
-    float *vector = memory_new(job->cohort.width, sizeof *vector, error);
-    if (!vector)
-        return false;
-    byte_matrix_add(job->embedder.kernels, &job->supervectors.means, member, 1, vector);
-    embedder_finish(&job->embedder, vector);
-    byte_matrix_set(job->embedder.kernels, &job->cohort, member, vector);
-    free(vector);
-    return true;
-}
-
-/* Speakers are in random order, so the first are a fair sample. */
 static bool make_cohort(Job *job, Error *error)
 {
-    const size_t members = MIN(job->training->recipe->scorer.cohort, job->pieces.speakers.count);
-    return byte_matrix_init(&job->cohort, members, embedding_length(&job->embedder), error) &&
-           parallel_for(job->training->threads, members, embed_member, job, error);
+    return members_embed(job->training, job->background, &job->embedder, &job->supervectors.means,
+                         &job->cohort, error);
 }
 
 static bool fit_projections(Job *job, Error *error)
@@ -165,13 +138,19 @@ static bool collect_pieces(Job *job, Ubm *const *ubms, size_t ubm_count, Error *
      * a wider one. Learnt exhaustively, it serves any width. */
     SearchSettings search = recipe_search(training->recipe);
     search.width = SIZE_MAX;
-    const Background background = {training->plan, ubms, ubm_count,
-                                   ubm_count > 1 ? embedder->views : NULL, search};
-    for (size_t u = 0; background.views && u < ubm_count; u++)
-        bands_view(training->plan, u, &embedder->views[u]);
-    fit_gains(training->frames, embedder);
-    return fit_centres(training->frames, background, embedder, error) &&
-           pieces_collect(training, background, embedder, &job->pieces, error);
+    job->background = (Background){training->plan,
+                                   training->normaliser,
+                                   ubms,
+                                   ubm_count,
+                                   ubm_count > 1 ? embedder->views : NULL,
+                                   search};
+    for (size_t u = 0; u < ubm_count; u++) {
+        if (job->background.views)
+            views_fit(training->plan, training->frames, (Treatment)u, &embedder->views[u]);
+        fit_gains(training->frames[u], embedder->feature_gains[u]);
+        fit_centres(training->frames[u], &job->background, u, embedder);
+    }
+    return pieces_collect(training, job->background, embedder, &job->pieces, error);
 }
 
 bool supervector_train(const Training *training, Ubm *const *ubms, size_t ubm_count,
@@ -183,10 +162,10 @@ bool supervector_train(const Training *training, Ubm *const *ubms, size_t ubm_co
                       learn_from_pieces(&job, error);
     if (done) {
         embedder_write(&job.embedder, training->plan, section);
-        write_u32(section, job.cohort.rows);
-        byte_matrix_write(&job.cohort, section);
+        write_u32(section, job.cohort.sketches.rows);
+        embedded_cohort_write(&job.cohort, section);
     }
-    byte_matrix_destroy(&job.cohort);
+    embedded_cohort_destroy(&job.cohort);
     byte_matrix_destroy(&job.supervectors.means);
     byte_matrix_destroy(&job.supervectors.residuals);
     pieces_destroy(&job.pieces);

@@ -13,7 +13,7 @@ enum {
     LEAST_ONE_VOICE_SCORES = 20
 };
 static const double TWO_VOICES_REFUSAL_RATE =
-    0.002; /* speech in real calls varies more than in lists */
+    0.005; /* speech in real calls varies more than in lists */
 
 typedef struct {
     double gradient[LLR_TERMS];

@@ -4,6 +4,7 @@
 
 #include "models/base/bytes.h"
 #include "models/speaker/call.h"
+#include "models/speaker/familiarity.h"
 #include "models/train/corpus/corpus.h"
 
 /* What all offline scoring shares. */
@@ -17,7 +18,7 @@ typedef struct {
 
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
-    Span profile;           /* the voiceprint's */
+    Profile profile;        /* the voiceprint's */
     bool refused;           /* the daemon would refuse the audio, for its length or quality */
     Verdict refusal;
     double one_voice_score; /* infinite where no recording is long enough */

@@ -16,18 +16,20 @@ static bool observe(Evidence *evidence, Observation observation, Error *error)
     return true;
 }
 
-static bool keep_profile(Evidence *evidence, size_t condition, Span profile, Error *error)
+static bool keep_profile(Evidence *evidence, size_t condition, Profile profile, Error *error)
 {
     SeenProfile *grown = memory_grow(evidence->profiles, &evidence->profile_capacity,
                                      evidence->profile_count + 1, sizeof *grown, error);
     if (!grown)
         return false;
     evidence->profiles = grown;
-    evidence->profile_length = profile.size;
+    evidence->profile_length = profile.shares.size;
     SeenProfile *seen = &grown[evidence->profile_count++];
-    *seen =
-        (SeenProfile){.condition = condition, .place = evidence->condition_profiles[condition]++};
-    memcpy(seen->bytes, profile.bytes, profile.size);
+    *seen = (SeenProfile){.condition = condition,
+                          .place = evidence->condition_profiles[condition]++,
+                          .noise = profile.noise,
+                          .steadiness = profile.steadiness};
+    memcpy(seen->bytes, profile.shares.bytes, profile.shares.size);
     return true;
 }
 
@@ -41,7 +43,7 @@ bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
                              const Enrollment *enrollment, Error *error)
 {
     evidence->voiceprints[condition][sex] += enrollment->voiceprint != NULL;
-    if (enrollment->profile.size > 0 &&
+    if (enrollment->profile.shares.size > 0 &&
         !keep_profile(evidence, condition, enrollment->profile, error))
         return false;
     const Observation observation = {(float)enrollment->one_voice_score,

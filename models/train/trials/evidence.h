@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
     size_t condition;
     size_t place; /* among the condition's */
+    float noise;
+    float steadiness;
     uint8_t bytes[PROFILE_MAX_BYTES];
 } SeenProfile;
 

@@ -60,25 +60,44 @@ static bool fit_directions(const Evidence *evidence, size_t left_out, float *row
     return true;
 }
 
+typedef struct {
+    double sum, squares;
+} Spread;
+
+static void spread_add(Spread *spread, double value)
+{
+    spread->sum += value;
+    spread->squares += value * value;
+}
+
+static Usual usual_of(Spread spread, size_t count)
+{
+    const double mean = spread.sum / (double)count;
+    const double variance = spread.squares / (double)count - mean * mean;
+    return (Usual){(float)mean, (float)fmax(sqrt(fmax(variance, 0)), LEAST_DEVIATION)};
+}
+
 /* The usual distance is that of each fold from a fit that left it out. */
 static bool fit_by_folds(const Evidence *evidence, float *rows, Familiarity *familiarity,
                          Error *error)
 {
-    double mean = 0;
-    double square = 0;
+    Spread distances = {0};
+    Spread steadiness = {0};
     for (size_t fold = 0; fold < FOLDS; fold++) {
         if (!fit_directions(evidence, fold, rows, familiarity, error))
             return false;
         for (size_t p = 0; p < evidence->profile_count; p++) {
-            if (fold_of(evidence, &evidence->profiles[p]) != fold)
+            const SeenProfile *seen = &evidence->profiles[p];
+            if (fold_of(evidence, seen) != fold)
                 continue;
-            const double distance = familiarity_distance(familiarity, evidence->profiles[p].bytes);
-            mean += distance / (double)evidence->profile_count;
-            square += distance * distance / (double)evidence->profile_count;
+            const Profile profile = {
+                {seen->bytes, evidence->profile_length}, seen->noise, seen->steadiness};
+            spread_add(&distances, familiarity_distance(familiarity, profile));
+            spread_add(&steadiness, seen->steadiness);
         }
     }
-    familiarity->usual_distance = (float)mean;
-    familiarity->deviation = (float)MAX(sqrt(MAX(square - mean * mean, 0)), LEAST_DEVIATION);
+    familiarity->distance = usual_of(distances, evidence->profile_count);
+    familiarity->steadiness = usual_of(steadiness, evidence->profile_count);
     return fit_directions(evidence, FOLDS, rows, familiarity, error);
 }
 

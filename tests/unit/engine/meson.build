@@ -1,7 +1,10 @@
 engine_test_deps = [audio_dep, cmocka_dep, training_dep]
 engine_test_support = static_library('support', 'mixture.c', 'speech.c', dependencies: engine_test_deps)
 
-foreach name : ['spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'supervector', 'policy', 'call']
+foreach name : [
+  'spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'gathering',
+  'supervector', 'policy', 'call',
+]
   test(
     name,
     executable(

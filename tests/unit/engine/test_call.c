@@ -6,17 +6,18 @@
 #include "models/base/memory.h"
 #include "models/base/rng.h"
 #include "models/speaker/call.h"
+#include "models/train/line/line.h"
 #include "tests/unit/engine/speech.h"
 
 typedef struct {
     Model *model;
-    Voiceprint *english;
+    Voiceprint *claim;
 } Fixture;
 
 static Call *call_of(const Fixture *fixture, CallOptions options)
 {
     Error error;
-    const Voiceprint *claim = fixture->english;
+    const Voiceprint *claim = fixture->claim;
     options.claims = &claim;
     options.claim_count = claim != NULL;
     Call *call = call_new(fixture->model, &options, &error);
@@ -71,9 +72,8 @@ static int set_up(void **state)
     static Fixture fixture;
     Error error;
     require((fixture.model = model_load(SHIPPED_MODEL, &error)));
-    assert_int_equal(
-        enroll_audio(&fixture, speech_of(ENGLISH, 0, 35), NULL, &fixture.english).reason,
-        REASON_MATCH);
+    assert_int_equal(enroll_audio(&fixture, speech_of(ENGLISH, 0, 35), NULL, &fixture.claim).reason,
+                     REASON_MATCH);
     *state = &fixture;
     return 0;
 }
@@ -81,17 +81,54 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     Fixture *fixture = *state;
-    voiceprint_free(fixture->english);
+    voiceprint_free(fixture->claim);
     model_free(fixture->model);
     return 0;
 }
 
-static void the_speaker_is_accepted_and_others_are_not(void **state)
+/* All four read like prompts in like studios, so they score far higher than strangers usually do.
+ */
+static void no_voice_passes_for_another(void **state)
 {
-    assert_int_equal(verify(*state, speech_of(ENGLISH, 60, 12)).decision, DECISION_ACCEPT);
-    assert_int_not_equal(verify(*state, speech_of(FRENCH, 60, 12)).decision, DECISION_ACCEPT);
-    assert_int_not_equal(verify(*state, speech_of(RUSSIAN, 60, 12)).decision, DECISION_ACCEPT);
-    assert_int_not_equal(verify(*state, speech_of(ITALIAN, 60, 12)).decision, DECISION_ACCEPT);
+    static const char *const VOICES[] = {ENGLISH, FRENCH, ITALIAN, RUSSIAN};
+    for (size_t claimed = 0; claimed < COUNT_OF(VOICES); claimed++) {
+        Fixture fixture = {.model = ((Fixture *)*state)->model};
+        enroll_audio(&fixture, speech_of(VOICES[claimed], 0, 45), NULL, &fixture.claim);
+        require(fixture.claim);
+        for (size_t call = 0; call < 4 * COUNT_OF(VOICES); call++) {
+            const size_t caller = call % COUNT_OF(VOICES);
+            const Audio audio = speech_of(VOICES[caller], 60 + 4 * (double)call, 12);
+            assert_int_equal(verify(&fixture, audio).decision == DECISION_ACCEPT,
+                             caller == claimed);
+        }
+        voiceprint_free(fixture.claim);
+    }
+}
+
+static Audio speech_at_speed(const char *voice, double start_seconds, double seconds, double speed)
+{
+    Error error;
+    Audio changed;
+    Audio audio = speech_of(voice, start_seconds, seconds * speed);
+    require(line_change_speed(audio, speed, &changed, &error));
+    free(audio.samples);
+    return changed;
+}
+
+/* As with very deep or high voices, or a backend that gives every call the wrong sample rate. */
+static void voices_that_are_strange_alike_are_not_confused(void **state)
+{
+    static const double SPEEDS[] = {0.6, 0.73, 1.38};
+    for (size_t s = 0; s < COUNT_OF(SPEEDS); s++) {
+        Fixture strange = {.model = ((Fixture *)*state)->model};
+        enroll_audio(&strange, speech_at_speed(ENGLISH, 0, 40, SPEEDS[s]), NULL, &strange.claim);
+        require(strange.claim);
+        assert_int_not_equal(verify(&strange, speech_at_speed(FRENCH, 60, 12, SPEEDS[s])).decision,
+                             DECISION_ACCEPT);
+        assert_int_not_equal(verify(&strange, speech_at_speed(RUSSIAN, 60, 12, SPEEDS[s])).decision,
+                             DECISION_ACCEPT);
+        voiceprint_free(strange.claim);
+    }
 }
 
 static size_t play_live(const Fixture *fixture, Audio audio, size_t chunk, Verdict verdicts[5])
@@ -108,7 +145,7 @@ static size_t play_live(const Fixture *fixture, Audio audio, size_t chunk, Verdi
     }
     call_finish(call);
     verdicts[looks] = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
-    assert_near(call_match(call, fixture->english), verdicts[looks].score,
+    assert_near(call_match(call, fixture->claim), verdicts[looks].score,
                 0.25 * verdicts[looks].score);
     call_free(call);
     return looks;
@@ -232,17 +269,16 @@ static void added_audio_must_be_the_speakers(void **state)
 {
     const Fixture *fixture = *state;
     Fixture grown = {.model = fixture->model};
+    assert_int_equal(enroll_audio(fixture, speech_of(ITALIAN, 0, 30), fixture->claim, NULL).reason,
+                     REASON_DIFFERENT_VOICE);
     assert_int_equal(
-        enroll_audio(fixture, speech_of(ITALIAN, 0, 30), fixture->english, NULL).reason,
-        REASON_DIFFERENT_VOICE);
-    assert_int_equal(
-        enroll_audio(fixture, speech_of(ENGLISH, 200, 30), fixture->english, &grown.english).reason,
+        enroll_audio(fixture, speech_of(ENGLISH, 200, 30), fixture->claim, &grown.claim).reason,
         REASON_MATCH);
-    assert_true(voiceprint_speech_seconds(grown.english) >
-                voiceprint_speech_seconds(fixture->english) + 15);
+    assert_true(voiceprint_speech_seconds(grown.claim) >
+                voiceprint_speech_seconds(fixture->claim) + 15);
     assert_true(verify(&grown, speech_of(ENGLISH, 240, 12)).score >
                 verify(fixture, speech_of(ENGLISH, 240, 12)).score);
-    voiceprint_free(grown.english);
+    voiceprint_free(grown.claim);
 }
 
 static void voiceprints_are_small_and_checked(void **state)
@@ -250,13 +286,13 @@ static void voiceprints_are_small_and_checked(void **state)
     const Fixture *fixture = *state;
     Error error;
     size_t size = 0;
-    const uint8_t *stored = voiceprint_bytes(fixture->english, &size);
+    const uint8_t *stored = voiceprint_bytes(fixture->claim, &size);
     assert_in_range(size, 1, 64 << 10);
     Fixture again = {fixture->model, voiceprint_parse(fixture->model, stored, size, &error)};
-    require(again.english);
+    require(again.claim);
     assert_near(verify(&again, speech_of(ENGLISH, 60, 6)).score,
                 verify(fixture, speech_of(ENGLISH, 60, 6)).score, 0);
-    voiceprint_free(again.english);
+    voiceprint_free(again.claim);
 
     for (size_t cut = 0; cut < size; cut += 1 + cut / 2)
         assert_null(voiceprint_parse(fixture->model, stored, cut, &error));
@@ -270,7 +306,8 @@ static void voiceprints_are_small_and_checked(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_speaker_is_accepted_and_others_are_not),
+        cmocka_unit_test(no_voice_passes_for_another),
+        cmocka_unit_test(voices_that_are_strange_alike_are_not_confused),
         cmocka_unit_test(looks_do_not_depend_on_chunks_or_change_the_score),
         cmocka_unit_test(level_and_offset_barely_move_the_score),
         cmocka_unit_test(short_audio_says_how_much_is_missing),

@@ -114,13 +114,13 @@ static void nothing_is_decided_without_a_calibration_or_on_nan(void **state)
 }
 
 /* Familiar profiles vary along one pattern, and foreign ones along another too. */
-static Span simulate_profile(Rng *rng, double foreign, uint8_t bytes[200])
+static Profile simulate_profile(Rng *rng, double foreign, uint8_t bytes[200])
 {
     const double voice = 10 * rng_normal(rng);
     for (size_t i = 0; i < 200; i++)
         bytes[i] = (uint8_t)(100 + voice * sin((double)i) + foreign * cos(0.1 * (double)i) +
                              2 * rng_normal(rng));
-    return (Span){bytes, 200};
+    return (Profile){{bytes, 200}, 400, (float)(0.05 * rng_normal(rng))};
 }
 
 static void a_foreign_enrollment_needs_a_higher_score(void **state)
@@ -142,9 +142,18 @@ static void a_foreign_enrollment_needs_a_higher_score(void **state)
     for (int i = 0; i < 20; i++)
         assert_near(familiarity_margin(&calibration.familiarity, simulate_profile(&rng, 0, bytes)),
                     0, 0.2);
+    Profile steady = simulate_profile(&rng, 0, bytes);
+    steady.steadiness = 1.5F;
+    assert_true(familiarity_margin(&calibration.familiarity, steady) > 3);
+    Profile brief = simulate_profile(&rng, 0, bytes);
+    for (size_t i = 0; i < 200; i++)
+        bytes[i] += i % 2 ? 3 : -3;
+    assert_true(familiarity_margin(&calibration.familiarity, brief) > 3);
+    brief.noise += 200 * 3 * 3;
+    assert_near(familiarity_margin(&calibration.familiarity, brief), 0, 0.2);
     const double margin =
         familiarity_margin(&calibration.familiarity, simulate_profile(&rng, 8, bytes));
-    assert_near(margin, 3, 0);
+    assert_true(margin > 3);
     const double usual = policy_accept_score(&calibration, (Stage){10, 2, true, 0}, 0.005);
     assert_int_equal(
         policy_judge(&calibration, (Stage){10, 2, true, margin}, usual + 2, 0.005).decision,

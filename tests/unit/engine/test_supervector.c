@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "models/speaker/supervector/neighbours.h"
-#include "models/train/supervector/bands.h"
+#include "models/speaker/supervector/cohort.h"
 #include "models/train/supervector/scatter.h"
 #include "models/train/supervector/subspace.h"
+#include "models/train/supervector/views.h"
 
 enum {
     WIDTH = 608
@@ -100,43 +100,54 @@ static void discriminants_cancel_what_varies_within_a_speaker(void **state)
     scatter_destroy(&scatter);
 }
 
-/* Member m scores m / 100 in its first value, and its sketch is the more alike the nearer m is
+/* Member m scores m / 100 in its supervector, and its sketch is the more alike the nearer m is
  * to 7. */
 static void neighbours_are_picked_by_sketch_and_scored_whole(void **state)
 {
     (void)state;
     const ProductKernels *kernels = product_kernels(isa_best());
-    ByteMatrix cohort;
+    EmbeddedCohort cohort;
     Error error;
-    int16_t storage[64];
-    require(byte_matrix_init(&cohort, 20, 64, &error));
-    const Probe probe = probe_of(kernels, (const float[64]){1, [40] = 0.001F}, 64, storage);
-    const Neighbourhood flat = neighbours_measure(kernels, &cohort, 32, 100, probe);
+    int16_t storage[160];
+    float embedding[160] = {[130] = 0.001F};
+    for (size_t i = 0; i < 128; i++)
+        embedding[i] = 1.0F / 128;
+    const Probe probe = probe_of(kernels, embedding, 160, storage);
+    require(embedded_cohort_init(&cohort, 20, 128, 32, &error));
+    const Neighbourhood flat = embedded_cohort_measure(kernels, &cohort, 100, probe);
     assert_near(flat.deviation, NEIGHBOURS_LEAST_DEVIATION, 0);
-    for (int m = 0; m < 20; m++)
-        byte_matrix_set(kernels, &cohort, m,
-                        (const float[64]){(float)m / 100, [40] = (float)abs(m - 7) / -100});
-    const Neighbourhood near = neighbours_measure(kernels, &cohort, 32, 3, probe);
-    assert_near(near.mean, 0.07, 2e-4);
+    for (int m = 0; m < 20; m++) {
+        for (size_t i = 0; i < 128; i++)
+            embedding[i] = (float)m / 100;
+        embedding[130] = (float)abs(m - 7) / -100;
+        embedded_cohort_set(kernels, &cohort, m, embedding);
+    }
+    const Neighbourhood near = embedded_cohort_measure(kernels, &cohort, 3, probe);
+    assert_near(near.mean, 0.07, 1.5e-3);
     assert_near(near.deviation, 0.01 * sqrt(2.0 / 3), 2e-4);
-    byte_matrix_destroy(&cohort);
+
+    cohort.natural = 14; /* the rest score 0.165, which is 0.079 above what is usual */
+    const Neighbourhood raised = embedded_cohort_measure(kernels, &cohort, 3, probe);
+    assert_near(raised.mean, 0.165 - 2 * near.deviation, 1.5e-3);
+    assert_true(raised.deviation > 3 * near.deviation);
+    embedded_cohort_destroy(&cohort);
 }
 
 /* The length of what a view makes of a bump in the log spectrum at one of 48 filters. */
-static double response(const FrontEndPlan *plan, size_t band, double filter)
+static double response(const FrontEndPlan *plan, double filter)
 {
-    float cepstra[FEATURES_MAX] = {0};
+    float cepstra[LANES * FEATURES_MAX] = {0};
     for (int c = 0; c < 28; c++)
         for (int b = 0; b < 48; b++)
             cepstra[c] += (float)(plan->cosine_weights[c][b] * exp(-pow(b - filter, 2) / 8));
     View view;
     float seen[LANES * VIEW_STRIDE];
-    bands_view(plan, band, &view);
-    view_project(&view, plan, cepstra, 1, seen);
+    views_fit(plan, (FrameSet[TREATMENTS]){0}, TREATMENT_FLOORED, &view);
+    view_project(&view, plan, cepstra, seen);
     return sqrtf(product_kernels(isa_best())->measure(seen, VIEW_STRIDE).squares);
 }
 
-static void a_view_sees_its_own_band_only(void **state)
+static void a_view_sees_the_telephone_band_on_the_mel_scale(void **state)
 {
     (void)state;
     static const char text[] = "[front_end]\nfeatures = cep0-27\nbands = 48\nband_scale = linear\n"
@@ -146,11 +157,10 @@ static void a_view_sees_its_own_band_only(void **state)
     require(recipe_parse(&recipe, (Span){(const uint8_t *)text, strlen(text)}, "text", &error));
     FrontEndPlan *plan = front_end_plan_new(&recipe.front_end, gate_builtin_weights(), &error);
     require(plan);
-    const double low = 3;   /* 370 Hz */
-    const double high = 38; /* 3100 Hz */
-    assert_true(response(plan, 1, low) > 1 && response(plan, 1, high) < 0.05);
-    assert_true(response(plan, 2, high) > 1 && response(plan, 2, low) < 0.05);
-    assert_true(response(plan, 0, low) > response(plan, 0, high));
+    const double at_600_hz = response(plan, 6);
+    const double at_3100_hz = response(plan, 38);
+    const double at_3800_hz = response(plan, 47);
+    assert_true(at_600_hz > 1.3 * at_3100_hz && at_3100_hz > 10 * at_3800_hz);
     front_end_plan_free(plan);
 }
 
@@ -161,7 +171,7 @@ int main(void)
         cmocka_unit_test(directions_past_the_rank_are_zero),
         cmocka_unit_test(discriminants_cancel_what_varies_within_a_speaker),
         cmocka_unit_test(neighbours_are_picked_by_sketch_and_scored_whole),
-        cmocka_unit_test(a_view_sees_its_own_band_only),
+        cmocka_unit_test(a_view_sees_the_telephone_band_on_the_mel_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
