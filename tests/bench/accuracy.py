@@ -1,64 +1,56 @@
 #!/usr/bin/python3
 """Prints the tables of docs/accuracy.md, and draws its DET plot as WORK/det.svg.
 
-    tests/bench/accuracy.py BUILD CORPUS WORK [rates|policy]...
+    tests/bench/accuracy.py BUILD CORPUS WORK
 
 WORK keeps the paper model between runs; it is trained if it is missing.
 """
 
-import json
 import random
 import subprocess
-import sys
 from collections import Counter
-from pathlib import Path
 
 import numpy
 import soundfile
 
-from dev_set import CONDITIONS, paper_model, read_list, speaker_of, tool_in, write_list
+from dev_set import (CONDITIONS, dev_lists, evaluate, folders_from_arguments, paper_model,
+                     print_table, read_list, score, speaker_of, tool_in, write_list)
 
 SPLITS = 2
 LONG_CALL_SAMPLES = 600 * 8000
 
 
-def score(tool, model, enroll, trials, output, *options):
-    with open(output, "w") as file:
-        subprocess.run([tool, "score", enroll, trials, "--model", model, *options],
-                       check=True, stdout=file)
-    return output
-
-
-def print_rates(name, figures):
-    cells = []
+def rates_row(name, figures):
+    cells = [name]
     for key, scale, digits in [("eer", 100, 1), ("min_dcf", 1, 2), ("true_accepts", 100, 0),
                                ("false_accepts", 100, 2)]:
         value, low, high = (f"{scale * number:.{digits}f}"
                             for number in (figures[key], *figures["intervals"][key]))
         cells.append(f"{value} ({low}–{high})")
-    print(f"| {name} | " + " | ".join(cells) + " |")
+    return cells
 
 
 def rates(build, corpus, work):
-    tool = tool_in(build)
     models = {"default": build / "models/default/timbre.model",
               "paper": paper_model(build, corpus, work, "paper")}
     plotted = []
     for recipe, model in models.items():
-        print(f"\n| `{recipe}` | EER % | minDCF | True accepts % | False accepts % |")
-        print("|---|--:|--:|--:|--:|")
+        rows = []
         for condition in CONDITIONS:
-            lists = [corpus / "dev" / condition / name for name in ("enroll.tsv", "trials.tsv")]
             for seconds in ("", "3", "5", "10"):
-                scores = score(tool, model, *lists, work / f"{recipe}-{condition}{seconds}.tsv",
+                scores = score(build, model, *dev_lists(corpus, condition),
+                               work / f"{recipe}-{condition}{seconds}.tsv",
                                *(["--speech-seconds", seconds] if seconds else []))
-                figures = json.loads(subprocess.check_output([tool, "eval", scores, "--json"]))
-                print_rates(f"{condition}, {seconds} s" if seconds else f"**{condition}**", figures)
-                if not seconds:
-                    print_rates(f"{condition}, women", figures["female"])
-                    print_rates(f"{condition}, men", figures["male"])
-                    plotted += [scores, "--name", f"{recipe}, {condition}"]
-    subprocess.run([tool, "eval", *plotted, "--det", work / "det.svg"],
+                figures = evaluate(build, scores)
+                if seconds:
+                    rows.append(rates_row(f"{condition}, {seconds} s", figures))
+                    continue
+                rows += [rates_row(f"**{condition}**", figures),
+                         rates_row(f"{condition}, women", figures["female"]),
+                         rates_row(f"{condition}, men", figures["male"])]
+                plotted += [scores, "--name", f"{recipe}, {condition}"]
+        print_table([f"`{recipe}`", "EER %", "minDCF", "True accepts %", "False accepts %"], rows)
+    subprocess.run([tool_in(build), "eval", *plotted, "--det", work / "det.svg"],
                    check=True, stdout=subprocess.DEVNULL)
 
 
@@ -104,7 +96,7 @@ def run_fold(build, work, material, fitted, tested, counts):
                    check=True, stdout=subprocess.DEVNULL)
     for condition, (enrollments, calls) in material.items():
         for length, paths in calls.items():
-            scores = score(tool_in(build), work / "fold.model",
+            scores = score(build, work / "fold.model",
                            *lists_for(enrollments, paths, tested, work / "fold"), work / "fold.tsv",
                            *(["--speech-seconds", "3"] if length == "3 s of speech" else []))
             counts.setdefault((condition, length), Counter()).update(
@@ -124,8 +116,7 @@ def policy(build, corpus, work):
         run_fold(build, work, material, first, second, counts)
         run_fold(build, work, material, second, first, counts)
 
-    print("\n| Call | Impostor trials | Accepted % | Rejected % | True callers accepted % |"
-          " Rejected % |\n|---|--:|--:|--:|--:|--:|")
+    rows = []
     for (condition, length), count in counts.items():
         total = {label: sum(number for key, number in count.items() if key[0] == label)
                  for label in ("nontarget", "target")}
@@ -133,17 +124,15 @@ def policy(build, corpus, work):
                   for label, decision, digits in [
                       ("nontarget", "accept", 2), ("nontarget", "reject", 0),
                       ("target", "accept", 0), ("target", "reject", 1)]]
-        print(f"| {condition}, {length} | {total['nontarget']:,} | " + " | ".join(shares) + " |")
+        rows.append([f"{condition}, {length}", f"{total['nontarget']:,}", *shares])
+    print_table(["Call", "Impostor trials", "Accepted %", "Rejected %", "True callers accepted %",
+                 "Rejected %"], rows)
 
 
 def main():
-    parts = {"rates": rates, "policy": policy}
-    if len(sys.argv) < 4 or not set(sys.argv[4:]) <= set(parts):
-        sys.exit(__doc__)
-    build, corpus, work = (Path(argument).resolve() for argument in sys.argv[1:4])
-    work.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[4:] or parts:
-        parts[name](build, corpus, work)
+    folders = folders_from_arguments(__doc__)
+    rates(*folders)
+    policy(*folders)
 
 
 if __name__ == "__main__":

@@ -42,16 +42,27 @@ def paper_model(build, corpus, work, recipe, *options):
     return path
 
 
+def score(build, model, enroll, trials, output, *options):
+    output.write_bytes(subprocess.check_output(
+        [tool_in(build), "score", enroll, trials, "--model", model, *options]))
+    return output
+
+
+def evaluate(build, scores, *options):
+    return json.loads(subprocess.check_output([tool_in(build), "eval", scores, "--json", *options]))
+
+
+def dev_lists(corpus, condition):
+    return [corpus / "dev" / condition / name for name in ("enroll.tsv", "trials.tsv")]
+
+
 def dev_errors(build, corpus, model, condition, *options):
     """The figures of `eval`, with Tnorm and without it. The scores are kept beside the model."""
     scores = model.with_name("-".join([model.stem, condition, *options[1::2]]) + ".tsv")
     if not scores.exists():
-        lists = [corpus / "dev" / condition / name for name in ("enroll.tsv", "trials.tsv")]
-        scores.write_bytes(subprocess.check_output(
-            [tool_in(build), "score", *lists, "--model", model, *options]))
-    return [json.loads(subprocess.check_output(
-        [tool_in(build), "eval", scores, "--column", column, "--resamples", "0", "--json"]))
-        for column in ("score", "raw_score")]
+        score(build, model, *dev_lists(corpus, condition), scores, *options)
+    return [evaluate(build, scores, "--column", column, "--resamples", "0")
+            for column in ("score", "raw_score")]
 
 
 def error_pair(figures):
