@@ -4,7 +4,7 @@
     TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
 
 The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale, watchlist and
-command; the default is all of them. WORK needs 3 GB for scale. TIMBRE_BENCH_CALLS sets the live
+command; the default is all of them. WORK needs 4 GB for scale. TIMBRE_BENCH_CALLS sets the live
 calls (1000), and TIMBRE_BENCH_SECONDS how long each load is held (10).
 """
 
@@ -157,7 +157,7 @@ def scale(work):
             row = [count, f"{start_ms:.0f}", f"{latency['p50']:.1f}", f"{latency['p99']:.1f}",
                    f"{client.ask('status').cache_bytes / MIB:.1f}",
                    f"{daemon.resident_bytes() / MIB:.0f}", f"{from_disk_ms:.0f}"]
-            client = daemon.restart({"store.cache": "2GiB"}).connect(bench=True)
+            client = daemon.restart({"store.cache": "4GiB"}).connect(bench=True)
             client.call("identify", take("en"))
             rows.append([*row, f"{timed_ms(client.call, 'identify', take('en')):.0f}"])
     print_table(["Speakers", "Start, ms", "Median, ms", "99%, ms", "Cache, MiB", "Resident, MiB",
