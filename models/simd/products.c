@@ -4,51 +4,27 @@
 
 enum {
     EXACT_LENGTH = 4096, /* the products that 32-bit lanes can sum */
-    AHEAD_BYTES = 512
+    AHEAD_BYTES = 1536
 };
-
-INLINE void dot_tile(size_t count, const int8_t *const *rows, const int16_t *vector, size_t length,
-                     float *out)
-{
-    Floats totals[DOT_ROWS] = {0};
-    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
-        const size_t end = length - first < EXACT_LENGTH ? length : first + EXACT_LENGTH;
-        Ints sums[DOT_ROWS] = {0};
-        for (size_t unit = first; unit < end; unit += DOT_UNIT) {
-            UNROLL
-            for (size_t r = 0; r < count; r++) {
-                prefetch(rows[r], unit + AHEAD_BYTES);
-                UNROLL
-                for (size_t i = unit; i < unit + DOT_UNIT; i += 2 * WIDTH) {
-                    Shorts values;
-                    memcpy(&values, vector + i, sizeof values);
-                    sums[r] += multiply_pairs(load_bytes(rows[r] + i), values);
-                }
-            }
-        }
-        UNROLL
-        for (size_t r = 0; r < count; r++)
-            totals[r] += __builtin_convertvector(sums[r], Floats);
-    }
-    for (size_t r = 0; r < count; r++)
-        out[r] = lane_sum(totals[r]);
-}
 
 static float dot(const int8_t *row, const int16_t *vector, size_t length)
 {
-    float product;
-    dot_tile(1, &row, vector, length, &product);
-    return product;
-}
-
-static void dots(const int8_t *const *rows, size_t count, const int16_t *vector, size_t length,
-                 float *out)
-{
-    size_t r = 0;
-    for (; r + DOT_ROWS <= count; r += DOT_ROWS)
-        dot_tile(DOT_ROWS, rows + r, vector, length, out + r);
-    for (; r < count; r++)
-        out[r] = dot(rows[r], vector, length);
+    Floats total = {0};
+    for (size_t first = 0; first < length; first += EXACT_LENGTH) {
+        const size_t end = length - first < EXACT_LENGTH ? length : first + EXACT_LENGTH;
+        Ints sums = {0};
+        for (size_t unit = first; unit < end; unit += DOT_UNIT) {
+            prefetch(row, unit + AHEAD_BYTES);
+            UNROLL
+            for (size_t i = 0; i < DOT_UNIT; i += 2 * WIDTH) {
+                Shorts values;
+                memcpy(&values, vector + unit + i, sizeof values);
+                sums += multiply_pairs(load_bytes(row + unit + i), values);
+            }
+        }
+        total += __builtin_convertvector(sums, Floats);
+    }
+    return lane_sum(total);
 }
 
 INLINE Floats load_bytes_as_floats(const int8_t *from)
@@ -63,48 +39,62 @@ INLINE Floats load_bytes_as_floats(const int8_t *from)
     return __builtin_convertvector(wide, Floats);
 }
 
-INLINE void add_some_rows(const int8_t *rows, const float *restrict weights, size_t count,
-                          size_t length, float *restrict sum)
+/* Adds to `vectors` vectors of the sum. */
+INLINE void add_strip(size_t vectors, const int8_t *rows, const float *restrict weights,
+                      size_t count, size_t length, float *restrict sum)
 {
-    for (size_t i = 0; i < length; i += LANES) {
-        Floats sums[VECTORS];
+    Floats sums[2 * VECTORS];
+    UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = load(sum + v * WIDTH);
+    for (size_t r = 0; r < count; r++) {
+        prefetch(rows, r * length + AHEAD_BYTES);
         UNROLL
-        for (size_t v = 0; v < VECTORS; v++)
-            sums[v] = load(sum + i + v * WIDTH);
-        UNROLL
-        for (size_t r = 0; r < count; r++) {
-            if (count == DOT_ROWS) /* the next rows arrive while these are added */
-                prefetch(rows, (count + r) * length + i);
-            UNROLL
-            for (size_t v = 0; v < VECTORS; v++)
-                sums[v] += weights[r] * load_bytes_as_floats(rows + r * length + i + v * WIDTH);
-        }
-        UNROLL
-        for (size_t v = 0; v < VECTORS; v++)
-            store(sum + i + v * WIDTH, sums[v]);
+        for (size_t v = 0; v < vectors; v++)
+            sums[v] += weights[r] * load_bytes_as_floats(rows + r * length + v * WIDTH);
     }
+    UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        store(sum + v * WIDTH, sums[v]);
+}
+
+INLINE void add_some_rows(const int8_t *rows, const float *weights, size_t count, size_t length,
+                          float *sum)
+{
+    size_t i = 0;
+    for (; i + 2 * LANES <= length; i += 2 * LANES)
+        add_strip(2 * VECTORS, rows + i, weights, count, length, sum + i);
+    if (i < length)
+        add_strip(VECTORS, rows + i, weights, count, length, sum + i);
 }
 
 static void add_rows(const int8_t *rows, const float *weights, size_t count, size_t length,
                      float *sum)
 {
-    /* The usual counts of long rows are spelt out, so that the loop over rows goes away. */
+    /* One long row is spelt out, so that its loop over rows goes away. */
     if (count == 1)
         add_some_rows(rows, weights, 1, length, sum);
-    else if (count == DOT_ROWS)
-        add_some_rows(rows, weights, DOT_ROWS, length, sum);
     else
         add_some_rows(rows, weights, count, length, sum);
 }
 
 static Extent measure(const float *values, size_t length)
 {
+    Floats sums[VECTORS] = {0};
+    Floats highs[VECTORS] = {0};
+    for (size_t i = 0; i < length; i += LANES) {
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++) {
+            const Floats x = load(values + i + v * WIDTH);
+            sums[v] += x * x;
+            highs[v] = maximum(highs[v], maximum(x, -x));
+        }
+    }
     Floats squares = {0};
     Floats peaks = {0};
-    for (size_t i = 0; i < length; i += WIDTH) {
-        const Floats x = load(values + i);
-        squares += x * x;
-        peaks = maximum(peaks, maximum(x, -x));
+    for (size_t v = 0; v < VECTORS; v++) {
+        squares += sums[v];
+        peaks = maximum(peaks, highs[v]);
     }
     Extent extent = {lane_sum(squares), 0};
     for (int i = 0; i < WIDTH; i++)
@@ -125,7 +115,6 @@ static void narrow(const float *values, size_t length, float gain, int16_t *out)
 
 const ProductKernels ISA_TABLE(product_kernels) = {
     .dot = dot,
-    .dots = dots,
     .add_rows = add_rows,
     .measure = measure,
     .narrow = narrow,

@@ -8,7 +8,6 @@
 
 enum {
     DOT_UNIT = 2 * LANES, /* a dot product's length is a multiple of this */
-    DOT_ROWS = 4,         /* so many rows at once are the quickest to read from memory */
     DOT_MAX_VALUE = 8191  /* of its 16-bit side, so that no partial sum overflows */
 };
 
@@ -20,10 +19,6 @@ typedef struct {
 /* All other lengths are multiples of LANES. */
 typedef struct {
     float (*dot)(const int8_t *row, const int16_t *vector, size_t length);
-
-    /* out[r] = dot(rows[r], vector, length) */
-    void (*dots)(const int8_t *const *rows, size_t count, const int16_t *vector, size_t length,
-                 float *out);
 
     /* Adds weights[r] times row r to `sum`, for `count` adjacent rows. */
     void (*add_rows)(const int8_t *rows, const float *weights, size_t count, size_t length,

@@ -126,7 +126,12 @@ typedef struct {
 static void project_offset(void *context, size_t gaussian, float count, const float *offset)
 {
     const Projection *projection = context;
-    embedder_project(projection->embedder, gaussian, offset, projection->supervector);
+    const Embedder *embedder = projection->embedder;
+    const size_t at = gaussian * embedder->kept;
+    if (count > 0)
+        embedder_project(embedder, gaussian, offset, projection->supervector);
+    else
+        memcpy(projection->supervector + at, embedder->origin + at, embedder->kept * sizeof(float));
     if (projection->counts)
         projection->counts[gaussian] = count;
 }

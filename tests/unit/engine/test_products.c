@@ -1,7 +1,6 @@
 /* The byte product kernels of every instruction set, against double precision. */
 #include "tests/unit/unit.h"
 
-#include "models/base/memory.h"
 #include "models/base/rng.h"
 #include "models/simd/products.h"
 
@@ -26,29 +25,6 @@ static void dots_match_at_any_length(void **state)
         for (Isa isa = ISA_BASELINE; isa <= isa_best(); isa++)
             assert_near(product_kernels(isa)->dot(row + 1, vector + 1, units * DOT_UNIT), expected,
                         50);
-    }
-}
-
-static void many_rows_give_the_dots_of_each(void **state)
-{
-    (void)state;
-    int8_t bytes[MOST];
-    int16_t vector[MOST];
-    Rng rng = rng_new(3, 0);
-    for (size_t i = 0; i < MOST; i++) {
-        bytes[i] = (int8_t)rng_next(&rng);
-        vector[i] = (int16_t)rng_uniform(&rng, -DOT_MAX_VALUE, DOT_MAX_VALUE);
-    }
-    const int8_t *rows[2 * DOT_ROWS + 3];
-    for (size_t r = 0; r < COUNT_OF(rows); r++)
-        rows[r] = bytes + rng_below(&rng, MOST / 2);
-    for (Isa isa = ISA_BASELINE; isa <= isa_best(); isa++) {
-        for (size_t length = DOT_UNIT; length <= MOST / 2; length *= 7) {
-            float products[COUNT_OF(rows)];
-            product_kernels(isa)->dots(rows, COUNT_OF(rows), vector, length, products);
-            for (size_t r = 0; r < COUNT_OF(rows); r++)
-                assert_near(products[r], product_kernels(isa)->dot(rows[r], vector, length), 0);
-        }
     }
 }
 
@@ -121,7 +97,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dots_match_at_any_length),
-        cmocka_unit_test(many_rows_give_the_dots_of_each),
         cmocka_unit_test(the_largest_dot_does_not_overflow),
         cmocka_unit_test(rows_are_added_with_their_weights),
         cmocka_unit_test(values_are_measured_and_rounded),
