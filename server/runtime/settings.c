@@ -38,7 +38,7 @@ const Setting SETTINGS[] = {
     {SETTING("store.key_file", TEXT, store.key_file), .standard = "",
      .help = "The keys that encrypt voiceprints. If empty, voiceprint.keys in the state "
              "directory."},
-    {SETTING("store.cache", SIZE, store.cache_bytes), RANGE("0", "2GiB", "1024GiB"),
+    {SETTING("store.cache", SIZE, store.cache_bytes), RANGE("0", "4GiB", "1024GiB"),
      .help = "The memory for voiceprints. Those that do not fit are read when claimed."},
     {SETTING("store.timeout", DURATION, store.timeout_ms), RANGE("100ms", "5s", "10m"),
      .help = "How long a request waits for the store before it fails as unavailable."},
