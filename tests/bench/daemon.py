@@ -5,7 +5,8 @@
 
 The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale, watchlist and
 command; the default is all of them. WORK needs 4 GB for scale. TIMBRE_BENCH_CALLS sets the live
-calls (1000), and TIMBRE_BENCH_SECONDS how long each load is held (10).
+calls (1000), and TIMBRE_BENCH_SECONDS how long each load is held (10). TIMBRE_BENCH_VOICES
+is a folder of recordings of 40 s or more, of which 20 take the place of Debian's voice.
 """
 
 import concurrent.futures
@@ -31,6 +32,8 @@ from wire import reason  # noqa: E402
 
 CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", "1000"))
 SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "10")
+VOICES = os.environ.get("TIMBRE_BENCH_VOICES")
+RECORDINGS = sorted(Path(VOICES).iterdir())[::5][:20] if VOICES else []
 DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
 MIB = 2 ** 20
 
@@ -48,13 +51,13 @@ def running(work, settings=()):
 
 def load(daemon, calls, *options, seconds=SECONDS):
     done = daemon.cli("--json", "bench", "--keep", "--calls", str(calls), "--seconds", seconds,
-                      *options, timeout=600)
+                      *options, *RECORDINGS, timeout=600)
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
 
 
 def print_load(name, daemon, calls, *options):
-    load(daemon, 1, "--call-seconds", "1", *options, seconds="1")
+    load(daemon, 1, "--call-seconds", "0.1", *options, seconds="0.1")
     before = daemon.cpu_seconds()
     report = load(daemon, calls, *options)
     cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
