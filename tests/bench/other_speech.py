@@ -9,6 +9,7 @@ WORK keeps a model that is rebuilt without three of the training corpora.
 import subprocess
 from pathlib import Path
 
+import numpy
 import soundfile
 
 from dev_set import (evaluate, folders_from_arguments, print_table, read_list, score, speaker_of,
@@ -17,6 +18,7 @@ from dev_set import (evaluate, folders_from_arguments, print_table, read_list, s
 LEFT_OUT = {"an4": "AN4", "arabic-speech-commands": "Arabic Speech Commands",
             "speechocean762": "speechocean762"}
 SPEEDS = (0.5, 0.73, 0.85, 1.2, 1.38)
+NOISES = ("rain", "boiler", "baby-cry")
 REBUILD = Path(__file__).resolve().parents[2] / "models/default/rebuild.sh"
 RATE = 8000
 
@@ -34,20 +36,43 @@ def model_without(build, corpus, work, rows):
     return model
 
 
-def split_recording(row, folder, speed):
+def at_speed(speed):
+    return lambda samples: numpy.frombuffer(subprocess.check_output(
+        ["sox", "-V1", "-t", "f64", "-r", str(RATE * speed), "-", "-t", "f64", "-r", str(RATE),
+         "-"], input=samples.tobytes()))
+
+
+def with_noise(path, rng):
+    """From a random place in the clip, 12 dB below the speech."""
+    clip = soundfile.read(path)[0]
+
+    def add(samples):
+        noise = numpy.resize(numpy.roll(clip, rng.integers(len(clip))), len(samples))
+        return samples + noise * samples.std() / noise.std() / 4
+    return add
+
+
+def in_room(rng):
+    """The echo is 6 dB below the direct sound, and dies in 0.3 s."""
+    echo = rng.standard_normal(2400) * numpy.logspace(0, -3, 2400)
+    taps = numpy.concatenate([[1], numpy.zeros(30), echo / numpy.linalg.norm(echo) / 2])
+    return lambda samples: numpy.convolve(samples, taps)
+
+
+def split_recording(row, folder, change):
     """Its last third, up to 12 s, calls; the rest enrolls."""
-    samples = soundfile.read(row["path"], dtype="int16")[0]
-    cut = len(samples) - min(len(samples) // 3, int(12 * RATE * speed))
+    samples = change(soundfile.read(row["path"])[0])
+    samples = samples / numpy.abs(samples).max() / 2
+    cut = len(samples) - min(len(samples) // 3, 12 * RATE)
     paths = [folder / f"{row['id']}.{side}.wav" for side in ("enroll", "call")]
     for path, part in zip(paths, (samples[:cut], samples[cut:])):
-        subprocess.run(["sox", "-V1", "-D", "-t", "s16", "-r", str(RATE * speed), "-", "-r",
-                        str(RATE), path], input=part.tobytes(), check=True)
+        soundfile.write(path, part, RATE)
     return paths
 
 
-def accepts(build, model, rows, folder, speed=1):
+def accepts(build, model, rows, folder, change=numpy.asarray):
     folder.mkdir(exist_ok=True)
-    sides = [split_recording(row, folder, speed) for row in rows]
+    sides = [split_recording(row, folder, change) for row in rows]
     enroll = write_list(folder / "enroll.tsv",
                         [{"id": row["id"], "path": path} for row, (path, _) in zip(rows, sides)])
     trials = write_list(folder / "trials.tsv", [
@@ -65,10 +90,15 @@ def main():
     model = model_without(build, corpus, work, rows)
     table = [[name, *accepts(build, model, [row for row in rows if row["path"].parent.name == key],
                              work / key)] for key, name in LEFT_OUT.items()]
+    rng = numpy.random.default_rng(1)
+    changes = {"as it is": numpy.asarray, "all in one room": in_room(rng),
+               **{f"all with {name} noise": with_noise(next(corpus.glob(f"noise/{name}.*")), rng)
+                  for name in NOISES},
+               **{f"all at {speed:.0%} speed": at_speed(speed) for speed in SPEEDS}}
     voices = {speaker_of(row["id"]): row for row in read_list(corpus / "dev/phone/enroll.tsv")}
-    table += [[f"dev/phone at {speed:.0%} speed",
-               *accepts(build, model, list(voices.values()), work / str(speed), speed)]
-              for speed in SPEEDS]
+    table += [[f"dev/phone, {name}",
+               *accepts(build, model, list(voices.values()), work / "changed", change)]
+              for name, change in changes.items()]
     print_table(["Speech", "False accepts %", "True accepts %"], table)
 
 

@@ -131,11 +131,13 @@ bool line_change_speed(Audio audio, double speed, Audio *out, Error *error)
 {
     const size_t count = audio.count > 1 ? (size_t)((double)(audio.count - 1) / speed) : 0;
     const Signal signal = {memory_new(count, sizeof(float), error), count};
-    *out = (Audio){signal.samples ? memory_new(count, sizeof(int16_t), error) : NULL, count};
-    if (out->samples)
-        signal_add_looped(signal, audio, 0, speed);
-    for (size_t i = 0; out->samples && i < count; i++)
-        out->samples[i] = clipped_sample(signal.samples[i]);
+    if (!signal.samples)
+        return false;
+    signal_add_looped(signal, audio, 0, speed);
+    int16_t *samples = memory_new(count, sizeof *samples, error);
+    for (size_t i = 0; samples && i < count; i++)
+        samples[i] = clipped_sample(signal.samples[i]);
     free(signal.samples);
-    return out->samples != NULL;
+    *out = (Audio){samples, count};
+    return samples != NULL;
 }

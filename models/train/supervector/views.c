@@ -62,7 +62,7 @@ void views_deviations(FrameSet frames, double *deviations)
 void views_fit(const FrontEndPlan *plan, const FrameSet samples[TREATMENTS], Treatment treatment,
                View *view)
 {
-    double sizes[FEATURES_MAX];
+    double sizes[FEATURES_MAX] = {0};
     views_deviations(samples[TREATMENT_FLOORED], sizes);
     *view = (View){0};
     for (size_t i = 0; i < plan->dimensions; i++) {
