@@ -4,12 +4,14 @@
 
 #include "models/base/memory.h"
 
-/* The two measures' deviations are added up. Past the free ones, the margin soon reaches the most
- * that still lets such voices' owners through. */
+/* The two measures' deviations are added up. Past the free ones, the margin soon reaches a step
+ * that still lets such voices' owners through. Only a great distance takes it higher. */
 static const double DISTANCE_WEIGHT = 0.6;
 static const double FREE_DEVIATIONS = 1.6;
 static const double MARGIN_PER_DEVIATION = 5;
-static const double MOST_MARGIN = 3.5;
+static const double STEP = 3.5;
+static const double GREAT_DISTANCE = 2;
+static const double MARGIN_PER_DISTANCE = 2.5;
 
 static const double MOST_NOISE_SHARE = 0.85;
 
@@ -37,11 +39,12 @@ double familiarity_margin(const Familiarity *familiarity, Profile profile)
 {
     if (familiarity->length == 0 || profile.shares.size != familiarity->length)
         return 0;
+    const double distance =
+        deviations_of(familiarity_distance(familiarity, profile), familiarity->distance);
     const double deviations =
-        DISTANCE_WEIGHT *
-            deviations_of(familiarity_distance(familiarity, profile), familiarity->distance) +
-        deviations_of(profile.steadiness, familiarity->steadiness);
-    return fmin(MARGIN_PER_DEVIATION * fmax(deviations - FREE_DEVIATIONS, 0), MOST_MARGIN);
+        DISTANCE_WEIGHT * distance + deviations_of(profile.steadiness, familiarity->steadiness);
+    return fmin(MARGIN_PER_DEVIATION * fmax(deviations - FREE_DEVIATIONS, 0), STEP) +
+           MARGIN_PER_DISTANCE * fmax(distance - GREAT_DISTANCE, 0);
 }
 
 void familiarity_write(const Familiarity *familiarity, Writer *writer)
