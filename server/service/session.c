@@ -42,6 +42,7 @@ void session_free(Session *session)
     parcel_clear(&session->held);
     snapshot_release(session->snapshot);
     LIST_REMOVE(session, link);
+    free(session->shortcuts);
     free(session);
 }
 

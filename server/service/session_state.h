@@ -35,6 +35,7 @@ struct Session {
     bool closed;
 
     void *stream_tree;
+    Stream **shortcuts; /* by id, once it has several streams: the tree is seldom in the cache */
     LIST_HEAD(, Stream) streams;
     size_t stream_count;
     uint64_t highest_stream;

@@ -6,6 +6,10 @@
 #include "models/base/clock.h"
 #include "models/base/memory.h"
 
+enum {
+    SHORTCUTS = 256
+};
+
 static int compare(const void *a, const void *b)
 {
     const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
@@ -171,6 +175,10 @@ Stream *stream_open(Session *session, uint64_t id, size_t size)
         session_send_failure(session, id, CODE(BUSY), "out of memory");
         return NULL;
     }
+    if (!session->shortcuts && session->stream_count) /* failing that, the tree serves */
+        session->shortcuts = memory_new(SHORTCUTS, sizeof(Stream *), &error);
+    if (session->shortcuts)
+        session->shortcuts[id % SHORTCUTS] = stream;
     LIST_INSERT_HEAD(&session->streams, stream, link);
     session->stream_count++;
     shard->service->occupants++;
@@ -179,9 +187,10 @@ Stream *stream_open(Session *session, uint64_t id, size_t size)
 
 Stream *stream_find(const Session *session, uint64_t id)
 {
-    Stream *newest = LIST_FIRST(&session->streams); /* often the only one */
-    if (newest && newest->id == id)
-        return newest;
+    Stream *likely =
+        session->shortcuts ? session->shortcuts[id % SHORTCUTS] : LIST_FIRST(&session->streams);
+    if (likely && likely->id == id)
+        return likely;
     Stream **node = tfind(&id, &session->stream_tree, compare);
     return node ? *node : NULL;
 }
@@ -201,6 +210,8 @@ void stream_close(Stream *stream)
     if (!session)
         return;
     unload(stream);
+    if (session->shortcuts && session->shortcuts[stream->id % SHORTCUTS] == stream)
+        session->shortcuts[stream->id % SHORTCUTS] = NULL;
     tdelete(stream, &session->stream_tree, compare);
     LIST_REMOVE(stream, link);
     session->stream_count--;

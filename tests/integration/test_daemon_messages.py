@@ -55,6 +55,16 @@ BAD = [
 ]
 
 
+def test_streams_are_told_apart_whatever_their_numbers(client):
+    streams = [7, 7 + 256, 7 + 2 ** 32, 8]
+    for stream in streams:
+        client.numbers = iter([stream])
+        client.open()
+    for stream in (streams[0], streams[2], streams[1], streams[3]):
+        client.send(stream, cancel={})
+        assert refusal(client.reply, stream) == "cancelled"
+
+
 def test_a_bad_message_gets_a_typed_error_and_disturbs_no_other_call(bank):
     audio = take("en")
     piece = len(audio) // len(BAD) + 1
