@@ -153,6 +153,11 @@ bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal)
     return !call->unfit && stage.speech_seconds >= least_seconds;
 }
 
+double call_margin(const Call *call, const Voiceprint *voiceprint)
+{
+    return voiceprint_margin(call->model, voiceprint);
+}
+
 Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate)
 {
     Verdict verdict;
@@ -161,8 +166,7 @@ Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate)
     const Score score = call->model->scorer->score(call->tally, claim);
     const Calibration *calibration = &call->model->calibration;
     Stage stage = call->stage;
-    stage.margin = familiarity_margin(&calibration->familiarity,
-                                      voiceprint_profile(call->model, call->claims[claim]));
+    stage.margin = call_margin(call, call->claims[claim]);
     verdict = policy_judge(calibration, stage, score.normalised, false_accept_rate);
     verdict.raw_score = score.raw;
     return verdict;

@@ -78,7 +78,11 @@ Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate);
  * threads may do so at once. Returns -INFINITY when the audio cannot be scored. */
 double call_match(const Call *call, const Voiceprint *voiceprint);
 
-/* The call_match score that a same-sex stranger's voiceprint reaches with probability
+/* What an unfamiliar voiceprint must score on top of any threshold. It takes longer than a match,
+ * so ask only of one that has reached the threshold. */
+double call_margin(const Call *call, const Voiceprint *voiceprint);
+
+/* The call_match score that a familiar same-sex stranger's voiceprint reaches with probability
  * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
  * range the impostors' tail is extrapolated. */
 double call_match_threshold(const Call *call, double false_match_rate);

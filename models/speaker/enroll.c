@@ -6,9 +6,9 @@ static const double HONEST_REFUSAL_RATE = 0.015;
 
 static bool is_another_voice(const Call *call, const Voiceprint *previous)
 {
-    return call_match(call, previous) < calibration_target_score(&call->model->calibration,
-                                                                 call->stage.speech_seconds,
-                                                                 HONEST_REFUSAL_RATE);
+    return call_match(call, previous) < voices_least_score(call->model, previous,
+                                                           call->stage.speech_seconds,
+                                                           HONEST_REFUSAL_RATE);
 }
 
 bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint, Verdict *verdict,

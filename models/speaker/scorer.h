@@ -50,6 +50,9 @@ const void *voiceprint_view(const Voiceprint *voiceprint);
 /* Empty where the scorer keeps none. */
 Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint);
 
+/* The model's familiarity_margin for it. */
+double voiceprint_margin(const Model *model, const Voiceprint *voiceprint);
+
 /* Makes the voiceprint of a tally that has had its look, and holds `speech_seconds`. */
 MUST_CHECK Voiceprint *voiceprint_from_tally(const Model *model, const Tally *tally,
                                              double speech_seconds, const Voiceprint *previous,

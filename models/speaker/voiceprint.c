@@ -90,6 +90,12 @@ Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
     return model->scorer->profile ? model->scorer->profile(voiceprint) : (Profile){0};
 }
 
+double voiceprint_margin(const Model *model, const Voiceprint *voiceprint)
+{
+    return familiarity_margin(&model->calibration.familiarity,
+                              voiceprint_profile(model, voiceprint));
+}
+
 void voiceprint_free(Voiceprint *voiceprint)
 {
     if (!voiceprint)

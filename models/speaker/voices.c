@@ -12,6 +12,10 @@ static const double HONEST_REFUSAL_RATE = 0.01;
 /* With less, a voiceprint is too unlike those that the calibration measured. */
 static const double LEAST_EARLIER_SECONDS = 10;
 
+/* Every voice scores higher against an unfamiliar voiceprint, but not its owner by all of the
+ * margin. */
+static const double MARGIN_SHARE = 0.6;
+
 struct Voices {
     const Model *model;
     Turns *turns;
@@ -25,12 +29,19 @@ struct Voices {
     size_t later_frames;
     size_t comparisons;
     struct {
-        double margin, score, speech_seconds;
+        double margin, speech_seconds;
     } worst;
 
     bool failed;
     Error error;
 };
+
+double voices_least_score(const Model *model, const Voiceprint *earlier, double speech_seconds,
+                          double honest_rate)
+{
+    return calibration_target_score(&model->calibration, speech_seconds, honest_rate) +
+           MARGIN_SHARE * voiceprint_margin(model, earlier);
+}
 
 Voices *voices_new(const Model *model, Error *error)
 {
@@ -80,10 +91,9 @@ static void compare(Voices *voices, double speech_seconds)
     model->scorer->look(voices->later);
     const double score = model->scorer->match(voices->later, voices->earlier);
     const double margin =
-        score - calibration_target_score(&model->calibration, speech_seconds, HONEST_REFUSAL_RATE);
+        score - voices_least_score(model, voices->earlier, speech_seconds, HONEST_REFUSAL_RATE);
     if (margin < voices->worst.margin) {
         voices->worst.margin = margin;
-        voices->worst.score = score;
         voices->worst.speech_seconds = speech_seconds;
     }
     voices->comparisons++;
@@ -115,10 +125,11 @@ double voices_one_voice_score(const Voices *voices)
 bool voices_judge(const Voices *voices, bool *several, Error *error)
 {
     const Calibration *calibration = &voices->model->calibration;
+    const double seconds = voices->worst.speech_seconds;
+    const double shared_rate = HONEST_REFUSAL_RATE / (double)MAX(voices->comparisons, 1);
+    const double allowance = calibration_target_score(calibration, seconds, HONEST_REFUSAL_RATE) -
+                             calibration_target_score(calibration, seconds, shared_rate);
     *several = voices->one_voice_score < calibration->one_voice_score ||
-               (voices->comparisons > 0 &&
-                voices->worst.score <
-                    calibration_target_score(calibration, voices->worst.speech_seconds,
-                                             HONEST_REFUSAL_RATE / (double)voices->comparisons));
+               voices->worst.margin + allowance < 0;
     return !voices->failed || error_set(error, "%s", voices->error.message);
 }

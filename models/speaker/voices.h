@@ -5,6 +5,11 @@
 
 typedef struct Voices Voices;
 
+/* The call_match score against `earlier` under which later speech is taken for another voice, so
+ * that about `honest_rate` of the same speaker's would be. */
+double voices_least_score(const Model *model, const Voiceprint *earlier, double speech_seconds,
+                          double honest_rate);
+
 MUST_CHECK Voices *voices_new(const Model *model, Error *error);
 
 /* Takes NULL. */

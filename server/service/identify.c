@@ -17,6 +17,7 @@ enum {
 typedef struct {
     SpeakerId id;
     double score;
+    double margin;
     const Call *call; /* that scored it */
 } Ranked;
 
@@ -56,8 +57,9 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     return true;
 }
 
-static void rank(Search *search, const char *id, double score, const Call *call)
+static void rank(Search *search, const char *id, const Voiceprint *voiceprint, const Call *call)
 {
+    const double score = call_match(call, voiceprint);
     search->searched++;
     size_t place = search->count;
     while (place > 0 && score > search->ranked[place - 1].score)
@@ -67,7 +69,8 @@ static void rank(Search *search, const char *id, double score, const Call *call)
     search->count = MIN(search->count + 1, search->limit);
     Ranked *ranked = &search->ranked[place];
     memmove(ranked + 1, ranked, (search->count - place - 1) * sizeof *ranked);
-    *ranked = (Ranked){speaker_id(REALM_REAL, speaker_name(id)), score, call};
+    *ranked = (Ranked){speaker_id(REALM_REAL, speaker_name(id)), score,
+                       call_margin(call, voiceprint), call};
 }
 
 /* A speaker who has been erased or has changed model since the search began is passed over. */
@@ -79,7 +82,7 @@ static bool compare(CallStream *call, Db *db, const SpeakerRecord *speaker, Erro
                           error))
         return false;
     if (cached)
-        rank(call->state, speaker->id, call_match(ear->call, cached_voiceprint(cached)), ear->call);
+        rank(call->state, speaker->id, cached_voiceprint(cached), ear->call);
     cached_release(cached);
     return true;
 }
@@ -95,6 +98,7 @@ static bool record(Stream *stream, Db *db, Error *error)
     for (size_t i = 0; i < search->count; i++) {
         Ranked *ranked = &search->ranked[i];
         const double threshold =
+            ranked->margin +
             call_match_threshold(ranked->call, FALSE_MATCH_RATE / (double)search->searched);
         *candidates[i] =
             (Timbre__V1__Candidate){MESSAGE(candidate), .id = ranked->id.text,

@@ -142,7 +142,8 @@ static void compare(const Call *call, const Entry *entries, size_t count, double
     for (size_t i = 0; i < count; i++) {
         const double score = call_match(call, entries[i].voiceprint);
         screening->blind |= !isfinite(score);
-        if (score >= threshold && score > *best) {
+        if (score >= threshold && score > *best &&
+            score >= threshold + call_margin(call, entries[i].voiceprint)) {
             *best = score;
             memcpy(screening->entry, entries[i].name, sizeof screening->entry);
         }

@@ -32,6 +32,14 @@ def test_a_listed_voice_is_rejected_by_name_and_cannot_enroll(bank, daemon):
     assert refusal(client.ask, "watchlist_remove", name="mallory") == "not_found"
 
 
+def test_a_voice_that_only_shares_a_style_is_no_match(bank):
+    """The French and Russian prompts score far higher against each other than strangers do."""
+    bank.enroll("june", enrollment("fr"))
+    assert not any(candidate.match for candidate in bank.call("identify", take("ru")).candidates)
+    watch(bank, "listed", "fr")
+    assert reason(bank.enroll("other", enrollment("ru"))) == "enrolled"
+
+
 @pytest.mark.settings({"fraud.replay": "off"})
 def test_a_listed_voice_must_match_better_than_the_claimed_one(bank):
     watch(bank, "lookalike", "en")

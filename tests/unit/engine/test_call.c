@@ -259,6 +259,24 @@ static void recordings_must_share_a_voice(void **state)
     assert_int_equal(enroll_recordings(*state, ITALIAN).reason, REASON_TWO_VOICES);
 }
 
+static void a_man_and_a_woman_are_never_one_speaker(void **state)
+{
+    static const char *const WOMEN[] = {ENGLISH, FRENCH, RUSSIAN};
+    Voiceprint *man = NULL;
+    enroll_audio(*state, speech_of(ITALIAN, 0, 30), NULL, &man);
+    require(man);
+    for (size_t w = 0; w < COUNT_OF(WOMEN); w++) {
+        assert_int_equal(enroll_audio(*state, speech_of(WOMEN[w], 40, 25), man, NULL).reason,
+                         REASON_DIFFERENT_VOICE);
+        Call *call = call_of(*state, (CallOptions){.will_enroll = true});
+        play(call, speech_of(ITALIAN, 0, 30));
+        call_next_recording(call);
+        play(call, speech_of(WOMEN[w], 40, 25));
+        assert_int_equal(enroll(call, NULL, NULL).reason, REASON_TWO_VOICES);
+    }
+    voiceprint_free(man);
+}
+
 static void a_long_enrollment_is_one_voice(void **state)
 {
     assert_int_equal(enroll_audio(*state, speech_of(FRENCH, 0, 200), NULL, NULL).reason,
@@ -315,6 +333,7 @@ int main(void)
         cmocka_unit_test(speech_after_a_long_hold_is_verified),
         cmocka_unit_test(two_voices_do_not_enroll),
         cmocka_unit_test(recordings_must_share_a_voice),
+        cmocka_unit_test(a_man_and_a_woman_are_never_one_speaker),
         cmocka_unit_test(a_long_enrollment_is_one_voice),
         cmocka_unit_test(added_audio_must_be_the_speakers),
         cmocka_unit_test(voiceprints_are_small_and_checked),
