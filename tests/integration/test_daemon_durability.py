@@ -126,7 +126,7 @@ def mixed_calls(daemon, count, worker):
             daemon.clients.remove(client)
             for number in range(first, min(first + 20, count)):
                 stream = client.open()
-                client.feed(stream, speech("it" if number % 3 else "en", 30 + number % 50, 4.5))
+                client.feed(stream, speech("it" if number % 3 else "en", 30 + number % 50, 9))
                 client.send(stream, verify={"id": "alice" if number % 7 else "nobody",
                                             "reference": f"{worker} {time.time()}"})
                 client.send(stream, **{"end" if number % 5 else "cancel": {}})
