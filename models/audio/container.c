@@ -12,6 +12,7 @@ enum {
     SNIFF_BYTES = 2048, /* holds a SPHERE header, or an MP3 frame and the start of the next */
     ID3_HEADER_BYTES = 10,
     MAX_ID3_TAGS = 8,
+    OGG_BEGINS_STREAM = 2,
     GSM_FRAME_BYTES = 33,
     GSM_FRAME_SAMPLES = 160,
     GSM_MIN_FRAMES = 8,
@@ -21,6 +22,10 @@ enum {
 typedef struct {
     uint32_t magic, offset, size, encoding, rate_hz, channels;
 } AuHeader;
+
+typedef struct {
+    uint8_t magic[4], version, flags, counters[20], segments, segment_bytes[UINT8_MAX];
+} OggPage;
 
 bool container_set_body(Container *container, Source *source, uint64_t declared_size, Error *error)
 {
@@ -85,6 +90,29 @@ static bool describe_sphere(Source *source, Container *container, Error *error)
     return describe_whole(source, container, error);
 }
 
+/* libsndfile stops at the end of a chain's first stream. A chain has a page that begins a stream
+ * after one that does not. */
+static bool describe_ogg(Source *source, Container *container, Error *error)
+{
+    if (!describe_whole(source, container, error))
+        return false;
+    OggPage page = {0};
+    bool under_way = false;
+    for (uint64_t offset = container->body_offset;
+         source_read(source, offset, &page, sizeof page) > offsetof(OggPage, segment_bytes) &&
+         memcmp(page.magic, "OggS", sizeof page.magic) == 0;) {
+        if (under_way && page.flags & OGG_BEGINS_STREAM)
+            return error_set(
+                error,
+                "it is a chain of Ogg streams, as from joining files with cat; " CONVERSION_ADVICE);
+        under_way = !(page.flags & OGG_BEGINS_STREAM);
+        offset += offsetof(OggPage, segment_bytes) + page.segments;
+        for (size_t i = 0; i < page.segments; i++)
+            offset += page.segment_bytes[i];
+    }
+    return true;
+}
+
 /* Without a tag in front, libsndfile looks for resource forks in the working directory. */
 static bool describe_mp3(Source *source, Container *container, Error *error)
 {
@@ -129,7 +157,7 @@ static const Format FORMATS[] = {
     {"AU", ".snd", describe_au},
     {"SPHERE", "NIST_1A\n", describe_sphere},
     {"FLAC", "fLaC", describe_whole},
-    {"Ogg", "OggS", describe_whole},
+    {"Ogg", "OggS", describe_ogg},
     {"RF64", "RF64????WAVE", wav_describe},
     {"AIFF", "FORM????AIF", describe_whole},
     {"big-endian WAV", "RIFX????WAVE", NULL},

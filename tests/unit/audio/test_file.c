@@ -233,6 +233,14 @@ static void chunks_and_tags_around_the_audio_are_skipped(void **state)
     assert_same(must_read("s.mp3", NULL), must_read("tagged.mp3", NULL));
 }
 
+static void a_chain_of_ogg_streams_is_refused(void **state)
+{
+    (void)state;
+    write_sndfile("a.opus", SF_FORMAT_OGG | SF_FORMAT_OPUS, 1.0f / 32768, 0);
+    shell("cat a.opus a.opus > chain.opus");
+    assert_refused("chain.opus", NULL, "chain of Ogg streams");
+}
+
 static void call_legs_are_never_mixed(void **state)
 {
     (void)state;
@@ -367,6 +375,7 @@ int main(void)
         cmocka_unit_test(files_give_the_samples_that_a_stream_would),
         cmocka_unit_test(streaming_headers_and_cut_files_read_to_the_end),
         cmocka_unit_test(chunks_and_tags_around_the_audio_are_skipped),
+        cmocka_unit_test(a_chain_of_ogg_streams_is_refused),
         cmocka_unit_test(call_legs_are_never_mixed),
         cmocka_unit_test(floats_are_scaled_or_refused),
         cmocka_unit_test(what_cannot_be_read_is_named),
