@@ -54,6 +54,8 @@ static void describe_default(const Option *option, const void *defaults, char *o
         snprintf(out, size, " (default %zu)", *(const size_t *)field);
     else if (option->type == OPTION_NUMBER && *(const double *)field > 0)
         snprintf(out, size, " (default %g)", *(const double *)field);
+    else if (option->type == OPTION_RATE && *(const double *)field > 0)
+        snprintf(out, size, " (default %g%%)", 100 * *(const double *)field);
 }
 
 static void print_options(const Option *options, const void *defaults)
@@ -83,9 +85,26 @@ static void print_ending(const Program *program, const void *globals, const char
         print_details(details);
 }
 
+static void print_group_usage(const Program *program, const char *group)
+{
+    const size_t length = strlen(group);
+    char separator = ' ';
+    printf("Usage: %s %s", program->name, group);
+    for (const Command *const *command = program->commands; *command; command++)
+        if (strncmp((*command)->name, group, length) == 0 && (*command)->name[length] == ' ') {
+            printf("%c%s", separator, (*command)->name + length + 1);
+            separator = '|';
+        }
+    puts(" [ARGUMENT]... [OPTION]...");
+}
+
 void help_print_program(const Program *program, const char *prefix, const void *globals)
 {
-    printf("Usage: %s COMMAND [OPTION]...\n%s.\n\nCommands:\n", program->name, program->summary);
+    if (*prefix)
+        print_group_usage(program, prefix);
+    else
+        printf("Usage: %s COMMAND [OPTION]...\n%s.\n", program->name, program->summary);
+    printf("\nCommands:\n");
     for (const Command *const *command = program->commands; *command; command++) {
         char term[TEXT_BYTES];
         snprintf(term, sizeof term, "%s %s", (*command)->name,

@@ -1,5 +1,7 @@
 #include "models/console/option.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -10,6 +12,9 @@ static bool check_range(const Option *option, double value, const char *text, Er
     const bool unbounded = option->least == 0 && option->most == 0;
     if (unbounded || (value >= option->least && value <= option->most))
         return true;
+    if (option->type == OPTION_RATE)
+        return error_set(error, "must be from %g%% to %g%%, not %g%%", 100 * option->least,
+                         100 * option->most, 100 * value);
     return error_set(error, "must be from %.15g to %.15g, not %s", option->least, option->most,
                      text);
 }
@@ -31,6 +36,19 @@ static bool set_number(const Option *option, const char *text, double *number, E
     if (!text_to_number(text, number))
         return error_set(error, "must be a number, not '%s'", text);
     return check_range(option, *number, text, error);
+}
+
+static bool set_rate(const Option *option, const char *text, double *rate, Error *error)
+{
+    char *end = NULL;
+    *rate = strtod(text, &end);
+    const bool percent = strcmp(end + strspn(end, " "), "%") == 0;
+    if (end == text || !isfinite(*rate) || (*end && !percent))
+        return error_set(
+            error, "must be a percentage or a fraction, as in 0.1%% or 0.001, not '%s'", text);
+    *rate *=
+        percent ? 0.01 : 1; /* as the daemon's settings do, so that equal texts compare equal */
+    return check_range(option, *rate, text, error);
 }
 
 static bool set_choice(const Option *option, const char *text, int *choice, Error *error)
@@ -71,6 +89,8 @@ bool option_set(const Option *option, const char *text, void *settings, Error *e
         return set_count(option, text, field, error);
     case OPTION_NUMBER:
         return set_number(option, text, field, error);
+    case OPTION_RATE:
+        return set_rate(option, text, field, error);
     case OPTION_CHOICE:
         return set_choice(option, text, field, error);
     }

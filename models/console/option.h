@@ -21,6 +21,7 @@ typedef enum {
     OPTION_TEXTS,  /* TextList: the option may be repeated */
     OPTION_COUNT,  /* size_t */
     OPTION_NUMBER, /* double */
+    OPTION_RATE,   /* double: a fraction, which may be written as a percentage */
     OPTION_CHOICE, /* an int or enum: the word's place, from 0, in a `value` such as "aco|ga" */
 } OptionType;
 
@@ -31,7 +32,7 @@ typedef struct {
     const char *help;  /* without a full stop; help adds a nonzero number's or a text's default */
     OptionType type;
     size_t offset; /* of the field in the settings */
-    double least;  /* the range of a count or number; none if both are 0 */
+    double least;  /* the range of a count, number or rate; none if both are 0 */
     double most;
     const char *zero_word;   /* a word that sets a count to 0, such as "all" */
     const char *environment; /* a variable to read when the option is absent */

@@ -5,6 +5,7 @@
 
 #include "models/base/file.h"
 #include "models/base/memory.h"
+#include "models/base/percent.h"
 #include "models/speaker/shipped.h"
 #include "server/store/deployment.h"
 #include "server/store/models.h"
@@ -61,7 +62,8 @@ static bool check_calibration(const Model *model, double rate, Error *error)
         return error_set(
             error,
             "policy.false_accept_rate is %g%%, and the model's calibration holds from %g%% to %g%%",
-            100 * rate, 100 * model_strictest_rate(model), 100 * model_laxest_rate(model));
+            100 * rate, percent_at_least(model_strictest_rate(model)),
+            percent_at_most(model_laxest_rate(model)));
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "models/base/memory.h"
+#include "models/base/percent.h"
 #include "server/service/operations.h"
 #include "server/service/verification.h"
 #include "server/store/deployment.h"
@@ -33,7 +34,7 @@ static bool choose_rate(CallStream *call, const Model *model, Error *error)
         return stream_refuse(stream, INVALID, error,
                              "the model's calibration cannot hold a false-accept rate of %g%%; its "
                              "strictest is %g%%",
-                             100 * rate, 100 * model_strictest_rate(model));
+                             100 * rate, percent_at_least(model_strictest_rate(model)));
     ((Verification *)call->state)->rate = MIN(rate, model_laxest_rate(model));
     return true;
 }

@@ -146,6 +146,19 @@ def test_the_width_is_set_at_run_time(corpus):
     assert "--search-width" in error_of("score", corpus.enroll, corpus.trials, "--search-width", 0)
 
 
+def test_another_width_is_noted_as_uncalibrated(corpus):
+    def is_noted(width):
+        return "decision and llr" in run("score", corpus.enroll, corpus.trials, "--model",
+                                         corpus.model, "--search-width", width).stderr
+    assert is_noted("all") and not is_noted(json_of("info", corpus.model)["search_width"])
+
+
+@pytest.mark.parametrize("command", ["score", "calibrate", "train"])
+def test_the_help_is_evenly_wrapped(command):
+    details = output_of(command, "--help").split("\n\n")[-1].splitlines()
+    assert all(len(line) > 60 for line in details[:-1])
+
+
 def test_too_little_speech_has_no_score(corpus, tmp_path):
     short = write_take(tmp_path / "short.wav", "en", 1, 0, 2)
     enroll = write_list(tmp_path / "enroll.tsv", "id path",
@@ -170,7 +183,7 @@ def test_calibration_keeps_the_hash_and_the_scores(corpus, tmp_path):
     assert [row["score"] for row in old] == [row["score"] for row in new]
     assert not any(row["decision"] == "accept" for row in new if row["label"] == "nontarget")
     assert "too few to show a false-accept rate of 0.1%" in error_of(
-        "calibrate", corpus.enroll, many, "--false-accept-rate", 0.001, "-o", model)
+        "calibrate", corpus.enroll, many, "--false-accept-rate", "0.1%", "-o", model)
 
 
 def test_the_shipped_model_is_small_and_calibrated():

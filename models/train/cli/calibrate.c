@@ -26,8 +26,8 @@ static const Option OPTIONS[] = {
      offsetof(Settings, output), .letter = 'o', .required = true},
     {"model", "MODEL", "Calibrate this model (default: the shipped one)", OPTION_TEXT,
      .offset = offsetof(Settings, model)},
-    {"false-accept-rate", "RATE", "The strictest rate that you will set, as a fraction",
-     OPTION_NUMBER, offsetof(Settings, false_accept_rate), .least = 1e-7,
+    {"false-accept-rate", "RATE", "The strictest rate that you will set, as in 0.1% or 0.001",
+     OPTION_RATE, offsetof(Settings, false_accept_rate), .least = 1e-7,
      .most = DEFAULT_FALSE_ACCEPT_RATE},
     THREADS_OPTION(Settings),
     {0},
@@ -127,10 +127,9 @@ const Command calibrate_command = {
     .name = "calibrate",
     .arguments = "ENROLL TRIALS [ENROLL TRIALS]...",
     .summary = "Calibrate a model on labelled calls; its voiceprints stay valid",
-    .details =
-        "The lists are those of score, with labels. Give a pair for each kind of line: the\n"
-        "false-accept rate is made to hold for each sex on each. Impostors should be of the\n"
-        "claimed speaker's sex, and some calls should be long.",
+    .details = "The lists are those of score, with labels. Give a pair for each kind of line: the "
+               "false-accept rate is made to hold for each sex on each. Impostors should be of the "
+               "claimed speaker's sex, and some calls should be long.",
     .least_arguments = 2,
     .most_arguments = 2 * CONDITIONS_MAX,
     .options = OPTIONS,

@@ -1,6 +1,9 @@
 #include <stdio.h>
 
+#include "models/base/memory.h"
+#include "models/base/percent.h"
 #include "models/gmm/gmm.h"
+#include "models/speaker/model_parts.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
 #include "models/train/trials/experiment.h"
@@ -18,7 +21,7 @@ static const Option OPTIONS[] = {
      .offset = offsetof(Settings, model)},
     {"search-width", "N|all", "Gaussians to search for each frame (default: the model's)",
      OPTION_TEXT, .offset = offsetof(Settings, search_width)},
-    {"false-accept-rate", "RATE", "Decide at this rate, as a fraction", OPTION_NUMBER,
+    {"false-accept-rate", "RATE", "Decide at this rate, as in 0.1% or 0.001", OPTION_RATE,
      .offset = offsetof(Settings, false_accept_rate)},
     {"speech-seconds", "SECONDS", "End each call once it has this much speech", OPTION_NUMBER,
      offsetof(Settings, max_speech_seconds), .least = VERIFY_SPEECH_SECONDS, .most = 3600},
@@ -42,9 +45,20 @@ static bool check_rate(const Model *model, double rate, Error *error)
 {
     if (model_laxest_rate(model) > 0 &&
         (rate < model_strictest_rate(model) || rate > model_laxest_rate(model)))
-        return error_set(error, "--false-accept-rate: the model is calibrated for %.3g to %.3g",
-                         model_strictest_rate(model), model_laxest_rate(model));
+        return error_set(error, "--false-accept-rate: the model is calibrated for %g%% to %g%%",
+                         percent_at_least(model_strictest_rate(model)),
+                         percent_at_most(model_laxest_rate(model)));
     return true;
+}
+
+static void note_width(const Recipe *recipe, size_t width)
+{
+    const size_t all = recipe->ubm.gaussians;
+    if (width && MIN(width, all) != MIN(recipe->search.width, all))
+        fprintf(stderr,
+                "Note: the model is calibrated at its own search width, %zu. At this one the "
+                "decision and llr columns do not hold; compare the scores with eval.\n",
+                recipe->search.width);
 }
 
 static void print_trial(const Experiment *experiment, size_t number)
@@ -81,6 +95,7 @@ static bool run(Invocation *invocation, Error *error)
         experiment_read(&experiment, invocation->arguments[0], invocation->arguments[1], error) &&
         experiment_run(&experiment, &bench, error);
     if (scored) {
+        note_width(&model->recipe, bench.search_width);
         puts("id\tpath\tlabel\tscore\tdecision\tgender\tspeech_seconds\tllr\traw_score");
         for (size_t trial = 0; trial < experiment.list->trial_count; trial++)
             print_trial(&experiment, trial);
@@ -95,8 +110,8 @@ const Command score_command = {
     .arguments = "ENROLL TRIALS",
     .summary = "Score a list of trials as the daemon would",
     .details =
-        "ENROLL has the columns id and path, and optionally gender and channel. TRIALS has id\n"
-        "and path, and optionally label (target or nontarget) and channel. The score covers all\n"
+        "ENROLL has the columns id and path, and optionally gender and channel. TRIALS has id "
+        "and path, and optionally label (target or nontarget) and channel. The score covers all "
         "of a file's speech; the decision is the one that a live call would get.",
     .least_arguments = 2,
     .most_arguments = 2,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "models/base/file.h"
+#include "models/base/percent.h"
 #include "models/console/json.h"
 #include "models/speaker/model_parts.h"
 #include "models/speaker/policy.h"
@@ -48,7 +49,8 @@ static void print_calibration(const Model *model)
     printf("Calibration  %zu impostor and %zu target trials, for false-accept rates of %.2g%% to "
            "%.2g%%\n",
            calibration->impostor_trials, calibration->target_trials,
-           100 * model_strictest_rate(model), 100 * model_laxest_rate(model));
+           percent_at_least(model_strictest_rate(model)),
+           percent_at_most(model_laxest_rate(model)));
     printf("Threshold    %.2f for %.2g%% false accepts on %.0f s of speech\n",
            shown_threshold(model), 100 * DEFAULT_FALSE_ACCEPT_RATE, SHOWN_STAGE.speech_seconds);
     if ((double)calibration->impostor_trials * DEFAULT_FALSE_ACCEPT_RATE < ERRORS_TO_SHOW_RATE)

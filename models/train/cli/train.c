@@ -60,7 +60,7 @@ const Command train_command = {
     .name = "train",
     .arguments = "LIST",
     .summary = "Train a model, and calibrate it on speakers that it holds out",
-    .details = "LIST is a table with the columns id and path, and optionally session, gender and\n"
+    .details = "LIST is a table with the columns id and path, and optionally session, gender and "
                "channel; or a folder with one folder for each speaker; or a Kaldi data directory.",
     .least_arguments = 1,
     .most_arguments = 1,
