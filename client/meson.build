@@ -2,7 +2,7 @@ subdir('lib')
 
 cli_sources = files(
   'cli/bulk.c', 'cli/feed.c', 'cli/json.c', 'cli/main.c', 'cli/new_file.c', 'cli/output.c',
-  'cli/roster.c', 'cli/session.c', 'cli/verdict.c',
+  'cli/roster.c', 'cli/session.c', 'cli/slips.c', 'cli/verdict.c',
   'cli/bench/load.c', 'cli/bench/pbx.c', 'cli/bench/report.c', 'cli/bench/voices.c',
 )
 foreach command : [

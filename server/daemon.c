@@ -55,7 +55,7 @@ bool daemon_check(const Config *config, Error *error)
     return sound;
 }
 
-static bool apply_reload(Daemon *daemon, Error *error)
+static bool apply_reload(Daemon *daemon, Unapplied *unapplied, Error *error)
 {
     Service *service = daemon->service;
     Config read;
@@ -65,8 +65,10 @@ static bool apply_reload(Daemon *daemon, Error *error)
     if (!launch_configure(daemon->launch, &read, error))
         return false;
     const char *key;
-    for (size_t index = 0; (key = config_next_needing_restart(&daemon->config, &read, &index));)
+    for (size_t index = 0; (key = config_next_needing_restart(&daemon->config, &read, &index));) {
         log_write(&daemon->log, LEVEL_WARNING, "%s has changed, which takes a restart", key);
+        unapplied->keys[unapplied->count++] = key;
+    }
     daemon->log.level = (Level)read.log_level;
     read.policy = daemon->config.policy;
     snprintf(read.state_dir, sizeof read.state_dir, "%s", daemon->config.state_dir);
@@ -75,11 +77,10 @@ static bool apply_reload(Daemon *daemon, Error *error)
 }
 
 /* What cannot be loaded leaves the old in force. */
-static bool reload(void *context, Db *db, Error *error)
+static bool reload(void *context, Unapplied *unapplied, Error *error)
 {
-    (void)db;
     Daemon *daemon = context;
-    const bool reloaded = apply_reload(daemon, error);
+    const bool reloaded = apply_reload(daemon, unapplied, error);
     if (reloaded)
         log_write(&daemon->log, LEVEL_INFO, "reloaded");
     else
@@ -89,7 +90,8 @@ static bool reload(void *context, Db *db, Error *error)
 
 static bool reload_task(Task *task, Db *db, Error *error)
 {
-    return reload(CONTAINER_OF(task, Daemon, reload), db, error);
+    (void)db;
+    return reload(CONTAINER_OF(task, Daemon, reload), &(Unapplied){0}, error);
 }
 
 static void start_reload(Daemon *daemon)

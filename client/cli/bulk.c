@@ -5,6 +5,7 @@
 #include "client/cli/feed.h"
 #include "client/cli/output.h"
 #include "client/cli/roster.h"
+#include "client/cli/slips.h"
 #include "client/cli/verdict.h"
 #include "client/lib/failure.h"
 #include "models/base/memory.h"
@@ -66,15 +67,20 @@ static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
 static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreCall *call,
                             TimbreError *failure)
 {
-    for (size_t i = 0; i < speaker.count; i++) {
+    SeenFiles seen = {0};
+    Error error;
+    bool sent = true;
+    for (size_t i = 0; sent && i < speaker.count; i++) {
         const Recording *recording = &speaker.recordings[i];
         AudioOptions audio = plan->audio;
         if (recording->channel)
             audio.channel = recording->channel;
-        Error error;
-        if (!feed_recording(call, i, recording->path, &audio, &error))
-            return failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
+        sent = slips_check_file(&seen, recording->path, audio.channel, &error) &&
+               feed_recording(call, i, recording->path, &audio, &error);
     }
+    slips_forget(&seen);
+    if (!sent)
+        return failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
     timbre_call_end(call);
     return timbre_call_wait(call, failure);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/cli/slips.h"
 #include "models/audio/reader.h"
 #include "models/base/memory.h"
 
@@ -120,4 +121,20 @@ const TimbreCall *feed_run(Invocation *invocation, size_t first_file, Claim clai
     }
     session_fail(session, error);
     return NULL;
+}
+
+const TimbreCall *feed_enrollment(Invocation *invocation, const char *what, const char *if_taken,
+                                  Claim claim, Error *error)
+{
+    const Session *session = invocation->globals;
+    const AudioOptions options = feed_audio_options(invocation->settings);
+    SeenFiles seen = {0};
+    bool sound = slips_check_id(what, invocation->arguments[0], &options, error);
+    for (size_t i = 1; sound && i < invocation->argument_count; i++)
+        sound = slips_check_file(&seen, invocation->arguments[i], options.channel, error);
+    slips_forget(&seen);
+    const TimbreCall *call = sound ? feed_run(invocation, 1, claim, error) : NULL;
+    if (!call && session->failure.code == TIMBRE_ERROR_ALREADY_EXISTS)
+        error_format(error, "%s; %s", session->failure.message, if_taken);
+    return call;
 }

@@ -53,3 +53,8 @@ typedef bool (*Claim)(TimbreCall *call, const Invocation *invocation, TimbreErro
  * The call has a result, and lasts as long as the session. */
 MUST_CHECK const TimbreCall *feed_run(Invocation *invocation, size_t first_file, Claim claim,
                                       Error *error);
+
+/* feed_run for a call that stores a voice under the first argument, which help shows as `what`.
+ * `if_taken` is the advice for a name that is in use. */
+MUST_CHECK const TimbreCall *feed_enrollment(Invocation *invocation, const char *what,
+                                             const char *if_taken, Claim claim, Error *error);

@@ -21,10 +21,19 @@ static bool ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+TimeText output_time(uint64_t time_ms)
+{
+    const time_t seconds = (time_t)(time_ms / 1000);
+    TimeText time = {""};
+    struct tm utc;
+    if (time_ms && gmtime_r(&seconds, &utc))
+        strftime(time.text, sizeof time.text, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return time;
+}
+
 static void format_integer(Cell *cell, const char *key, json_int_t number)
 {
     const time_t seconds = (time_t)(number / 1000);
-    struct tm utc;
     if (strcmp(key, "uptime_ms") == 0)
         snprintf(cell->text, sizeof cell->text, "%ld d %02ld:%02ld:%02ld", seconds / 86400,
                  seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
@@ -32,8 +41,8 @@ static void format_integer(Cell *cell, const char *key, json_int_t number)
         snprintf(cell->text, sizeof cell->text, "%.1f MiB", (double)number / (1 << 20));
     else if (!ends_with(key, "_ms"))
         snprintf(cell->text, sizeof cell->text, "%lld", number);
-    else if (number && gmtime_r(&seconds, &utc))
-        strftime(cell->text, sizeof cell->text, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    else
+        snprintf(cell->text, sizeof cell->text, "%s", output_time((uint64_t)number).text);
 }
 
 static void format_real(Cell *cell, const char *key, double number)

@@ -19,6 +19,13 @@ typedef struct {
 /* Enums become lower-case words; a Score's fields become its parent's, and null if it is absent. */
 json_t *output_from_message(const ProtobufCMessage *message);
 
+typedef struct {
+    char text[32];
+} TimeText;
+
+/* As in 2027-01-31T14:30:00Z; empty for 0. */
+TimeText output_time(uint64_t time_ms);
+
 /* Prints a line and releases `value`. */
 void output_json(json_t *value);
 

@@ -25,9 +25,10 @@ static void print_evidence(const TimbreResult *result)
         printf("score %.2f against a threshold of %.2f (%g%% false accepts), on %.1f s of speech\n",
                result->score, result->threshold, 100 * result->false_accept_rate,
                result->speech_seconds);
-    if (result->migrated)
-        puts("The voiceprint has been moved to the current model.");
-    else if (result->outdated)
+    if (result->locked_until_ms)
+        printf("Locked until %s; 'timbre unlock' lifts that.\n",
+               output_time(result->locked_until_ms).text);
+    if (result->outdated && !result->migrated)
         puts("The voiceprint is of an earlier model; see --migrate.");
     if (result->retried)
         puts("This is the recorded answer to an earlier call with the same reference.");

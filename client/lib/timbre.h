@@ -153,7 +153,7 @@ typedef struct {
     TimbreAudio audio;
     const char *reference;
     TimbreEnrollMode mode;
-    const char *consent; /* where the customer's consent is on record */
+    const char *consent; /* where the customer's consent is on record; NULL keeps the former */
     TimbreSex sex;
 } TimbreEnroll;
 

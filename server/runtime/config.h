@@ -8,7 +8,8 @@
 #include "models/base/error.h"
 
 enum {
-    CONFIG_TEXT_BYTES = 1024
+    CONFIG_TEXT_BYTES = 1024,
+    CONFIG_MAX_SETTINGS = 128
 };
 
 typedef char ConfigText[CONFIG_TEXT_BYTES];

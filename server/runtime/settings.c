@@ -119,3 +119,5 @@ const Setting SETTINGS[] = {
      .help = "How long open calls have to finish once the daemon is told to stop."},
     {0},
 };
+
+_Static_assert(sizeof SETTINGS / sizeof *SETTINGS <= CONFIG_MAX_SETTINGS, "raise the limit");

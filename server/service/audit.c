@@ -1,5 +1,60 @@
+#include <ctype.h>
+#include <string.h>
+
 #include "models/base/memory.h"
 #include "server/service/operations.h"
+
+static const char *const ACTIONS[] = {
+    "backup",
+    "change_model",
+    "credential_create",
+    "credential_revoke",
+    "damaged_record",
+    "delete",
+    "enroll",
+    "expire",
+    "identify",
+    "issue_admin_token",
+    "key_drop",
+    "key_prepare",
+    "key_rotate",
+    "lift_opt_out",
+    "lock",
+    "migrate",
+    "opt_out",
+    "recalibrate",
+    "reload",
+    "unlock",
+    "verify",
+    "watchlist_add",
+    "watchlist_remove",
+};
+
+/* Commands are written "opt-out" and "key rotate". */
+static bool spells(const char *text, const char *action)
+{
+    for (; *text; text++, action++)
+        if ((strchr("- ", *text) ? '_' : tolower((uint8_t)*text)) != *action)
+            return false;
+    return !*action;
+}
+
+/* Turns `*action`, unless it is empty, into the stored spelling. */
+static bool find_action(Stream *stream, const char **action, Error *error)
+{
+    Error known = {""};
+    for (size_t i = 0; **action && i < COUNT_OF(ACTIONS); i++) {
+        if (spells(*action, ACTIONS[i])) {
+            *action = ACTIONS[i];
+            return true;
+        }
+        const size_t used = strlen(known.message);
+        snprintf(known.message + used, sizeof known.message - used, "%s%s", i ? ", " : "",
+                 ACTIONS[i]);
+    }
+    return !**action ||
+           stream_refuse(stream, INVALID, error, "the action must be one of %s", known.message);
+}
 
 static Timbre__V1__AuditRow describe(const AuditEntry *entry, Timbre__V1__Score *score)
 {
@@ -27,7 +82,7 @@ static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries
 {
     const Timbre__V1__AuditQuery *query = stream->parcel.request->audit;
     const SpeakerId id = speaker_id(stream->caller.realm, query->id);
-    const AuditFilter filter = {
+    AuditFilter filter = {
         .speaker = *query->id ? id.text : "",
         .reference = query->reference,
         .action = query->action,
@@ -38,6 +93,7 @@ static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries
         .limit = limit + 1,
     };
     return stream_check_name(stream, "the id", query->id, false, error) &&
+           find_action(stream, &filter.action, error) &&
            audit_read(db, &filter, entries, count, error);
 }
 

@@ -42,13 +42,11 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
                              "\"%s\" has opted out, and cannot enroll until an admin lifts that",
                              request->id);
     if (request->mode == MODE(NEW) && speaker->revision)
-        return stream_refuse(
-            stream, ALREADY_EXISTS, error,
-            "\"%s\" is already enrolled; ask to replace the voiceprint or to add to it",
-            request->id);
+        return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already enrolled",
+                             request->id);
     if (request->mode == MODE(ADD) && !stream_check_enrolled(stream, db, speaker, error))
         return false;
-    if (*request->consent || request->mode != MODE(ADD))
+    if (*request->consent || !speaker->revision)
         speaker->consent = request->consent;
     if (stream->service->config->policy.require_consent && !*speaker->consent &&
         stream->caller.realm == REALM_REAL)

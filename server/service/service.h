@@ -17,6 +17,12 @@ typedef struct {
     Admission admission;
 } Shard;
 
+/* The changed settings that a reload left as they were, since they take a restart. */
+typedef struct {
+    const char *keys[CONFIG_MAX_SETTINGS];
+    size_t count;
+} Unapplied;
+
 struct Service {
     const Config *config;
     const Log *log;
@@ -35,7 +41,7 @@ struct Service {
     Throttle stranger_throttle;
 
     /* The daemon's answer to a reload request; it runs on the background lane. */
-    StoreWork reload;
+    bool (*reload)(void *context, Unapplied *unapplied, Error *error);
     void *reload_context;
 };
 

@@ -80,6 +80,7 @@ static void destroy(Stream *stream)
     parcel_clear(&stream->parcel);
     snapshot_release(stream->snapshot);
     memory_wipe_free((void *)stream->reply.bytes, stream->reply.size);
+    free(stream->carried);
     stream->service->occupants--;
     free(stream);
 }

@@ -50,9 +50,10 @@ struct Stream {
     Code code;
     Step next;
     Lane next_lane;
-    Span reply;   /* a whole frame */
-    Hook replied; /* runs once the step has succeeded, before the reply is sent */
-    Step parting; /* for the writer, if the stream closes without a reply */
+    void *carried; /* from one step to the next; freed with the stream */
+    Span reply;    /* a whole frame */
+    Hook replied;  /* runs once the step has succeeded, before the reply is sent */
+    Step parting;  /* for the writer, if the stream closes without a reply */
 };
 
 /* On the loop */

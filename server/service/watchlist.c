@@ -23,8 +23,7 @@ static bool check_allowed(Stream *stream, Db *db, int64_t *listed, Error *error)
         !watchlist_count(db, request->name, listed, &all, error))
         return false;
     if (*listed && !request->replace)
-        return stream_refuse(stream, ALREADY_EXISTS, error,
-                             "\"%s\" is already on the watchlist; ask to replace it",
+        return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already on the watchlist",
                              request->name);
     if (all - *listed >= WATCHLIST_MAX_ENTRIES)
         return stream_refuse(stream, CONFLICT, error, "the watchlist is full, at %d entries",

@@ -10,7 +10,8 @@ typedef struct {
     double false_accept_rate;
 } AuditScore;
 
-/* Any text but the action may be NULL when writing, and then reads as "". */
+/* Any text but the action may be NULL when writing, and then reads as "". A new action goes
+ * in the list in server/service/audit.c, so that it can be asked for. */
 typedef struct {
     int64_t sequence; /* these two are filled in by the store */
     int64_t time_ms;

@@ -6,7 +6,8 @@ import stat
 
 import pytest
 
-from cli_support import answer, complaint, enrollment_file, printed, take_file
+from cli_support import answer, complaint, enrollment_file, printed, take_file, timbre
+from programs import ROOT
 
 
 def test_speakers_are_shown_locked_and_erased(start_daemon, tmp_path):
@@ -19,7 +20,8 @@ def test_speakers_are_shown_locked_and_erased(start_daemon, tmp_path):
     assert [model["speakers"] for model in answer(daemon, "models")["models"]] == [1]
 
     answer(daemon, "verify", name, take_file(tmp_path, "it"), status=1)
-    assert "Locked until" in printed(daemon, "show", name)
+    until = re.search(r"Locked until +(\S+Z)", printed(daemon, "show", name))[1]
+    assert f"Locked until {until}" in printed(daemon, "verify", name, enrollment, status=3)
     answer(daemon, "unlock", name)
     assert answer(daemon, "show", name)["locked_until_ms"] == 0
 
@@ -27,6 +29,7 @@ def test_speakers_are_shown_locked_and_erased(start_daemon, tmp_path):
     assert "Opted out" in printed(daemon, "show", name)
     assert answer(daemon, "enroll", name, enrollment, status=2)["error"] == "opted_out"
     answer(daemon, "opt-out", name, "--lift")
+    assert len(answer(daemon, "audit", "--action", "opt-out")["rows"]) == 1
     answer(daemon, "enroll", name, enrollment)
     answer(daemon, "delete", name)
     assert "not enrolled" in complaint(daemon.cli("delete", name))
@@ -55,6 +58,8 @@ def test_credentials_are_made_used_and_revoked(daemon, tmp_path):
 def test_the_watchlist_and_identify(daemon, bank, tmp_path):
     answer(daemon, "watchlist", "add", "carlo", enrollment_file(tmp_path, "it"))
     assert [entry["name"] for entry in answer(daemon, "watchlist", "list")["entries"]] == ["carlo"]
+    assert "give --replace" in complaint(
+        daemon.cli("watchlist", "add", "carlo", tmp_path / "it.wav"))
     caught = answer(daemon, "verify", "alice", take_file(tmp_path, "it"), status=1)
     assert (caught["reason"], caught["watchlist_entry"]) == ("watchlist", "carlo")
     answer(daemon, "watchlist", "remove", "carlo")
@@ -76,6 +81,31 @@ def test_the_audit_log_is_paged_and_filtered(daemon, bank):
     assert latest.stdout.count(" unlock ") == 100 and "--limit all" in latest.stderr
     assert answer(daemon, "audit", "--id", "bob") == {"rows": []}
     assert answer(daemon, "audit", "--until", "2020-01-01") == {"rows": []}
+
+
+def test_an_unknown_action_is_answered_with_those_in_the_manual(daemon, bank):
+    listed = complaint(daemon.cli("audit", "--action", "verfy")).split("one of ")[1]
+    table = (ROOT / "docs/security.md").read_text().split("| Action |")[1].split("\n\n")[0]
+    cells = " ".join(row.split("|")[1] for row in table.splitlines()[1:])
+    assert listed.strip().split(", ") == sorted(re.findall(r"`(\w+)`", cells))
+    answer(daemon, "key", "rotate")
+    assert " key_rotate " in printed(daemon, "audit", "--action", "Key rotate")
+    assert "Stopped at 1 row;" in daemon.cli("audit", "--limit", "1").stderr
+
+
+def test_reload_names_what_it_did_not_apply(start_daemon, tmp_path):
+    file = tmp_path / "conf"
+    file.write_text("")
+    daemon = start_daemon(arguments=["--config", file])
+    assert printed(daemon, "reload") == "reloaded timbred\n"
+    file.write_text("[policy]\nfalse_accept_rate = 0.1%\n[store]\ncache = 4MiB\n")
+    assert "not applied: policy.false_accept_rate takes a restart" in printed(daemon, "reload")
+    assert sorted(answer(daemon, "reload")["needs_restart"]) == [
+        "policy.false_accept_rate", "store.cache"]
+
+
+def test_a_group_of_commands_has_its_own_usage():
+    assert re.match(r"Usage: timbre key \w+\|\w+\|drop ", timbre("key", "--help").stdout)
 
 
 def test_keys_rotate(daemon, bank, tmp_path):

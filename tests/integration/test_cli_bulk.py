@@ -1,6 +1,7 @@
 """timbre enroll --from, and timbre bench."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -46,6 +47,19 @@ def test_a_piped_list_has_its_paths_from_here_and_its_cells_checked(daemon, tmp_
     assert answer(daemon, *enroll, input="id,path,sex,channel\nann,en.wav,Woman,1.0\n",
                   cwd=tmp_path)["enrolled"] == 1
     assert ":2: the gender must be" in complaint(daemon.cli(*enroll, input="id,path,sex\na,b,2\n"))
+
+
+def test_a_file_listed_twice_for_one_id_is_refused(daemon, tmp_path):
+    enrollment_file(tmp_path)
+    done = answer(daemon, "enroll", "--from", "/dev/stdin", cwd=tmp_path, status=2,
+                  input="id,path\nann,en.wav\nann,./en.wav\nbea,en.wav\n")
+    assert done["enrolled"] == 1 and "given twice" in done["failures"][0]["message"]
+
+
+def test_bench_keeps_its_rate_apart_from_its_totals(daemon):
+    text = daemon.cli("bench", "--calls=2", "--speakers=1", "--seconds=1",
+                      "--call-seconds=0.5").stdout
+    assert re.search(r"^Decisions +\d+ in that time, .*\nWhole run +\d+ accepted", text, re.M)
 
 
 @pytest.mark.settings({"limits.calls": 20})

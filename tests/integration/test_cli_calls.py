@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import subprocess
 
 import pytest
@@ -16,7 +17,8 @@ def test_each_outcome_has_its_exit_status(daemon, tmp_path):
     enrollment, take = enrollment_file(tmp_path), take_file(tmp_path)
     short = voices.write_wav(tmp_path / "short.wav", voices.speech("en", 100, 1))
     assert printed(daemon, "enroll", "alice", enrollment).startswith("enrolled alice, with ")
-    assert "already enrolled" in complaint(daemon.cli("enroll", "alice", enrollment))
+    assert re.search("already enrolled.*--replace.*--add",
+                     complaint(daemon.cli("enroll", "alice", enrollment)))
     assert printed(daemon, "enroll", "bob", short, status=3).startswith("refused (too_little")
 
     assert printed(daemon, "verify", "alice", take).startswith("accept (match)")
@@ -38,10 +40,13 @@ def test_options_reach_the_daemon(daemon, tmp_path):
     shown = answer(daemon, "show", "alice")
     assert (shown["recordings"], shown["consent"]) == (3, "form 7")
     answer(daemon, "enroll", "alice", *halves, "--replace")
-    assert answer(daemon, "show", "alice")["recordings"] == 2
+    shown = answer(daemon, "show", "alice")
+    assert (shown["recordings"], shown["consent"]) == (2, "form 7")
+    answer(daemon, "enroll", "alice", *halves, "--replace", "--consent", "form 8")
+    assert answer(daemon, "show", "alice")["consent"] == "form 8"
 
     verify = ("verify", "alice", take_file(tmp_path), "--at-end", "--reference", "call 1",
-              "--false-accept-rate", "0.004")
+              "--false-accept-rate", "0.4%")
     first, again = answer(daemon, *verify), answer(daemon, *verify)
     assert (first["false_accept_rate"], first["audio_seconds"]) == (0.004, 12)
     assert (again["retried"], again["score"]) == (True, first["score"])
@@ -103,6 +108,24 @@ def test_a_live_pipe_is_decided_while_it_is_open(daemon, bank):
         assert json.load(live.stdout)["decision"] == "accept"
 
 
+@pytest.mark.parametrize("command", [["enroll"], ["watchlist", "add"]])
+def test_slips_in_naming_the_files_store_nothing(daemon, tmp_path, command):
+    enrollment, take = enrollment_file(tmp_path), take_file(tmp_path)
+    assert "comes first" in complaint(daemon.cli(*command, take, enrollment))
+    (tmp_path / "link.wav").symlink_to(take)
+    assert "link.wav: this file is given twice" in complaint(
+        daemon.cli(*command, "alice", take, enrollment, tmp_path / "link.wav"))
+    (tmp_path / "alice").write_text("notes")
+    answer(daemon, *command, "alice", enrollment, cwd=tmp_path)
+
+
+def test_the_strictest_rate_that_an_error_shows_can_be_asked_for(daemon, bank, tmp_path):
+    verify = ("verify", "alice", take_file(tmp_path), "--false-accept-rate")
+    strictest = complaint(daemon.cli(*verify, "0.000001")).split()[-1]
+    assert re.fullmatch(r"0\.0*\d\d?%", strictest)
+    assert daemon.cli(*verify, strictest).returncode != 2
+
+
 def test_an_unreadable_file_enrolls_nothing(daemon, tmp_path):
     done = daemon.cli("enroll", "alice", enrollment_file(tmp_path), tmp_path / "gone.wav")
     assert "gone.wav: No such file" in complaint(done)
@@ -114,6 +137,8 @@ def test_an_unreadable_file_enrolls_nothing(daemon, tmp_path):
     ("verify alice a.wav --rate 16000", "--rate goes with --raw"),
     ("verify alice a.wav --call x", "--call takes the place"),
     ("verify alice a.wav --raw mp3", "ulaw|alaw|s16le"),
+    ("verify alice a.wav --false-accept-rate 1%%", "a percentage or a fraction"),
+    ("verify alice a.wav --false-accept-rate 5", "to 100%, not 500%"),
     ("enroll", "ID FILE"),
     ("enroll alice a.wav --add --replace", "not both"),
     ("enroll --from list.tsv --add", "--add cannot"),

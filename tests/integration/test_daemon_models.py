@@ -1,13 +1,15 @@
 """Changing the model under enrolled speakers."""
 
+import re
 import shutil
 
 import pytest
 
 import model_variants
+from cli_support import printed
 from programs import SHIPPED_MODEL
 from timbred import StartFailed, wait_until
-from voices import enrollment, speech, take
+from voices import enrollment, speech, take, write_wav
 from wire import reason, refusal, turned_away
 
 
@@ -39,6 +41,13 @@ def test_a_new_model_enrolls_while_old_voiceprints_keep_theirs(bank, daemon, mod
     assert (reason(result), result.model, result.outdated) == ("match", old, True)
     ranked = [client.call("identify", take(voice, 2)).candidates[0].id for voice in ("en", "it")]
     assert ranked == ["alice", "carlo"]
+
+
+def test_the_command_announces_a_move_once(bank, daemon, model, tmp_path):
+    model_variants.renamed(model)
+    assert daemon.reload()
+    call = write_wav(tmp_path / "call.wav", speech("en", 100, 30))
+    assert printed(daemon, "verify", "alice", call, "--migrate").count("current model") == 1
 
 
 def test_a_speaker_moves_over_only_on_a_long_call_that_is_strictly_accepted(bank, daemon, model):
@@ -82,6 +91,7 @@ def test_a_change_of_model_does_not_blind_the_watchlist(client, daemon, model):
         assert (reason(result), result.watchlist_entry) == ("watchlist", "fraudster")
     assert reason(client.verify("after", take("en"))) == "match"
     assert client.ask("status").watchlist_outdated == ["fraudster"]
+    assert re.search("^Entries to add again +fraudster$", printed(daemon, "status"), re.M)
     client.call("watchlist_add", speech("it", 100, 30), name="fraudster", replace=True)
     assert client.ask("status").watchlist_outdated == []
     assert reason(client.verify("before", take("it"))) == "watchlist"

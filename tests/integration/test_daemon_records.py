@@ -201,6 +201,11 @@ def test_consent_is_recorded_and_can_be_required(client):
                                 mode=pb.ENROLL_MODE_ADD)) == "enrolled"
     assert client.ask("show", name="alice").consent == "form 17"
     assert client.audit(action="enroll")[0].detail == "new, consent form 17"
+    client.enroll("alice", enrollment("en"), mode=pb.ENROLL_MODE_REPLACE)
+    assert client.audit(action="enroll")[-1].detail == "replace, consent form 17"
+    client.ask("erase", name="alice")
+    assert refusal(client.enroll, "alice", enrollment("en"),
+                   mode=pb.ENROLL_MODE_REPLACE) == "consent_required"
 
 
 def test_opting_out_erases_and_blocks_until_lifted(bank, daemon):

@@ -69,9 +69,11 @@ static void print_for_people(const Report *report)
 {
     printf("Live calls  %.0f on average, for %.1f s\n", per_second(report, report->call_seconds),
            report->seconds);
-    printf("Decisions   %.1f a second; in all %zu accepted, %zu rejected, %zu inconclusive\n",
-           per_second(report, (double)report->steady_verdicts), report->decisions[TIMBRE_ACCEPT],
-           report->decisions[TIMBRE_REJECT], report->decisions[TIMBRE_INCONCLUSIVE]);
+    printf("Decisions   %zu in that time, %.1f a second\n", report->steady_verdicts,
+           per_second(report, (double)report->steady_verdicts));
+    printf("Whole run   %zu accepted, %zu rejected, %zu inconclusive\n",
+           report->decisions[TIMBRE_ACCEPT], report->decisions[TIMBRE_REJECT],
+           report->decisions[TIMBRE_INCONCLUSIVE]);
     if (report->verdicts)
         printf("Latency     median %.1f ms, 90%% %.1f ms, 99%% %.1f ms, worst %.1f ms\n",
                quantile_ms(report, 0.5), quantile_ms(report, 0.9), quantile_ms(report, 0.99),

@@ -18,7 +18,7 @@ static const Option OPTIONS[] = {
      .offset = offsetof(AuditSettings, id)},
     {"reference", "TEXT", "Only rows with this call reference", OPTION_TEXT,
      .offset = offsetof(AuditSettings, reference)},
-    {"action", "ACTION", "Only this action, such as verify or enroll", OPTION_TEXT,
+    {"action", "ACTION", "Only this action, such as verify or opt-out", OPTION_TEXT,
      .offset = offsetof(AuditSettings, action)},
     {"since", "TIME", "Only rows from this time on", OPTION_TEXT,
      .offset = offsetof(AuditSettings, since)},
@@ -82,7 +82,8 @@ static bool print_rows(Session *session, Timbre__V1__AuditQuery *query, size_t l
     listing_finish(&listing);
     if (query->cursor) {
         fflush(stdout);
-        fprintf(stderr, "Stopped at %zu rows; --limit all shows the rest.\n", listing.rows);
+        fprintf(stderr, "Stopped at %zu row%s; --limit all shows the rest.\n", listing.rows,
+                listing.rows == 1 ? "" : "s");
     }
     return true;
 }

@@ -17,7 +17,8 @@ static const Option OPTIONS[] = {
     {"add", NULL,
      "Add the audio to ID's voiceprint; this is no check of the caller, so verify first",
      .offset = offsetof(EnrollSettings, add)},
-    {"replace", NULL, "Replace any voiceprint that ID has",
+    {"replace", NULL,
+     "Replace any voiceprint that ID has; its consent stays unless --consent is given",
      .offset = offsetof(EnrollSettings, replace)},
     {"consent", "TEXT", "Where the customer's consent is on record", OPTION_TEXT,
      .offset = offsetof(EnrollSettings, enroll.consent)},
@@ -63,7 +64,9 @@ static bool run(Invocation *invocation, Error *error)
         return enroll_list(invocation, settings, error);
     if (!invocation->argument_count)
         return error_set(error, "enroll needs ID FILE..., or --from LIST");
-    const TimbreCall *call = feed_run(invocation, 1, claim, error);
+    const TimbreCall *call =
+        feed_enrollment(invocation, "ID",
+                        "give --replace for a new voiceprint, or --add to add to it", claim, error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0],
                        settings->add ? "extended" : "enrolled");

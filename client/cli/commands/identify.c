@@ -47,8 +47,10 @@ const Command identify_command = {
     .name = "identify",
     .arguments = "FILE",
     .summary = "Rank the enrolled speakers by their likeness to a voice",
-    .details = FEED_FILE_HELP "\n\nMATCH marks a score that the closest of as many strangers would "
-                              "reach only one time in a hundred.",
+    .details = FEED_FILE_HELP
+    "\n\nMATCH means that the score reaches the threshold for a false-match rate of 1% over the "
+    "whole ranking: a voice that is not enrolled matches someone in at most about one search in a "
+    "hundred. The threshold rises with the number enrolled.",
     .least_arguments = 1,
     .most_arguments = 1,
     .options = OPTIONS,

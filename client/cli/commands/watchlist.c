@@ -31,7 +31,8 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
 
 static bool run_add(Invocation *invocation, Error *error)
 {
-    const TimbreCall *call = feed_run(invocation, 1, claim, error);
+    const TimbreCall *call =
+        feed_enrollment(invocation, "NAME", "give --replace to replace it", claim, error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0], "listed");
     return call != NULL;

@@ -1,0 +1,57 @@
+#include "client/cli/slips.h"
+
+#include <search.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "models/audio/container.h"
+#include "models/base/memory.h"
+
+typedef struct {
+    uint64_t device, inode, channel;
+} FileKey;
+
+bool slips_check_id(const char *what, const char *id, const AudioOptions *options, Error *error)
+{
+    struct stat status;
+    if (stat(id, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    Source source;
+    Container container;
+    Error ignored;
+    const bool is_audio = source_open(&source, id, &ignored) &&
+                          container_detect(&source, options, &container, &ignored);
+    source_close(&source);
+    return !is_audio ||
+           error_set(error, "'%s' is an audio file; the %s comes first, then the files", id, what);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(FileKey));
+}
+
+bool slips_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error)
+{
+    struct stat status;
+    if (stat(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &status) != 0)
+        return true; /* reading it will say why */
+    FileKey *key = memory_new(1, sizeof *key, error);
+    if (!key)
+        return false;
+    *key = (FileKey){status.st_dev, status.st_ino, MAX(channel, 1)};
+    FileKey *const *found = tsearch(key, &seen->tree, compare_keys);
+    if (found && *found == key)
+        return true;
+    free(key);
+    return found
+               ? error_set(error,
+                           "%s: this file is given twice; a voiceprint needs different recordings",
+                           path)
+               : error_set(error, "out of memory");
+}
+
+void slips_forget(SeenFiles *seen)
+{
+    tdestroy(seen->tree, free);
+}

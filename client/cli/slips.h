@@ -1,0 +1,17 @@
+/* Slips in naming an enrollment's files, which the daemon cannot see. */
+#pragma once
+
+#include "models/audio/file.h"
+
+/* Refuses an id that is the path of an audio file. `what` is as in "ID". */
+MUST_CHECK bool slips_check_id(const char *what, const char *id, const AudioOptions *options,
+                               Error *error);
+
+/* The files of one enrollment so far. It starts zeroed. */
+typedef struct {
+    void *tree;
+} SeenFiles;
+
+/* Refuses a channel of a file that has been seen, under any name. */
+MUST_CHECK bool slips_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error);
+void slips_forget(SeenFiles *seen);
