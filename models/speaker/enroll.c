@@ -1,8 +1,8 @@
 /* The checks between a finished call and its voiceprint. */
 #include "models/speaker/call_parts.h"
 
-/* Of honest attempts to add audio. */
-static const double HONEST_REFUSAL_RATE = 0.015;
+/* Of honest attempts to add audio; unfamiliar voiceprints add a few more. */
+static const double HONEST_REFUSAL_RATE = 0.01;
 
 static bool is_another_voice(const Call *call, const Voiceprint *previous)
 {
