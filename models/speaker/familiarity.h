@@ -10,7 +10,7 @@ enum {
     FAMILIAR_DIRECTIONS = 32
 };
 
-/* What is judged of an enrollment. Neither measure depends on its length. */
+/* What is judged of an enrollment. Neither measure depends much on its length. */
 typedef struct {
     /* For each Gaussian, the root of its share of the speech. Familiar ones lie near a few
      * directions from their mean. Empty where the scorer keeps no profile. */
