@@ -94,6 +94,7 @@ def main():
     changes = {"as it is": numpy.asarray, "all in one room": in_room(rng),
                **{f"all with {name} noise": with_noise(next(corpus.glob(f"noise/{name}.*")), rng)
                   for name in NOISES},
+               "all with one other voice behind": with_noise(rows[-1]["path"], rng),
                **{f"all at {speed:.0%} speed": at_speed(speed) for speed in SPEEDS}}
     voices = {speaker_of(row["id"]): row for row in read_list(corpus / "dev/phone/enroll.tsv")}
     table += [[f"dev/phone, {name}",
