@@ -42,6 +42,8 @@ static void plan_features(FrontEndPlan *plan)
         const Feature feature = plan->config.features.items[i];
         const bool spectral = feature_is_spectral(feature);
         plan->source_of[i] = find_or_add_source(plan, feature);
+        if (feature.kind == SOURCE_CEPSTRUM)
+            plan->cepstrum_count = MAX(plan->cepstrum_count, feature.number + 1U);
         plan->centre_mask[i] = spectral && plan->config.normalise >= NORMALISE_MEAN;
         plan->scale_mask[i] = spectral && plan->config.normalise == NORMALISE_VARIANCE;
     }

@@ -28,6 +28,7 @@ typedef struct {
     size_t source_count;
     size_t source_of[FEATURES_MAX];
     bool uses[SOURCE_KINDS];
+    size_t cepstrum_count;                   /* up to the highest that is a source */
     float taps[3][4 * DELTA_MAX_FRAMES + 1]; /* by derivative */
     float centre_mask[FEATURES_MAX];
     float scale_mask[FEATURES_MAX];

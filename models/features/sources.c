@@ -20,14 +20,10 @@ size_t sources_span_samples(const FrontEndPlan *plan)
 
 static void measure_cepstra(const FrontEndPlan *plan, const Lanes *power, Lanes *cepstra)
 {
-    size_t count = 0;
-    for (size_t s = 0; s < plan->source_count; s++)
-        if (plan->sources[s].kind == SOURCE_CEPSTRUM)
-            count = MAX(count, plan->sources[s].number + 1U);
     Lanes log_bands[BANDS_MAX];
     plan->spectrum->weigh(plan->bands, plan->config.bands, power, log_bands);
     plan->spectrum->log(log_bands, plan->config.bands, &FLOOR);
-    plan->spectrum->weigh(plan->cosines, count, log_bands, cepstra);
+    plan->spectrum->weigh(plan->cosines, plan->cepstrum_count, log_bands, cepstra);
 }
 
 static void measure_spectrum(const FrontEndPlan *plan, const Lanes *frames, Measures *measures)
