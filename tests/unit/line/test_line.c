@@ -76,6 +76,21 @@ static void companding_gives_the_levels_of_mu_law(void **state)
     assert_memory_equal(samples, levels, sizeof levels);
 }
 
+static void speed_moves_pitch_and_length(void **state)
+{
+    (void)state;
+    int16_t tone[8000];
+    for (int i = 0; i < 8000; i++)
+        tone[i] = (int16_t)(9000 * sin(2 * M_PI * 200 * i / 8000));
+    Audio fast;
+    Error error;
+    require(line_change_speed((Audio){tone, 8000}, 1.25, &fast, &error));
+    assert_in_range(fast.count, 6300, 6400);
+    for (size_t i = 100; i < 6200; i++)
+        assert_near(fast.samples[i], 9000 * sin(2 * M_PI * 250 * (double)i / 8000), 100);
+    free(fast.samples);
+}
+
 static void a_missing_noise_directory_is_named(void **state)
 {
     (void)state;
@@ -90,6 +105,7 @@ int main(void)
         cmocka_unit_test(calls_repeat_from_a_seed_and_keep_the_speech_in_place),
         cmocka_unit_test(silence_of_any_length_stays_quiet),
         cmocka_unit_test(companding_gives_the_levels_of_mu_law),
+        cmocka_unit_test(speed_moves_pitch_and_length),
         cmocka_unit_test(a_missing_noise_directory_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
