@@ -30,6 +30,7 @@ crypto_dep = dependency('libcrypto', version: '>= 3.0')
 inih_dep = dependency('inih')
 jansson_dep = dependency('jansson')
 
+subdir('common')
 subdir('models')
 subdir('proto')
 subdir('server')

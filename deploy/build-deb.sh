@@ -19,7 +19,7 @@ trap 'rm -rf "$work"' EXIT
 umask 022
 mkdir "$work/timbre"
 cd "$root"
-cp -R meson.build meson_options.txt LICENSE client deploy docs models proto server deploy/debian \
+cp -R meson.build meson_options.txt LICENSE client common deploy docs models proto server deploy/debian \
     "$work/timbre"
 cd "$work/timbre"
 

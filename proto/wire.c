@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistr.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 /* protobuf-c forgets a string's length, so a NUL inside it would silently cut it short. Each block
  * therefore starts with its size, and a string is whole if it fills its block. */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 #include "proto/timbre.pb-c.h"
 
 /* Shortens the generated constants: PB(REASON__REASON_MATCH), PB(RESULT__INIT). */

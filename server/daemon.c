@@ -2,15 +2,15 @@
 
 #include <signal.h>
 
-#include "models/base/clock.h"
-#include "models/base/memory.h"
-#include "server/net/audiosocket.h"
-#include "server/net/monitor.h"
-#include "server/net/server.h"
-#include "server/net/sockets.h"
-#include "server/service/session.h"
-#include "server/service/upkeep.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "server/media/audiosocket.h"
+#include "server/operations/upkeep.h"
+#include "server/session/session.h"
 #include "server/supervisor.h"
+#include "server/transport/monitor.h"
+#include "server/transport/server.h"
+#include "server/transport/sockets.h"
 
 enum {
     DRAIN_POLL_MS = 10

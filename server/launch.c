@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "server/net/allow_list.h"
-#include "server/net/sockets.h"
+#include "common/base/memory.h"
+#include "server/media/allow_list.h"
 #include "server/store/pg_connect.h"
+#include "server/transport/sockets.h"
 
 static bool check_addresses(const char *value, Error *error)
 {

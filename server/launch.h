@@ -1,7 +1,7 @@
 /* How the daemon was started, which a reload goes over again. */
 #pragma once
 
-#include "models/console/option.h"
+#include "common/console/option.h"
 #include "server/runtime/config.h"
 
 typedef struct {

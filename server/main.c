@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "models/base/memory.h"
-#include "models/console/command.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/console/command.h"
+#include "common/console/text.h"
 #include "server/daemon.h"
 #include "server/store/move.h"
 #include "server/store/state_dir.h"

@@ -2,7 +2,7 @@
 
 #include <systemd/sd-daemon.h>
 
-#include "models/base/clock.h"
+#include "common/base/clock.h"
 
 enum {
     PINGS_PER_INTERVAL = 3,

@@ -1,7 +1,7 @@
 /* What the daemon tells systemd. Without systemd, all of it does nothing. */
 #pragma once
 
-#include "server/service/health.h"
+#include "server/operations/health.h"
 
 /* Start it zeroed. */
 typedef struct {

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 # files FIND_TEST...
 files() {
-    find client deploy docs models proto server tests -type f \( "$@" \) -print0
+    find client common deploy docs models proto server tests -type f \( "$@" \) -print0
 }
 
 files -name '*.[ch]' | xargs -0 clang-format --dry-run --Werror

@@ -8,10 +8,10 @@
 #include "client/cli/slips.h"
 #include "client/cli/verdict.h"
 #include "client/lib/failure.h"
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "common/console/text.h"
 
 enum {
     TRIES = 5,

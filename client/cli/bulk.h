@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/session.h"
-#include "models/audio/file.h"
+#include "common/audio/file.h"
 
 typedef struct {
     const char *list;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/console/command.h"
+#include "common/console/command.h"
 
 extern const Command enroll_command, verify_command, show_command, list_command, delete_command,
     status_command, unlock_command, opt_out_command, audit_command, identify_command,

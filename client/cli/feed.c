@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "client/cli/slips.h"
-#include "models/audio/reader.h"
-#include "models/base/memory.h"
+#include "common/audio/reader.h"
+#include "common/base/memory.h"
 
 enum {
     CHUNK_SAMPLES = 8192,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/session.h"
-#include "models/audio/file.h"
+#include "common/audio/file.h"
 
 /* A command that takes audio starts its settings with this. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 static const Command *const COMMANDS[] = {
     &enroll_command,

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
+#include "common/base/file.h"
 
 bool new_file_open(NewFile *file, const char *path, Error *error)
 {

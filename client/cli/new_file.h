@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     const char *path;

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <uniwidth.h>
 
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 #define JSON_STYLE (JSON_REAL_PRECISION(9) | JSON_ENSURE_ASCII)
 

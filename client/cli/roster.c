@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/console/cells.h"
-#include "models/console/table.h"
+#include "common/base/memory.h"
+#include "common/console/cells.h"
+#include "common/console/table.h"
 
 enum {
     CELL_ID,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/lib/timbre.h"
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     char *id; /* one allocation holds the three strings */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/output.h"
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 #define SYSTEM_TOKEN_FILE "/var/lib/timbre/admin.token"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/lib/client.h"
-#include "models/console/command.h"
+#include "common/console/command.h"
 
 enum {
     EXIT_REJECT = 1,

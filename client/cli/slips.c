@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "models/audio/container.h"
-#include "models/base/memory.h"
+#include "common/audio/container.h"
+#include "common/base/memory.h"
 
 typedef struct {
     uint64_t device, inode, channel;

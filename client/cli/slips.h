@@ -1,7 +1,7 @@
 /* Slips in naming an enrollment's files, which the daemon cannot see. */
 #pragma once
 
-#include "models/audio/file.h"
+#include "common/audio/file.h"
 
 /* Refuses an id that is the path of an audio file. `what` is as in "ID". */
 MUST_CHECK bool slips_check_id(const char *what, const char *id, const AudioOptions *options,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "client/cli/output.h"
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 static const struct {
     const char *word;

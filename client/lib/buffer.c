@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 uint8_t *buffer_reserve(Buffer *buffer, size_t size, Error *error)
 {

@@ -5,7 +5,7 @@
 #include "client/lib/client.h"
 #include "client/lib/failure.h"
 #include "client/lib/route.h"
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     DEFAULT_RATE_HZ = 8000,

@@ -9,7 +9,7 @@
 
 #include "client/lib/failure.h"
 #include "client/lib/route.h"
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 const char *timbre_version(void)
 {

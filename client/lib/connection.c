@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     READ_BYTES = 4096

@@ -8,7 +8,7 @@
 #include "client/lib/message.h"
 #include "client/lib/settings.h"
 #include "client/lib/transport.h"
-#include "models/base/clock.h"
+#include "common/base/clock.h"
 
 typedef struct Connection {
     LIST_ENTRY(Connection) link;

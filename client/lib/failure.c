@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 bool failure_set(TimbreError *failure, TimbreErrorCode code, const char *message)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/lib/timbre.h"
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 /* Yields false. `failure` may be NULL. */
 bool failure_set(TimbreError *failure, TimbreErrorCode code, const char *message);

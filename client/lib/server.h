@@ -3,7 +3,7 @@
 
 #include <sys/un.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     char name[272]; /* as the user wrote it */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 struct Tls {
     SSL_CTX *context;

@@ -4,7 +4,7 @@
 #include <openssl/types.h>
 
 #include "client/lib/timbre.h"
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 typedef struct Tls Tls;
 

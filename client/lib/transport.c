@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 /* The probes notice a dead machine while a call is silent, as an AudioSocket call is. */
 static void tune_tcp(int fd)

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     BLOCK_BYTES = 32768

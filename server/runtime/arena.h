@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 /* Start it zeroed. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
 #include "server/runtime/credential_paths.h"
 #include "server/runtime/log.h"
 #include "server/runtime/settings.h"

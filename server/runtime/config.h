@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 enum {
     CONFIG_TEXT_BYTES = 1024,

@@ -1,9 +1,9 @@
 /* The configuration file. */
 #include <string.h>
 
-#include "models/base/file.h"
-#include "models/base/ini_text.h"
-#include "models/base/memory.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/settings/ini_text.h"
 #include "server/runtime/config.h"
 
 enum {

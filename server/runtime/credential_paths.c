@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 #define PREFIX "credential:"
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <syslog.h>
 
-#include "models/base/clock.h"
-#include "models/console/text.h"
+#include "common/base/clock.h"
+#include "common/console/text.h"
 
 enum {
     THROTTLE_MS = 5000

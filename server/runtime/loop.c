@@ -6,8 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "models/base/clock.h"
-#include "models/base/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "server/runtime/thread.h"
 
 /* Waking for each packet of many live calls would cost more than reading it. */

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 /* Starts a thread that takes no signals and has stack enough for the engine. */
 MUST_CHECK bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *),

@@ -1,6 +1,6 @@
 #include "server/store/attempts.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "server/store/audit.h"
 #include "server/store/secrets.h"
 

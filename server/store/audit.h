@@ -11,7 +11,7 @@ typedef struct {
 } AuditScore;
 
 /* Any text but the action may be NULL when writing, and then reads as "". A new action goes
- * in the list in server/service/audit.c, so that it can be asked for. */
+ * in the list in server/operations/audit.c, so that it can be asked for. */
 typedef struct {
     int64_t sequence; /* these two are filled in by the store */
     int64_t time_ms;

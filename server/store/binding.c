@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "models/base/file.h"
+#include "common/base/file.h"
 #include "server/store/state_dir.h"
 
 #define MARK_FILE "uses-postgresql"

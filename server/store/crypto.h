@@ -1,7 +1,7 @@
 /* Random numbers, hashes and authenticated encryption, from OpenSSL. */
 #pragma once
 
-#include "models/base/bytes.h"
+#include "common/base/bytes.h"
 
 enum {
     CRYPTO_KEY_BYTES = 32,

@@ -1,6 +1,6 @@
 #include "server/store/deployment.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 bool deployment_read(Db *db, Deployment *deployment, Error *error)
 {

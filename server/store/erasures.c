@@ -1,6 +1,6 @@
 #include "server/store/erasures.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     STRETCH_ROWS = 20000

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
 
 enum {
     LINE_BYTES = 2 * CRYPTO_KEY_BYTES + 1,

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/memory.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/console/text.h"
 #include "server/store/binding.h"
 #include "server/store/keys.h"
 #include "server/store/pg_values.h"

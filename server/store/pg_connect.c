@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
 
 enum {
     PASSWORD_FILE_BYTES = 4096,

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <string.h>
 
-#include "models/base/clock.h"
-#include "models/base/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "server/store/pg_connect.h"
 #include "server/store/pg_values.h"
 

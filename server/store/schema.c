@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     STATEMENT_BYTES = 2048

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 bool sql_open(Sql *sql, const Config *config, bool writes, Error *error)
 {

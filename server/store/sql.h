@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/base/bytes.h"
-#include "models/base/error.h"
+#include "common/base/bytes.h"
+#include "common/base/error.h"
 #include "server/runtime/arena.h"
 #include "server/runtime/config.h"
 

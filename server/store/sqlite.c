@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "server/store/binding.h"
 #include "server/store/sql.h"
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
+#include "common/base/file.h"
 #include "server/store/audit.h"
 #include "server/store/credentials.h"
 

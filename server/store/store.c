@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "server/runtime/thread.h"
 #include "server/store/binding.h"
 #include "server/store/deployment.h"

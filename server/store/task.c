@@ -1,6 +1,6 @@
 #include "server/store/task.h"
 
-#include "models/base/clock.h"
+#include "common/base/clock.h"
 
 void task_run(Task *task, Db *db)
 {

@@ -1,6 +1,6 @@
 #include "server/store/writer.h"
 
-#include "models/base/clock.h"
+#include "common/base/clock.h"
 
 enum {
     GROUP_MAX_TASKS = 64,

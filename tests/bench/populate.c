@@ -5,7 +5,7 @@
  * copies the voiceprint and fingerprints of the load test's speaker bench-1 up to bench-COUNT. */
 #include <stdlib.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "server/store/attempts.h"
 #include "server/store/store.h"
 

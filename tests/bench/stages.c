@@ -6,9 +6,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "models/audio/file.h"
-#include "models/base/memory.h"
-#include "models/speaker/call_parts.h"
+#include "common/audio/file.h"
+#include "common/base/memory.h"
+#include "models/engine/call_parts.h"
 #include "models/train/trials/enrollment.h"
 #include "models/train/ubm/em.h"
 #include "tests/bench/peak.h"

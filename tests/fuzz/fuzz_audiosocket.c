@@ -2,8 +2,8 @@
  * does whole. */
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "server/net/pbx_parser.h"
+#include "common/base/memory.h"
+#include "server/media/pbx_parser.h"
 #include "tests/fuzz/fuzz.h"
 
 static void note(Writer *story, const PbxEvent *event)

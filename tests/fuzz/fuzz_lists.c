@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/corpus/trials.h"
 #include "models/train/eval/report.h"
 #include "tests/fuzz/fuzz.h"

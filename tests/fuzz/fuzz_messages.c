@@ -6,10 +6,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "models/base/memory.h"
-#include "server/net/connection.h"
-#include "server/service/protocol.h"
+#include "common/base/memory.h"
+#include "server/session/protocol.h"
 #include "server/store/credentials.h"
+#include "server/transport/connection.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -2,8 +2,8 @@
  * tried under a good one. A model that loads must then get through a call. */
 #include <math.h>
 
-#include "models/speaker/call.h"
-#include "models/speaker/model_file.h"
+#include "models/engine/call.h"
+#include "models/engine/model_file.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

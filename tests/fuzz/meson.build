@@ -2,7 +2,7 @@ fuzz_targets = []
 foreach name, dependencies : {
   'messages': server_dep,
   'audiosocket': server_dep,
-  'model': speaker_dep,
+  'model': engine_dep,
   'lists': [corpus_dep, eval_dep],
   'recipes': server_dep,
 }

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "client/cli/bench/pbx.h"
-#include "models/base/memory.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/console/progress.h"
 
 enum {
     RETRY_PAUSE_MS = 1000,

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "client/lib/server.h"
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     TYPE_UUID = 0x01,

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <uuid/uuid.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 typedef struct {
     const char *name;

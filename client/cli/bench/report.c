@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "client/cli/output.h"
-#include "models/base/memory.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/console/text.h"
 
 bool report_add_verdict(Report *report, TimbreDecision decision, double latency_ms, Error *error)
 {

@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "models/base/memory.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/console/progress.h"
 
 enum {
     ENROLL_SAMPLES = 28 * AUDIO_RATE_HZ,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/bench/plan.h"
-#include "models/base/rng.h"
+#include "common/base/rng.h"
 
 typedef struct {
     Audio *recordings; /* little-endian */

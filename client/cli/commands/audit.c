@@ -4,7 +4,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 typedef struct {
     char *id, *reference, *action;

@@ -2,8 +2,8 @@
 #include "client/cli/new_file.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/console/progress.h"
-#include "models/console/text.h"
+#include "common/console/progress.h"
+#include "common/console/text.h"
 
 enum {
     SNAPSHOT_TIMEOUT_SECONDS = 3600

@@ -6,7 +6,7 @@
 
 #include "client/cli/bench/load.h"
 #include "client/cli/commands.h"
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 #define DEFAULT_RECORDING "/usr/share/asterisk/sounds/en_US_f_Allison/demo-instruct.wav"
 

@@ -4,7 +4,7 @@
 #include "client/cli/new_file.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 typedef struct {
     const char *rights;

@@ -3,8 +3,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/base/memory.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/console/progress.h"
 
 enum {
     FIRST_PAUSE_MS = 10,

@@ -3,7 +3,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "models/console/text.h"
+#include "common/console/text.h"
 
 static bool run(Invocation *invocation, Error *error)
 {

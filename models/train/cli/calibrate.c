@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/speaker/shipped.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "models/engine/shipped.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
 #include "models/train/cli/summary.h"

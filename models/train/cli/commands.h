@@ -1,7 +1,7 @@
 /* The commands of timbre-model, each in its own file. */
 #pragma once
 
-#include "models/console/command.h"
+#include "common/console/command.h"
 
 extern const Command train_command;
 extern const Command score_command;

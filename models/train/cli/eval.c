@@ -1,8 +1,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "models/base/memory.h"
-#include "models/console/json.h"
+#include "common/base/memory.h"
+#include "common/console/json.h"
 #include "models/train/cli/commands.h"
 #include "models/train/eval/det.h"
 

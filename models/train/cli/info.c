@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "models/speaker/model_parts.h"
+#include "models/engine/model_parts.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
 #include "models/train/cli/summary.h"

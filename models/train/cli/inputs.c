@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "models/engine/shipped.h"
 #include "models/recipes/builtin.h"
-#include "models/speaker/shipped.h"
 
 static const struct {
     const char *name;

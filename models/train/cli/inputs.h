@@ -1,9 +1,9 @@
 /* What several commands take: recipes, models, threads and a place to write. */
 #pragma once
 
-#include "models/base/parallel.h"
-#include "models/speaker/model.h"
-#include "models/speaker/recipe.h"
+#include "common/base/parallel.h"
+#include "models/engine/model.h"
+#include "models/engine/recipe.h"
 
 /* A row for a table of options whose settings have a size_t `threads`. */
 #define THREADS_OPTION(Settings)                                                                   \

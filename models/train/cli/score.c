@@ -1,9 +1,9 @@
 #include <stdio.h>
 
-#include "models/base/memory.h"
-#include "models/base/percent.h"
-#include "models/gmm/gmm.h"
-#include "models/speaker/model_parts.h"
+#include "common/base/memory.h"
+#include "common/base/percent.h"
+#include "models/engine/model_parts.h"
+#include "models/evidence/gmm/gmm.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
 #include "models/train/trials/experiment.h"

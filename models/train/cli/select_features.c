@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/console/json.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/console/json.h"
 #include "models/train/cli/commands.h"
 #include "models/train/cli/inputs.h"
 #include "models/train/selection/colony.h"

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "models/base/file.h"
-#include "models/base/percent.h"
-#include "models/console/json.h"
-#include "models/speaker/model_parts.h"
-#include "models/speaker/policy.h"
+#include "common/base/file.h"
+#include "common/base/percent.h"
+#include "common/console/json.h"
+#include "models/decision/policy.h"
+#include "models/engine/model_parts.h"
 
 /* The threshold that is shown is that at the end of a call with this much speech and no looks. */
 static const Stage SHOWN_STAGE = {.speech_seconds = 10, .ended = true};

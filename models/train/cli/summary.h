@@ -1,8 +1,8 @@
 /* Describing a model, for people and for programs. */
 #pragma once
 
-#include "models/base/bytes.h"
-#include "models/speaker/model.h"
+#include "common/base/bytes.h"
+#include "models/engine/model.h"
 
 MUST_CHECK bool summary_print(const Model *model, bool as_json, Error *error);
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 static bool add_speaker(Builder *builder, const Entry *entry, size_t *number, Error *error)
 {

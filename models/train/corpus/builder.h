@@ -1,7 +1,7 @@
 /* Gathers a corpus from entries in any order. Each form of corpus has a reader that feeds it. */
 #pragma once
 
-#include "models/console/cells.h"
+#include "common/console/cells.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/corpus/names.h"
 

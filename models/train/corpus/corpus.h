@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-#include "models/audio/file.h"
-#include "models/base/error.h"
-#include "models/speaker/sex.h"
+#include "common/audio/file.h"
+#include "common/base/error.h"
+#include "models/engine/sex.h"
 
 typedef struct {
     char *id;

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/console/cells.h"
-#include "models/console/table.h"
-#include "models/console/text.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/console/cells.h"
+#include "common/console/table.h"
+#include "common/console/text.h"
 #include "models/train/corpus/builder.h"
 
 #define BLANKS " \t\r"

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 #define NAME_ABSENT SIZE_MAX
 

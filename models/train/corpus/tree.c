@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/corpus/builder.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "models/train/corpus/trials.h"
 
-#include "models/base/memory.h"
-#include "models/console/cells.h"
-#include "models/console/table.h"
+#include "common/base/memory.h"
+#include "common/console/cells.h"
+#include "common/console/table.h"
 #include "models/train/corpus/builder.h"
 
 enum {

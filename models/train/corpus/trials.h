@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-#include "models/base/error.h"
-#include "models/console/cells.h"
+#include "common/base/error.h"
+#include "common/console/cells.h"
 #include "models/train/corpus/corpus.h"
 
 typedef struct {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/console/text.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/console/text.h"
 
 /* In pixels. */
 enum {

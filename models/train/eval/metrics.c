@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 /* The cost of the false-accept rate, where that of the miss rate is 1. */
 #define FALSE_ACCEPT_COST ((1 * 0.99) / (10 * 0.01))

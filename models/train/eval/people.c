@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 /* While people are being joined, of_id is a forest whose roots stand for them. */
 static uint32_t find_root(uint32_t *parents, uint32_t id)

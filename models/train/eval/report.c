@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/console/text.h"
 
 enum {
     RESAMPLED_TRIALS = 200000000,

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <strings.h>
 
-#include "models/base/memory.h"
-#include "models/console/cells.h"
-#include "models/console/table.h"
+#include "common/base/memory.h"
+#include "common/console/cells.h"
+#include "common/console/table.h"
 
 enum {
     LABEL,

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/base/error.h"
-#include "models/speaker/verdict.h"
+#include "common/base/error.h"
+#include "models/decision/verdict.h"
 #include "models/train/corpus/names.h"
 
 #define NO_NUMBER UINT32_MAX

@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/base/rng.h"
 
 #define TAIL 0.025
 

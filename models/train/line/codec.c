@@ -3,7 +3,7 @@
 #include <gsm.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     PACKET = 160,

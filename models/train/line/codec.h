@@ -1,8 +1,8 @@
 /* What the network's codecs do to a call. All work in place and add no delay. */
 #pragma once
 
-#include "models/base/error.h"
-#include "models/base/rng.h"
+#include "common/base/error.h"
+#include "common/base/rng.h"
 #include "models/train/line/signal.h"
 
 /* The rounding of G.711: four bits of mantissa. */

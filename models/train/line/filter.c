@@ -3,8 +3,8 @@
 #include <kiss_fftr.h>
 #include <string.h>
 
-#include "models/audio/decoder.h"
-#include "models/base/memory.h"
+#include "common/audio/decoder.h"
+#include "common/base/memory.h"
 
 enum {
     ROOM_TAPS = 4096,

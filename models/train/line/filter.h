@@ -1,8 +1,8 @@
 /* The linear parts of a simulated call. Both work in place and add no delay. */
 #pragma once
 
-#include "models/base/error.h"
-#include "models/base/rng.h"
+#include "common/base/error.h"
+#include "common/base/rng.h"
 #include "models/train/line/signal.h"
 
 /* The echo of a room, from a car to a hall, with the handset near or far. */

@@ -1,6 +1,6 @@
 #include "models/train/line/line.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/line/codec.h"
 #include "models/train/line/filter.h"
 

@@ -4,9 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/audio/file.h"
-#include "models/base/error.h"
-#include "models/base/rng.h"
+#include "common/audio/file.h"
+#include "common/base/error.h"
+#include "common/base/rng.h"
 #include "models/train/line/noise.h"
 
 /* Sends 8 kHz samples, in place, through a call drawn from `rng`: room, background noise, handset,

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 typedef struct {
     Audio *items;

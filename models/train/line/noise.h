@@ -1,9 +1,9 @@
 /* Background sounds for simulated calls. Once filled, a bank is shared by any number of threads. */
 #pragma once
 
-#include "models/audio/file.h"
-#include "models/base/error.h"
-#include "models/base/rng.h"
+#include "common/audio/file.h"
+#include "common/base/error.h"
+#include "common/base/rng.h"
 #include "models/train/line/signal.h"
 
 typedef struct NoiseBank NoiseBank;

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/audio/file.h"
-#include "models/base/rng.h"
+#include "common/audio/file.h"
+#include "common/base/rng.h"
 
 typedef struct {
     float *samples;

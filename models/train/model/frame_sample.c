@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/features/front_end.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "models/speech/features/front_end.h"
 #include "models/train/line/line.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "models/train/model/held_out.h"
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
 #include "models/train/line/line.h"
 #include "models/train/model/speaker_audio.h"
 

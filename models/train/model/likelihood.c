@@ -1,10 +1,10 @@
 #include "models/train/model/likelihood.h"
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/features/front_end.h"
-#include "models/speaker/likelihood/adaptation.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "models/evidence/likelihood/adaptation.h"
+#include "models/speech/features/front_end.h"
 #include "models/train/model/speaker_audio.h"
 
 /* Members should be like real enrollments, so they are the candidates with the most speech. */

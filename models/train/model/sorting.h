@@ -1,9 +1,9 @@
 /* From a fitted mixture to a sorted UBM, by the recipe's [search] settings. */
 #pragma once
 
-#include "models/base/rng.h"
-#include "models/gmm/ubm.h"
-#include "models/speaker/recipe.h"
+#include "common/base/rng.h"
+#include "models/engine/recipe.h"
+#include "models/evidence/gmm/ubm.h"
 #include "models/train/ubm/frame_set.h"
 
 MUST_CHECK Ubm *sorting_apply(const Recipe *recipe, const Gmm *gmm, FrameSet frames, Rng *rng,

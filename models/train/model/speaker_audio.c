@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     MOST_SAMPLES = 120 * AUDIO_RATE_HZ

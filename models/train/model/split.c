@@ -1,6 +1,6 @@
 #include "models/train/model/split.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     LEAST_SPEAKERS = 4,

@@ -1,7 +1,7 @@
 #include "models/train/model/trainer.h"
 
-#include "models/base/memory.h"
-#include "models/speaker/model_parts.h"
+#include "common/base/memory.h"
+#include "models/engine/model_parts.h"
 #include "models/train/model/frame_sample.h"
 #include "models/train/model/held_out.h"
 #include "models/train/model/likelihood.h"

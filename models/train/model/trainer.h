@@ -2,7 +2,7 @@
  * the thread count. */
 #pragma once
 
-#include "models/speaker/model.h"
+#include "models/engine/model.h"
 #include "models/train/model/training.h"
 
 /* `training` needs all but its speakers, plan and frames; its noise bank gains voices. The mixtures

@@ -1,9 +1,9 @@
 /* What every stage of training works from. */
 #pragma once
 
-#include "models/features/plan.h"
-#include "models/speaker/recipe.h"
-#include "models/speaker/supervector/normaliser.h"
+#include "models/engine/recipe.h"
+#include "models/evidence/supervector/normaliser.h"
+#include "models/speech/features/plan.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/line/noise.h"
 #include "models/train/ubm/frame_set.h"

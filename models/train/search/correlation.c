@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 Correlation *correlation_new(FrameSet frames, size_t dimensions, Error *error)
 {

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/gmm/search.h"
+#include "common/base/memory.h"
+#include "models/evidence/gmm/search.h"
 #include "models/train/search/kernels.h"
 
 enum {

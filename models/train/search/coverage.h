@@ -2,7 +2,7 @@
  * on average over a sample of frames. */
 #pragma once
 
-#include "models/gmm/gmm.h"
+#include "models/evidence/gmm/gmm.h"
 #include "models/train/ubm/frame_set.h"
 
 typedef struct Coverage Coverage;

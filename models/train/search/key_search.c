@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/search/correlation.h"
 #include "models/train/search/coverage.h"
 #include "models/train/ubm/discriminant.h"

@@ -1,7 +1,7 @@
 /* Finding the weights of one sort key by particle swarm optimisation. */
 #pragma once
 
-#include "models/gmm/sort_keys.h"
+#include "models/evidence/gmm/sort_keys.h"
 #include "models/train/ubm/frame_set.h"
 
 typedef enum {

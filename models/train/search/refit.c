@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/console/progress.h"
 #include "models/train/ubm/em.h"
 #include "models/train/ubm/order.h"
 

@@ -2,7 +2,7 @@
  * within their windows; adapt each Gaussian to its frames; sort again; and stop or repeat. */
 #pragma once
 
-#include "models/gmm/ubm.h"
+#include "models/evidence/gmm/ubm.h"
 #include "models/train/ubm/frame_set.h"
 
 typedef struct {

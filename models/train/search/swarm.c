@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/base/rng.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/base/rng.h"
+#include "common/console/progress.h"
 
 typedef struct {
     Rng rng;

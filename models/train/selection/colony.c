@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
 
 #define FIRST_PHEROMONE 1.0
 #define PHEROMONE_POWER 1.0 /* alpha */

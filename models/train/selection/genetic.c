@@ -1,8 +1,8 @@
 #include "models/train/selection/genetic.h"
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
 
 #define CROSSOVER_PROBABILITY 0.7
 #define MUTATION_PROBABILITY 0.005 /* of each bit */

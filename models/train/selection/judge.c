@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/selection/kernels.h"
 
 /* A row holds [block] Lanes for the counts, and as many for each feature of the subset. */

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "models/gmm/gmm.h"
+#include "models/evidence/gmm/gmm.h"
 #include "models/train/eval/metrics.h"
 #include "models/train/selection/panel.h"
 #include "models/train/selection/subset.h"

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/features/front_end.h"
-#include "models/speaker/verdict.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "models/decision/verdict.h"
+#include "models/speech/features/front_end.h"
 #include "models/train/line/line.h"
 #include "models/train/model/speaker_audio.h"
 

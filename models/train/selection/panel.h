@@ -3,7 +3,7 @@
  * speaker with only one has it cut in half, and every take goes through its own simulated line. */
 #pragma once
 
-#include "models/features/plan.h"
+#include "models/speech/features/plan.h"
 #include "models/train/corpus/corpus.h"
 #include "models/train/line/noise.h"
 

@@ -1,8 +1,8 @@
 #include "models/train/selection/selection.h"
 
-#include "models/base/memory.h"
-#include "models/guard/gate.h"
-#include "models/speaker/verdict.h"
+#include "common/base/memory.h"
+#include "models/decision/verdict.h"
+#include "models/speech/gate/gate.h"
 #include "models/train/selection/judge.h"
 #include "models/train/ubm/growth.h"
 

@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "models/base/error.h"
-#include "models/base/rng.h"
-#include "models/features/feature_list.h"
+#include "common/base/error.h"
+#include "common/base/rng.h"
+#include "models/speech/features/feature_list.h"
 
 typedef struct {
     bool has[FEATURES_MAX];

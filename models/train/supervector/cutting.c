@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/line/line.h"
 
 enum {

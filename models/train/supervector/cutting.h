@@ -1,7 +1,7 @@
 /* The speech of a recording, or of a random piece of it, on its way into a gathering. */
 #pragma once
 
-#include "models/speaker/supervector/gathering.h"
+#include "models/evidence/supervector/gathering.h"
 #include "models/train/model/training.h"
 
 /* Each adds its speech to `gathering` as a recording of its own, and its length to `*seconds`. */

@@ -3,7 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/supervector/subspace.h"
 
 enum {

@@ -2,7 +2,7 @@
  * along which speakers do. A small corpus gets fewer than the recipe asks for. */
 #pragma once
 
-#include "models/speaker/supervector/embedder.h"
+#include "models/evidence/supervector/embedder.h"
 #include "models/train/model/training.h"
 #include "models/train/supervector/scatter.h"
 

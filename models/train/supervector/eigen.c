@@ -2,7 +2,7 @@
 
 #include <lapacke.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 bool eigen_solve(Eigenproblem problem, size_t count, float *values, float *vectors, Error *error)
 {

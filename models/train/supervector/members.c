@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
 #include "models/train/line/line.h"
 #include "models/train/model/speaker_audio.h"
 #include "models/train/supervector/cutting.h"

@@ -3,8 +3,8 @@
  * pass for each other, as would two recordings given at the wrong sample rate. */
 #pragma once
 
-#include "models/speaker/supervector/cohort.h"
-#include "models/speaker/supervector/embedder.h"
+#include "models/evidence/supervector/cohort.h"
+#include "models/evidence/supervector/embedder.h"
 #include "models/train/model/training.h"
 
 /* `means` holds a supervector for each speaker, in random order. Destroy the cohort even after a

@@ -3,7 +3,7 @@
  * need not fit in memory. */
 #pragma once
 
-#include "models/speaker/supervector/embedder.h"
+#include "models/evidence/supervector/embedder.h"
 #include "models/train/model/training.h"
 #include "models/train/supervector/scatter.h"
 

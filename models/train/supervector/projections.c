@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
 
 static const double EMPHASIS = 0.35;
 static const float RIDGE = 0.02F;

@@ -3,7 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/supervector/eigen.h"
 
 static const double LEAST_RATIO = 0.002;

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "models/base/error.h"
+#include "common/base/error.h"
 
 /* Class c has the rows from starts[c] to starts[c + 1]. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
 
 enum {
     TILE = 512,

@@ -2,8 +2,8 @@
  * fixed tiles, so results do not depend on the thread count. */
 #pragma once
 
-#include "models/base/rng.h"
-#include "models/speaker/supervector/byte_matrix.h"
+#include "common/base/rng.h"
+#include "models/evidence/supervector/byte_matrix.h"
 #include "models/train/supervector/eigen.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
 #include "models/train/supervector/directions.h"
 #include "models/train/supervector/members.h"
 #include "models/train/supervector/projections.h"

@@ -1,7 +1,7 @@
 /* Trains the supervector scorer: its embedder and its cohort. */
 #pragma once
 
-#include "models/gmm/ubm.h"
+#include "models/evidence/gmm/ubm.h"
 #include "models/train/model/training.h"
 
 /* Writes the model's scorer section. */

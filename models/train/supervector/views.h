@@ -2,8 +2,8 @@
  * deltas, pitch and voicing, as far as the plan's features give them. */
 #pragma once
 
-#include "models/speaker/supervector/normaliser.h"
-#include "models/speaker/supervector/view.h"
+#include "models/evidence/supervector/normaliser.h"
+#include "models/evidence/supervector/view.h"
 #include "models/train/ubm/frame_set.h"
 
 /* `samples` holds the same frames after each treatment. */

@@ -3,8 +3,8 @@
 #include <lapacke.h>
 #include <math.h>
 
-#include "models/base/memory.h"
-#include "models/speaker/turns.h"
+#include "common/base/memory.h"
+#include "models/engine/turns.h"
 #include "models/train/trials/familiarity_fit.h"
 #include "models/train/trials/tail_fit.h"
 

@@ -1,7 +1,7 @@
 /* From labelled scores to a model's calibration. */
 #pragma once
 
-#include "models/speaker/model_file.h"
+#include "models/engine/model_file.h"
 #include "models/train/trials/evidence.h"
 
 /* Fits a calibration, and writes the model of `file` with it in place of any that it had. */

@@ -1,9 +1,9 @@
 #include "models/train/trials/enrollment.h"
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/speaker/call_parts.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "models/engine/call_parts.h"
 
 typedef struct {
     const Bench *bench;

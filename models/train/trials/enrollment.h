@@ -2,9 +2,9 @@
  * scored, so that a list of short enrollments can still be measured. */
 #pragma once
 
-#include "models/base/bytes.h"
-#include "models/speaker/call.h"
-#include "models/speaker/familiarity.h"
+#include "common/base/bytes.h"
+#include "models/decision/familiarity.h"
+#include "models/engine/call.h"
 #include "models/train/corpus/corpus.h"
 
 /* What all offline scoring shares. */

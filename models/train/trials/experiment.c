@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/console/progress.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/console/progress.h"
+#include "common/console/text.h"
 
 typedef struct {
     const Bench *bench;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     FOLDS = 4,

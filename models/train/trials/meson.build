@@ -1,4 +1,4 @@
-trials_deps = [blas_deps, console_dep, corpus_dep, speaker_dep]
+trials_deps = [blas_deps, console_dep, corpus_dep, engine_dep]
 trials_dep = declare_dependency(
   link_with: static_library(
     'trials', 'calibrate.c', 'enrollment.c', 'evidence.c', 'experiment.c', 'familiarity_fit.c',

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/speaker/call_parts.h"
+#include "models/engine/call_parts.h"
 
 static void record_look(const Bench *bench, const Call *call, Outcome *const *outcomes,
                         size_t count)

@@ -1,7 +1,7 @@
 /* Playing a recording as a live call, against any number of claims at once. */
 #pragma once
 
-#include "models/speaker/policy.h"
+#include "models/decision/policy.h"
 #include "models/train/trials/enrollment.h"
 
 /* A zeroed outcome is that of a trial that could not be scored. */

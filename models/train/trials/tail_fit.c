@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 enum {
     ANY = UINT8_MAX,

@@ -2,8 +2,8 @@
 
 #include <lapacke.h>
 
-#include "models/base/memory.h"
-#include "models/gmm/search.h"
+#include "common/base/memory.h"
+#include "models/evidence/gmm/search.h"
 
 enum {
     SAMPLE_FRAMES = 65536

@@ -1,7 +1,7 @@
 /* Sort keys along which Gaussians lie furthest apart, for the spread of their own frames. */
 #pragma once
 
-#include "models/gmm/sort_keys.h"
+#include "models/evidence/gmm/sort_keys.h"
 #include "models/train/ubm/frame_set.h"
 
 /* Finds `count` keys, or one for each dimension if that is fewer. Each is scaled so that frames

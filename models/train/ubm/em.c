@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/gmm/window.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "models/evidence/gmm/window.h"
 
 /* A shard is summed in floats, which is exact enough at its size. Shards are then added in doubles,
  * in order, so that it does not matter which thread took which. */

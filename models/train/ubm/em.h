@@ -1,7 +1,7 @@
 /* Fitting a mixture by expectation-maximisation. Results do not depend on the thread count. */
 #pragma once
 
-#include "models/gmm/ubm.h"
+#include "models/evidence/gmm/ubm.h"
 #include "models/train/ubm/frame_set.h"
 
 typedef struct {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/console/progress.h"
+#include "common/base/memory.h"
+#include "common/console/progress.h"
 #include "models/train/ubm/em.h"
 
 enum {

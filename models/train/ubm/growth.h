@@ -1,8 +1,8 @@
 /* Growing a mixture from one Gaussian, by splitting and refitting. */
 #pragma once
 
-#include "models/base/rng.h"
-#include "models/gmm/gmm.h"
+#include "common/base/rng.h"
+#include "models/evidence/gmm/gmm.h"
 #include "models/train/ubm/frame_set.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "models/audio/decoder.h"
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/audio/decoder.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 
 enum {
     MOST_SAMPLES = 96000

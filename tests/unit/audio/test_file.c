@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/audio/reader.h"
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/base/parallel.h"
-#include "models/base/rng.h"
+#include "common/audio/reader.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/base/parallel.h"
+#include "common/base/rng.h"
 
 #define SOUNDS "/usr/share/asterisk/sounds/"
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 
 typedef struct {
     char directory[32];

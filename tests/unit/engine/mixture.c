@@ -1,6 +1,6 @@
 #include "tests/unit/engine/mixture.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/simd/isa.h"
 #include "tests/unit/unit.h"
 

@@ -1,8 +1,8 @@
 /* Random mixtures and frames, and a plain double-precision likelihood to check kernels against. */
 #pragma once
 
-#include "models/base/rng.h"
-#include "models/gmm/gmm.h"
+#include "common/base/rng.h"
+#include "models/evidence/gmm/gmm.h"
 #include "models/train/ubm/frame_set.h"
 
 Gmm *random_mixture(Rng *rng, size_t gaussians, size_t dimensions);

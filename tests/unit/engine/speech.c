@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "tests/unit/unit.h"
 
 Audio speech_of(const char *voice, double start_seconds, double seconds)

@@ -1,7 +1,7 @@
 /* Real speech for the engine's tests, from Debian's telephone prompts. */
 #pragma once
 
-#include "models/audio/file.h"
+#include "common/audio/file.h"
 
 #define ENGLISH "en_US_f_Allison"
 #define FRENCH "fr_CA_f_June"

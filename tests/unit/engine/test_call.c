@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "models/speaker/call.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "models/engine/call.h"
 #include "models/train/line/line.h"
 #include "tests/unit/engine/speech.h"
 

@@ -3,13 +3,13 @@
 #include <complex.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "models/features/detector.h"
-#include "models/features/dynamics.h"
-#include "models/features/front_end.h"
-#include "models/features/sources.h"
-#include "models/speaker/recipe.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "models/engine/recipe.h"
+#include "models/speech/features/detector.h"
+#include "models/speech/features/dynamics.h"
+#include "models/speech/features/front_end.h"
+#include "models/speech/features/sources.h"
 #include "tests/unit/engine/speech.h"
 
 #define EVERY_KIND                                                                                 \

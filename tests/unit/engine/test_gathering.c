@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/speaker/model_parts.h"
-#include "models/speaker/supervector/gathering.h"
+#include "common/base/memory.h"
+#include "models/engine/model_parts.h"
+#include "models/evidence/supervector/gathering.h"
 #include "models/train/supervector/views.h"
 #include "tests/unit/engine/speech.h"
 

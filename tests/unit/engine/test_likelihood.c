@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/speaker/likelihood/linear.h"
+#include "common/base/memory.h"
+#include "models/evidence/likelihood/linear.h"
 #include "tests/unit/engine/mixture.h"
 
 enum {

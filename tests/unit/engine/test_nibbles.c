@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "models/speaker/supervector/nibble_matrix.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "models/evidence/supervector/nibble_matrix.h"
 
 enum {
     ROWS = 2 * NIBBLE_ROWS + 3,

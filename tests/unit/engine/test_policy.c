@@ -1,8 +1,8 @@
 /* Calibration and the decision policy, on simulated scores whose true error rates are known. */
 #include "tests/unit/unit.h"
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 #include "models/train/trials/calibrate.h"
 #include "models/train/trials/familiarity_fit.h"
 

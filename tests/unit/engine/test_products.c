@@ -1,7 +1,7 @@
 /* The byte product kernels of every instruction set, against double precision. */
 #include "tests/unit/unit.h"
 
-#include "models/base/rng.h"
+#include "common/base/rng.h"
 #include "models/simd/products.h"
 
 enum {

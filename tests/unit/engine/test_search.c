@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "models/base/memory.h"
-#include "models/gmm/statistics.h"
-#include "models/gmm/window.h"
+#include "common/base/memory.h"
+#include "models/evidence/gmm/statistics.h"
+#include "models/evidence/gmm/window.h"
 #include "models/train/ubm/discriminant.h"
 #include "models/train/ubm/order.h"
 #include "tests/unit/engine/mixture.h"

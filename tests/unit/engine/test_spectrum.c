@@ -2,8 +2,8 @@
 
 #include <complex.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 #include "models/simd/spectrum.h"
 
 enum {

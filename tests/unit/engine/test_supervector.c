@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "models/speaker/supervector/cohort.h"
+#include "models/evidence/supervector/cohort.h"
 #include "models/train/supervector/scatter.h"
 #include "models/train/supervector/subspace.h"
 #include "models/train/supervector/views.h"

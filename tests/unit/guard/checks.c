@@ -1,6 +1,6 @@
 #include "tests/unit/guard/checks.h"
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 
 Findings check_audio(const GateModel *model, Audio audio)
 {

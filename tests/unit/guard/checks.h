@@ -1,8 +1,8 @@
 /* Whole recordings through the audio checks. */
 #pragma once
 
-#include "models/guard/fingerprint.h"
-#include "models/guard/quality.h"
+#include "models/evidence/quality/quality.h"
+#include "models/evidence/replay/fingerprint.h"
 #include "tests/unit/guard/sounds.h"
 
 enum {

@@ -1,4 +1,4 @@
-guard_test_deps = [guard_dep, audio_dep, line_dep, cmocka_dep]
+guard_test_deps = [quality_dep, replay_dep, audio_dep, line_dep, cmocka_dep]
 guard_support = static_library('support', 'checks.c', 'sounds.c', dependencies: guard_test_deps)
 
 foreach name : ['gate', 'quality', 'fingerprint', 'guard_corpus']

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/line/line.h"
 
 static void *owned[4096];

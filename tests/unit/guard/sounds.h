@@ -1,8 +1,8 @@
 /* Audio for the tests of the audio checks. All of it lasts until sounds_teardown. */
 #pragma once
 
-#include "models/audio/file.h"
-#include "models/guard/gate.h"
+#include "common/audio/file.h"
+#include "models/speech/gate/gate.h"
 #include "tests/unit/unit.h"
 
 #define VOICES "/usr/share/asterisk/sounds/"

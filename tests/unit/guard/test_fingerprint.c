@@ -1,9 +1,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/guard/gate_model.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "models/speech/gate/gate_model.h"
 #include "tests/unit/guard/checks.h"
 
 #define ALLISON VOICES "en_US_f_Allison/"

@@ -2,8 +2,8 @@
 #include <openssl/sha.h>
 #include <string.h>
 
-#include "models/base/memory.h"
-#include "models/guard/gate_model.h"
+#include "common/base/memory.h"
+#include "models/speech/gate/gate_model.h"
 #include "tests/unit/guard/checks.h"
 
 typedef struct {

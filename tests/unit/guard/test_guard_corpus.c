@@ -1,9 +1,9 @@
-/* A sample of the corpus in $TIMBRE_CORPUS; models/guard/lab/figures.py measures all of it. */
+/* A sample of the corpus in $TIMBRE_CORPUS; models/train/gate/figures.py measures all of it. */
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "tests/unit/guard/checks.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <openssl/evp.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 #include "tests/unit/guard/checks.h"
 
 #define assert_problem(audio, expected)                                                            \

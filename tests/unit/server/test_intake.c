@@ -1,6 +1,6 @@
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "server/service/intake.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "server/calls/intake.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The store's transactions and encryption, on SQLite or on the empty database that
  * TIMBRE_TEST_STORE_URL names. */
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "server/store/keys.h"
 #include "server/store/secrets.h"
 #include "server/store/speakers.h"

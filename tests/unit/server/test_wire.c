@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "server/service/protocol.h"
+#include "server/session/protocol.h"
 #include "tests/unit/unit.h"
 
 static ProtobufCMessage *round_trip(const ProtobufCMessage *message, void **space)

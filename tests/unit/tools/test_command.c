@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "models/base/file.h"
-#include "models/base/memory.h"
-#include "models/console/command.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/console/command.h"
 #include "tests/unit/tools/scratch.h"
 
 typedef struct {

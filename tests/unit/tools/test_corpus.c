@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/corpus/trials.h"
 #include "tests/unit/tools/scratch.h"
 

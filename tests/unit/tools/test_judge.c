@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/selection/colony.h"
 #include "models/train/selection/genetic.h"
 #include "models/train/selection/judge.h"

@@ -1,5 +1,5 @@
-#include "models/base/memory.h"
-#include "models/gmm/window.h"
+#include "common/base/memory.h"
+#include "models/evidence/gmm/window.h"
 #include "models/train/search/correlation.h"
 #include "models/train/search/coverage.h"
 #include "models/train/search/kernels.h"

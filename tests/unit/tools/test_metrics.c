@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
 #include "models/train/eval/report.h"
 #include "tests/unit/tools/scratch.h"
 

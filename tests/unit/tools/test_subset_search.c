@@ -1,4 +1,4 @@
-#include "models/base/memory.h"
+#include "common/base/memory.h"
 #include "models/train/selection/colony.h"
 #include "models/train/selection/genetic.h"
 #include "models/train/selection/selection.h"

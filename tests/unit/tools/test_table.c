@@ -1,9 +1,9 @@
 #include <stdio.h>
 
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "models/console/cells.h"
-#include "models/console/table.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "common/console/cells.h"
+#include "common/console/table.h"
 #include "tests/unit/tools/scratch.h"
 
 static const Column COLUMNS[] = {

@@ -1,6 +1,6 @@
-#include "models/base/memory.h"
-#include "models/base/rng.h"
-#include "models/console/text.h"
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "common/console/text.h"
 #include "tests/unit/tools/scratch.h"
 
 static void escapes_what_could_steer_a_terminal(void **state)

@@ -1,0 +1,26 @@
+/* Audio files, as call recorders save them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/audio/decoder.h"
+#include "common/base/error.h"
+
+/* Mono samples at AUDIO_RATE_HZ. */
+typedef struct {
+    int16_t *samples;
+    size_t count;
+} Audio;
+
+typedef struct {
+    unsigned channel; /* from 1; 0 takes a mono file, or one whose channels are identical */
+    bool raw;         /* headerless, as the next two describe */
+    Encoding encoding;
+    uint32_t rate_hz;
+} AudioOptions;
+
+/* Reads all of `path`, or of standard input for "-"; safe from any thread. `options` may be NULL.
+ * Errors start with the path. On success the caller frees `audio->samples`. */
+MUST_CHECK bool audio_read(const char *path, const AudioOptions *options, Audio *audio,
+                           Error *error);

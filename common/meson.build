@@ -1,0 +1,4 @@
+subdir('base')
+subdir('settings')
+subdir('console')
+subdir('audio')

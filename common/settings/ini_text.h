@@ -1,0 +1,15 @@
+/* INI text through inih, with line numbers in errors and without its surprises: a long line is
+ * refused and not cut, and an indented line is a line of its own and not a continuation. */
+#pragma once
+
+#include "common/base/bytes.h"
+
+enum {
+    INI_LINE_LIMIT = 196
+};
+
+typedef bool (*IniEntry)(void *context, const char *section, const char *key, const char *value,
+                         Error *error);
+
+/* Stops at the first error, which starts with "name:line". */
+MUST_CHECK bool ini_read(Span text, const char *name, IniEntry entry, void *context, Error *error);

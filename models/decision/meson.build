@@ -1,0 +1,8 @@
+decision_dep = declare_dependency(
+  link_with: static_library(
+    'decision', 'calibration.c', 'familiarity.c', 'policy.c',
+    c_args: strict_args + ['-O3'],
+    dependencies: base_dep,
+  ),
+  dependencies: base_dep,
+)

@@ -1,0 +1,94 @@
+/* One caller's audio on its way to a verdict or a voiceprint. A call has a fixed size, is used by
+ * one thread at a time, and gives the same results however its samples are cut into chunks.
+ *
+ *     while (samples remain) {
+ *         used = call_push(call, samples, count);
+ *         if (call_look_due(call)) { call_look(call); verdict = call_verdict(call, 0, rate); }
+ *     }
+ *     call_finish(call); verdict = call_verdict(call, 0, rate);
+ *
+ * call_push never allocates, and takes about a microsecond a frame on average. The other steps
+ * take milliseconds, so they belong on a worker thread. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "models/decision/verdict.h"
+#include "models/engine/model.h"
+#include "models/engine/sex.h"
+#include "models/engine/voiceprint.h"
+#include "models/speech/gate/gate.h"
+
+#define SEARCH_WIDTH_ALL SIZE_MAX
+
+typedef struct Call Call;
+
+typedef struct {
+    /* The claimed voices, which must outlive the call; the array need not. None for a call that
+     * only enrolls or is only matched. */
+    const Voiceprint *const *claims;
+    size_t claim_count;
+    bool live;           /* stop at each look, and let the verdict at the end allow for them */
+    bool will_enroll;    /* keep what call_enroll needs */
+    bool will_match;     /* keep what call_match needs */
+    Sex sex;             /* picks an enrollment's UBM; unknown leaves it to the likelihood */
+    size_t search_width; /* Gaussians searched per frame; 0 is the model's own */
+} CallOptions;
+
+MUST_CHECK Call *call_new(const Model *model, const CallOptions *options, Error *error);
+
+/* Wipes it. Takes NULL. */
+void call_free(Call *call);
+
+/* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. */
+MUST_CHECK size_t call_push(Call *call, const int16_t *samples, size_t count);
+
+/* Fewer samples than this bring no more speech, so holding them back delays nothing. */
+size_t call_wanted_samples(const Call *call);
+
+/* It hears exactly the samples that call_push uses. */
+Gate *call_gate(const Call *call);
+
+/* Marks the start of another recording of the same speaker, which may be over another line. */
+void call_next_recording(Call *call);
+
+double call_speech_seconds(const Call *call);
+
+/* A live call stops at fixed amounts of speech, and takes no more samples until call_look. */
+bool call_look_due(const Call *call);
+
+/* Sums up the speech so far, for call_verdict and call_match. */
+void call_look(Call *call);
+
+/* Ends the audio and takes the last look. It may be called while a look is due, to decide on the
+ * samples used so far. */
+void call_finish(Call *call);
+
+/* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
+bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);
+
+/* The verdict on one claim at the latest look; always settled after call_finish. Over all of its
+ * looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be within
+ * the model's range. */
+Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate);
+
+/* Scores any voiceprint of the call's model at the latest look, in a few microseconds; several
+ * threads may do so at once. Returns -INFINITY when the audio cannot be scored. */
+double call_match(const Call *call, const Voiceprint *voiceprint);
+
+/* What an unfamiliar voiceprint must score on top of any threshold. It takes longer than a match,
+ * so ask only of one that has reached the threshold. */
+double call_margin(const Call *call, const Voiceprint *voiceprint);
+
+/* The call_match score that a familiar same-sex stranger's voiceprint reaches with probability
+ * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
+ * range the impostors' tail is extrapolated. */
+double call_match_threshold(const Call *call, double false_match_rate);
+
+/* Makes a voiceprint after call_finish, on top of `previous` unless that is NULL. Audio that will
+ * not do is no error: `*voiceprint` is NULL and the verdict is inconclusive, with the reason.
+ * Otherwise the verdict is an accept and the caller owns the voiceprint. */
+MUST_CHECK bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint,
+                            Verdict *verdict, Error *error);

@@ -1,0 +1,7 @@
+/* The papers' scorer: MAP-adapted means, the mean log likelihood ratio over each frame's top
+ * Gaussians, and Tnorm. */
+#pragma once
+
+#include "models/engine/scorer.h"
+
+extern const Scorer LIKELIHOOD_SCORER;

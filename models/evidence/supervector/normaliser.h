@@ -1,0 +1,21 @@
+/* Takes the line out of a stretch of frames, judged by all of that stretch. Each treatment copes
+ * with different lines, so their mistakes differ. */
+#pragma once
+
+#include "models/speech/features/plan.h"
+
+typedef struct Normaliser Normaliser;
+
+/* Both remove the mean of every spectral feature, and leave pitch and voicing alone. */
+typedef enum {
+    TREATMENT_LEVELLED, /* scales them to unit variance */
+    TREATMENT_FLOORED,  /* hides what is quiet for its band, as noise and echo would */
+    TREATMENTS
+} Treatment;
+
+/* The floor lies `floor_db` under each band's mean power. The plan must outlive the normaliser,
+ * which is immutable. Release it with free(). */
+MUST_CHECK Normaliser *normaliser_new(const FrontEndPlan *plan, double floor_db, Error *error);
+
+/* Rewrites at least one of the plan's rows. Rows of zeros must fill their last block of LANES. */
+void normaliser_apply(const Normaliser *normaliser, Treatment treatment, float *rows, size_t count);

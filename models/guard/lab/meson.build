@@ -1,7 +1,0 @@
-# What the scripts beside this file load. It is not installed.
-guard_lab = shared_module(
-  'guard_lab', 'bridge.c',
-  c_args: strict_args,
-  dependencies: [guard_dep.as_link_whole(), line_dep],
-  build_by_default: false,
-)

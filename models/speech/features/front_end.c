@@ -1,0 +1,206 @@
+#include "models/speech/features/front_end.h"
+
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "models/speech/features/dynamics.h"
+#include "models/speech/features/sources.h"
+#include "models/speech/features/speech_queue.h"
+
+/* How far one recording has come. */
+typedef struct {
+    size_t buffered_samples;
+    size_t measured_frames;
+    size_t queued_frames;
+    bool read;
+    bool finished;
+    bool drained;
+} Position;
+
+struct FrontEnd {
+    const FrontEndPlan *plan;
+    Gate *gate;
+    Position at;
+    Lanes levels_db[2]; /* of the block that `series` is about to give, and of the next */
+    SpeechQueue queue;
+    int16_t *samples;
+    Series series[];
+};
+
+/* A block waits in the buffer until the gate has settled every frame of the block before it. */
+static size_t buffer_samples(const FrontEndPlan *plan)
+{
+    return MAX(sources_span_samples(plan), GATE_DELAY_SAMPLES + plan->frame_samples / 2);
+}
+
+static size_t front_end_bytes(const FrontEndPlan *plan)
+{
+    return sizeof(FrontEnd) + plan->source_count * sizeof(Series) +
+           buffer_samples(plan) * sizeof(int16_t);
+}
+
+FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
+{
+    FrontEnd *front_end = memory_new(1, front_end_bytes(plan), error);
+    if (!front_end)
+        return NULL;
+    front_end->plan = plan;
+    front_end->samples = (int16_t *)(front_end->series + plan->source_count);
+    if ((front_end->gate = gate_new(plan->gate, error)) &&
+        speech_queue_init(&front_end->queue, plan, error))
+        return front_end;
+    front_end_free(front_end);
+    return NULL;
+}
+
+void front_end_free(FrontEnd *front_end)
+{
+    if (!front_end)
+        return;
+    gate_free(front_end->gate);
+    speech_queue_destroy(&front_end->queue);
+    memory_wipe_free(front_end, front_end_bytes(front_end->plan));
+}
+
+void front_end_restart(FrontEnd *front_end)
+{
+    front_end->at = (Position){0};
+    memset(front_end->series, 0, front_end->plan->source_count * sizeof(Series));
+    gate_restart(front_end->gate);
+    speech_queue_restart(&front_end->queue);
+}
+
+/* The whole frames among the buffered samples. */
+static size_t buffered_frames(const FrontEnd *front_end)
+{
+    const FrontEndPlan *plan = front_end->plan;
+    if (front_end->at.buffered_samples < plan->frame_samples)
+        return 0;
+    return 1 + (front_end->at.buffered_samples - plan->frame_samples) / plan->hop_samples;
+}
+
+static void measure_block(FrontEnd *front_end, size_t frames)
+{
+    const FrontEndPlan *plan = front_end->plan;
+    Position *at = &front_end->at;
+    Lanes sources[FEATURES_MAX];
+    front_end->levels_db[0] = front_end->levels_db[1];
+    if (frames > 0)
+        sources_measure(plan, front_end->samples, sources, &front_end->levels_db[1]);
+    dynamics_advance(plan, front_end->series, sources, frames, at->measured_frames == 0);
+    at->measured_frames += frames;
+    at->buffered_samples -= frames * plan->hop_samples;
+    memmove(front_end->samples, front_end->samples + frames * plan->hop_samples,
+            at->buffered_samples * sizeof(int16_t));
+}
+
+/* Queues the frames that the gate lets through. */
+static void queue_block(FrontEnd *front_end, size_t frames)
+{
+    const FrontEndPlan *plan = front_end->plan;
+    float rows[LANES * FEATURES_MAX];
+    float levels_db[LANES];
+    size_t kept = 0;
+    dynamics_features(plan, front_end->series, rows);
+    for (size_t f = 0; f < frames; f++) {
+        const size_t centre =
+            front_end->at.queued_frames++ * plan->hop_samples + plan->frame_samples / 2;
+        if (!gate_is_speech(front_end->gate, centre))
+            continue;
+        if (kept != f)
+            memcpy(rows + kept * plan->stride, rows + f * plan->stride,
+                   plan->stride * sizeof *rows);
+        levels_db[kept++] = front_end->levels_db[0].lane[f];
+    }
+    if (kept > 0)
+        speech_queue_add(&front_end->queue, rows, levels_db, kept);
+}
+
+/* Measures a block of the buffered frames, which completes the deltas of the block before them. */
+static void step(FrontEnd *front_end)
+{
+    const size_t waiting = front_end->at.measured_frames - front_end->at.queued_frames;
+    measure_block(front_end, MIN(buffered_frames(front_end), LANES));
+    if (waiting > 0)
+        queue_block(front_end, waiting);
+}
+
+size_t front_end_wanted_samples(const FrontEnd *front_end)
+{
+    return buffer_samples(front_end->plan) - front_end->at.buffered_samples;
+}
+
+size_t front_end_push(FrontEnd *front_end, const int16_t *samples, size_t count)
+{
+    const FrontEndPlan *plan = front_end->plan;
+    Position *at = &front_end->at;
+    count = MIN(count, front_end_wanted_samples(front_end));
+    memcpy(front_end->samples + at->buffered_samples, samples, count * sizeof *samples);
+    at->buffered_samples += count;
+    gate_push(front_end->gate, samples, count);
+    if (at->buffered_samples == buffer_samples(plan))
+        step(front_end);
+    return count;
+}
+
+void front_end_finish(FrontEnd *front_end)
+{
+    front_end->at.finished = true;
+    gate_finish(front_end->gate);
+}
+
+Gate *front_end_gate(const FrontEnd *front_end)
+{
+    return front_end->gate;
+}
+
+static void drain_block(FrontEnd *front_end)
+{
+    Position *at = &front_end->at;
+    step(front_end);
+    at->drained = at->queued_frames == at->measured_frames;
+    if (at->drained)
+        speech_queue_flush(&front_end->queue);
+}
+
+Frames front_end_read(FrontEnd *front_end)
+{
+    Position *at = &front_end->at;
+    while (at->finished && !at->drained && speech_queue_ready(&front_end->queue) < LANES)
+        drain_block(front_end);
+    const size_t ready = speech_queue_ready(&front_end->queue);
+    const size_t count = ready >= LANES ? LANES : at->drained ? ready : 0;
+    const Frames frames = {speech_queue_take(&front_end->queue, count), count, !at->read};
+    at->read |= count > 0;
+    return frames;
+}
+
+size_t front_end_pending_frames(const FrontEnd *front_end)
+{
+    return speech_queue_ready(&front_end->queue) + front_end->queue.held_speech;
+}
+
+static void read_into(FrontEnd *front_end, float *rows, size_t *count)
+{
+    const size_t stride = front_end->plan->stride;
+    for (Frames frames; (frames = front_end_read(front_end)).count > 0; *count += frames.count)
+        memcpy(rows + *count * stride, frames.rows, frames.count * stride * sizeof *rows);
+}
+
+bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count, float **rows,
+                   size_t *frames, Error *error)
+{
+    FrontEnd *front_end = front_end_new(plan, error);
+    *frames = 0;
+    *rows = front_end ? memory_new((count / plan->hop_samples + LANES) * plan->stride,
+                                   sizeof **rows, error)
+                      : NULL;
+    if (*rows) {
+        for (size_t used = 0; used < count; read_into(front_end, *rows, frames))
+            used += front_end_push(front_end, samples + used, count - used);
+        front_end_finish(front_end);
+        read_into(front_end, *rows, frames);
+    }
+    front_end_free(front_end);
+    return *rows != NULL;
+}

@@ -1,0 +1,36 @@
+/* A block of audio as the gate analyses it. The other checks listen in, and so share its spectra.
+ */
+#pragma once
+
+#include "models/simd/isa.h"
+#include "models/speech/gate/gate.h"
+
+enum {
+    BLOCK_FRAME_SAMPLES = 256,
+    BLOCK_HOP_SAMPLES = GATE_BLOCK_SAMPLES / LANES,
+    BLOCK_SPAN_SAMPLES = GATE_BLOCK_SAMPLES + BLOCK_FRAME_SAMPLES - BLOCK_HOP_SAMPLES,
+    BLOCK_BINS = BLOCK_FRAME_SAMPLES / 2 + 1,
+    BLOCK_CUES = 48,
+    BLOCK_LOOK_AHEAD = 2 /* blocks that the gate hears before it answers */
+};
+
+typedef struct {
+    Lanes power[BLOCK_BINS];
+    Lanes energy;           /* of each frame, within the telephone band */
+    Lanes cues[BLOCK_CUES]; /* what the classifier sees */
+    const int16_t *samples;
+    size_t index;        /* from 0 in each recording */
+    bool settled_speech; /* the answer for the block BLOCK_LOOK_AHEAD before this one, if any */
+    float settled_odds;  /* the classifier's log odds for that answer */
+} Block;
+
+typedef void (*BlockListener)(void *context, const Block *block);
+
+/* Has `listener` called with each block from now on. */
+void gate_listen(Gate *gate, BlockListener listener, void *context);
+
+/* Adds a second listener, if the gate has the very weights of `model`. */
+bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context);
+
+/* Gives that listener alone the blocks that gate_finish would, and leaves the gate as it was. */
+void gate_finish_joined(const Gate *gate);

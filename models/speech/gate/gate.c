@@ -1,0 +1,151 @@
+#include "models/speech/gate/gate.h"
+
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "models/speech/gate/gate_model.h"
+
+enum {
+    OVERLAP_SAMPLES = BLOCK_SPAN_SAMPLES - GATE_BLOCK_SAMPLES,
+    REMEMBERED_BLOCKS = 64
+};
+
+_Static_assert(GATE_DELAY_SAMPLES == BLOCK_LOOK_AHEAD * GATE_BLOCK_SAMPLES + BLOCK_SPAN_SAMPLES,
+               "the stated delay");
+_Static_assert(GATE_MEMORY_SAMPLES <= REMEMBERED_BLOCKS * GATE_BLOCK_SAMPLES, "the stated memory");
+
+typedef struct {
+    CueHistory cues;
+    NetworkState network;
+    int16_t samples[BLOCK_SPAN_SAMPLES];
+    size_t sample_count;
+    size_t blocks;    /* analysed so far */
+    uint64_t answers; /* the latest in the lowest bit */
+    bool finished;
+} Progress;
+
+typedef struct {
+    BlockListener hear;
+    void *context;
+} Listener;
+
+struct Gate {
+    Progress now;
+    const GateModel *model;
+    Listener first;
+    Listener joined;
+};
+
+Gate *gate_new(const GateModel *model, Error *error)
+{
+    Gate *gate = memory_new(1, sizeof *gate, error);
+    if (gate)
+        gate->model = model;
+    return gate;
+}
+
+void gate_free(Gate *gate)
+{
+    memory_wipe_free(gate, sizeof *gate);
+}
+
+void gate_listen(Gate *gate, BlockListener listener, void *context)
+{
+    gate->first = (Listener){listener, context};
+}
+
+bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context)
+{
+    const bool same = memcmp(gate->model->digest, model->digest, sizeof model->digest) == 0;
+    if (same)
+        gate->joined = (Listener){listener, context};
+    return same;
+}
+
+static void transform(const GateModel *model, Block *block)
+{
+    const SpectrumKernels *spectrum = spectrum_kernels(model->isa);
+    Lanes frames[BLOCK_FRAME_SAMPLES];
+    Lanes mean_square;
+    spectrum->cut(block->samples, BLOCK_HOP_SAMPLES, BLOCK_FRAME_SAMPLES, frames, &mean_square);
+    spectrum->taper(frames, BLOCK_FRAME_SAMPLES, 0, model->window, frames);
+    spectrum->power(&model->fft, frames, BLOCK_FRAME_SAMPLES, block->power);
+}
+
+static void analyse_block(Gate *gate)
+{
+    const GateModel *model = gate->model;
+    Progress *now = &gate->now;
+    Block block;
+    block.samples = now->samples;
+    block.index = now->blocks++;
+    transform(model, &block);
+    cue_kernels(model->isa)->describe(&now->cues, &block);
+    block.settled_odds =
+        network_kernels(model->isa)->step(&model->weights, &now->network, block.cues);
+    const float needed = now->answers & 1 ? model->close_odds : model->open_odds;
+    block.settled_speech = block.index >= BLOCK_LOOK_AHEAD && block.settled_odds > needed;
+    now->answers = now->answers << 1 | block.settled_speech;
+    if (gate->first.hear)
+        gate->first.hear(gate->first.context, &block);
+    if (gate->joined.hear)
+        gate->joined.hear(gate->joined.context, &block);
+    memcpy(now->samples, now->samples + GATE_BLOCK_SAMPLES, OVERLAP_SAMPLES * sizeof(int16_t));
+    now->sample_count = OVERLAP_SAMPLES;
+}
+
+void gate_push(Gate *gate, const int16_t *samples, size_t count)
+{
+    Progress *now = &gate->now;
+    while (count > 0 && !now->finished) {
+        const size_t taken = MIN(count, BLOCK_SPAN_SAMPLES - now->sample_count);
+        memcpy(now->samples + now->sample_count, samples, taken * sizeof *samples);
+        now->sample_count += taken;
+        samples += taken;
+        count -= taken;
+        if (now->sample_count == BLOCK_SPAN_SAMPLES)
+            analyse_block(gate);
+    }
+}
+
+/* The last sample is held, since zeros would make a click of any DC offset. */
+void gate_finish(Gate *gate)
+{
+    Progress *now = &gate->now;
+    if (now->finished)
+        return;
+    now->finished = true;
+    const size_t end = now->blocks * GATE_BLOCK_SAMPLES + now->sample_count;
+    while (gate_settled_samples(gate) < end) {
+        for (size_t i = now->sample_count; i < BLOCK_SPAN_SAMPLES; i++)
+            now->samples[i] = now->samples[i - 1];
+        analyse_block(gate);
+    }
+}
+
+void gate_finish_joined(const Gate *gate)
+{
+    Gate copy = *gate;
+    copy.first.hear = NULL;
+    gate_finish(&copy);
+    explicit_bzero(&copy, sizeof copy);
+}
+
+void gate_restart(Gate *gate)
+{
+    memset(&gate->now, 0, sizeof gate->now);
+}
+
+size_t gate_settled_samples(const Gate *gate)
+{
+    return (MAX(gate->now.blocks, BLOCK_LOOK_AHEAD) - BLOCK_LOOK_AHEAD) * GATE_BLOCK_SAMPLES;
+}
+
+bool gate_is_speech(const Gate *gate, size_t sample)
+{
+    const size_t settled = gate_settled_samples(gate);
+    if (sample >= settled)
+        return false;
+    const size_t age = (settled - 1 - sample) / GATE_BLOCK_SAMPLES;
+    return age < REMEMBERED_BLOCKS && (gate->now.answers >> age & 1);
+}

@@ -1,0 +1,155 @@
+/* From a verdict to an audit row and a reply. */
+#include <math.h>
+
+#include "common/base/clock.h"
+#include "server/operations/operations.h"
+
+static const Timbre__V1__Decision DECISIONS[] = {
+    [DECISION_INCONCLUSIVE] = DECIDED(INCONCLUSIVE),
+    [DECISION_REJECT] = DECIDED(REJECT),
+    [DECISION_ACCEPT] = DECIDED(ACCEPT),
+};
+
+static const Timbre__V1__Reason REASONS[] = {
+    [REASON_UNCERTAIN] = BECAUSE(UNCERTAIN),
+    [REASON_MATCH] = BECAUSE(MATCH),
+    [REASON_MISMATCH] = BECAUSE(MISMATCH),
+    [REASON_TOO_LITTLE_SPEECH] = BECAUSE(TOO_LITTLE_SPEECH),
+    [REASON_WRONG_FORMAT] = BECAUSE(WRONG_FORMAT),
+    [REASON_TOO_NOISY] = BECAUSE(TOO_NOISY),
+    [REASON_CLIPPED] = BECAUSE(CLIPPED),
+    [REASON_TWO_VOICES] = BECAUSE(TWO_VOICES),
+    [REASON_DIFFERENT_VOICE] = BECAUSE(DIFFERENT_VOICE),
+};
+
+static const char *const SENTENCES[] = {
+    [BECAUSE(MATCH)] = "the voice matches the voiceprint",
+    [BECAUSE(ENROLLED)] = "the voiceprint is stored",
+    [BECAUSE(RANKED)] = "the enrolled speakers are ranked",
+    [BECAUSE(REPLAY)] =
+        ("the audio repeats a recording already heard for this speaker, at enrollment or in an "
+         "accepted call; a live caller never does, so try another recording"),
+    [BECAUSE(MISMATCH)] = "the voice does not match the voiceprint",
+    [BECAUSE(UNCERTAIN)] = "the voice is neither close enough to accept nor far enough to reject",
+    [BECAUSE(LOCKED)] = "the identity is locked after too many attempts without an accept",
+    [BECAUSE(WRONG_FORMAT)] = "the bytes are not audio in the declared encoding and rate",
+    [BECAUSE(TOO_NOISY)] = "the audio is too noisy or distorted",
+    [BECAUSE(CLIPPED)] = "the audio is clipped; lower its level",
+    [BECAUSE(TWO_VOICES)] = "the audio holds more than one voice; send only the caller's leg",
+    [BECAUSE(DIFFERENT_VOICE)] = "the audio is not of the enrolled voice",
+};
+
+Outcome outcome_of(Verdict verdict)
+{
+    return (Outcome){
+        .decision = DECISIONS[verdict.decision],
+        .reason = REASONS[verdict.reason],
+        .scored = verdict.scored,
+        .score = {verdict.score, verdict.threshold, verdict.log_likelihood_ratio, 0},
+        .speech_seconds = verdict.speech_seconds,
+        .missing_seconds = verdict.missing_seconds,
+    };
+}
+
+WireLabel outcome_reason(const Outcome *outcome)
+{
+    return wire_label(&timbre__v1__reason__descriptor, (int)outcome->reason);
+}
+
+void outcome_screen(Outcome *outcome, const Screening *screening)
+{
+    if (*screening->entry) {
+        outcome->decision = DECIDED(REJECT);
+        outcome->reason = BECAUSE(WATCHLIST);
+        outcome->watchlist_entry = screening->entry;
+        outcome->missing_seconds = 0;
+    } else if (screening->blind && outcome->decision == DECIDED(ACCEPT)) {
+        outcome->decision = DECIDED(INCONCLUSIVE);
+        outcome->reason = BECAUSE(UNCERTAIN);
+        outcome->note = "the audio is not enough for the model of an older watchlist entry";
+    }
+}
+
+static void explain(const Outcome *outcome, Error *text)
+{
+    Error reason;
+    if (outcome->reason == BECAUSE(WATCHLIST))
+        error_format(&reason, "the voice matches the watchlist entry \"%s\"",
+                     outcome->watchlist_entry);
+    else if (outcome->reason == BECAUSE(TOO_LITTLE_SPEECH))
+        error_format(&reason, "the audio has %.1f s of speech, and %.1f s more are needed",
+                     floor(outcome->speech_seconds * 10) / 10,
+                     ceil(outcome->missing_seconds * 10) / 10);
+    else
+        error_format(&reason, "%s", SENTENCES[outcome->reason]);
+    error_format(text, "%s%s%s", reason.message, outcome->note ? "; " : "",
+                 outcome->note ? outcome->note : "");
+}
+
+static void count_result(Stream *stream)
+{
+    const CallStream *call = (CallStream *)stream;
+    const Outcome *outcome = &call->outcome;
+    const ResultEvent event = {call->purpose->kind, (int)outcome->decision, (int)outcome->reason,
+                               outcome->scored ? &outcome->score.score : NULL,
+                               clock_steady_us() -
+                                   (call->looked_us ? call->looked_us : call->heard_us)};
+    metrics_count_result(&stream->service->metrics, &event);
+    log_write(stream->service->log, LEVEL_DEBUG, "%s by %s: %s after %.1f s of speech",
+              call->purpose->action, stream->caller.credential.name, outcome_reason(outcome).text,
+              outcome->speech_seconds);
+    stream->parting = NULL;
+}
+
+static bool reply(CallStream *call, const char *model, Error *error)
+{
+    Outcome *outcome = &call->outcome;
+    if (call->attachment && outcome->reason == BECAUSE(WRONG_FORMAT))
+        outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
+                        "it is given /c(slin)";
+    Error sentence;
+    explain(outcome, &sentence);
+    Timbre__V1__Score score = score_message(outcome->score);
+    Timbre__V1__Result result = {
+        MESSAGE(result),
+        .decision = outcome->decision,
+        .reason = outcome->reason,
+        .message = sentence.message,
+        .score = outcome->scored ? &score : NULL,
+        .speech_seconds = outcome->speech_seconds,
+        .missing_seconds = outcome->missing_seconds,
+        .audio_seconds = (double)call->hearing.samples / AUDIO_RATE_HZ,
+        .model = (char *)model,
+        .watchlist_entry = (char *)outcome->watchlist_entry,
+        .locked_until_ms = (uint64_t)outcome->locked_until_ms,
+        .retried = outcome->retried,
+        .outdated = outcome->outdated,
+        .migrated = outcome->migrated,
+        .n_candidates = outcome->candidate_count,
+        .candidates = outcome->candidates,
+    };
+    call->stream.replied = count_result;
+    return stream_reply(&call->stream, REPLY(RESULT, .result = &result), error);
+}
+
+bool call_stream_conclude(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    const Outcome *outcome = &call->outcome;
+    const WireLabel decision =
+        wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
+    const WireLabel reason = outcome_reason(outcome);
+    const AuditEntry entry = {
+        .action = call->purpose->action,
+        .reference = call->reference,
+        .speaker = call->speaker.text,
+        .decision = decision.text,
+        .reason = reason.text,
+        .scored = outcome->scored,
+        .score = outcome->score,
+        .speech_seconds = outcome->speech_seconds,
+        .model = call->hearing.ear_count ? model_hash(call->hearing.ears[0].model->model) : "",
+        .detail = outcome->watchlist_entry ? outcome->watchlist_entry : outcome->detail,
+    };
+    return stream_audit(stream, db, entry, error) && reply(call, entry.model, error);
+}

@@ -1,0 +1,172 @@
+/* Enrollment. What may refuse it is checked when it starts, to spare the caller, and again in the
+ * transaction that stores it. */
+#include <string.h>
+
+#include "server/operations/operations.h"
+#include "server/store/deployment.h"
+
+#define MODE(name) PB(ENROLL_MODE__ENROLL_MODE_##name)
+
+typedef struct {
+    Cached *previous; /* that the audio is added to */
+    int64_t revision;
+    Voiceprint *voiceprint;
+    Verdict verdict;
+    Screening screening;
+    char detail[2 * NAME_BYTES];
+} Enrollment;
+
+static bool assess(Stream *stream, Db *db, Error *error);
+
+static void clear(void *state)
+{
+    Enrollment *enrollment = state;
+    cached_release(enrollment->previous);
+    voiceprint_free(enrollment->voiceprint);
+}
+
+static const Voiceprint *previous_voiceprint(const Enrollment *enrollment)
+{
+    return enrollment->previous ? cached_voiceprint(enrollment->previous) : NULL;
+}
+
+static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error *error)
+{
+    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    int64_t opted_out_ms;
+    if (!stream_read_speaker(stream, db, request->id, speaker, error) ||
+        !speaker_opted_out(db, speaker->id, &opted_out_ms, error))
+        return false;
+    if (opted_out_ms)
+        return stream_refuse(stream, OPTED_OUT, error,
+                             "\"%s\" has opted out, and cannot enroll until an admin lifts that",
+                             request->id);
+    if (request->mode == MODE(NEW) && speaker->revision)
+        return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already enrolled",
+                             request->id);
+    if (request->mode == MODE(ADD) && !stream_check_enrolled(stream, db, speaker, error))
+        return false;
+    if (*request->consent || !speaker->revision)
+        speaker->consent = request->consent;
+    if (stream->service->config->policy.require_consent && !*speaker->consent &&
+        stream->caller.realm == REALM_REAL)
+        return stream_refuse(stream, CONSENT_REQUIRED, error,
+                             "this daemon enrolls only with a consent reference");
+    return true;
+}
+
+static bool check_request(Stream *stream, Error *error)
+{
+    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    if ((unsigned)request->mode > MODE(ADD) || (unsigned)request->sex > PB(SEX__SEX_MALE))
+        return stream_refuse(stream, INVALID, error,
+                             "the enrollment's mode or sex is not one that the protocol lists");
+    return stream_check_name(stream, "the reference", request->reference, false, error) &&
+           stream_check_name(stream, "the consent reference", request->consent, false, error);
+}
+
+static bool refuse_changed(Stream *stream, Error *error)
+{
+    return stream_refuse(stream, CONFLICT, error,
+                         "the voiceprint changed while audio was being added to it");
+}
+
+static bool prepare(Stream *stream, Db *db, Error *error)
+{
+    static const Sex SEXES[] = {SEX_UNKNOWN, SEX_FEMALE, SEX_MALE};
+    CallStream *call = (CallStream *)stream;
+    Enrollment *enrollment = call->state;
+    Service *service = stream->service;
+    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    SpeakerRecord speaker;
+    if (!check_request(stream, error) || !check_allowed(stream, db, &speaker, error))
+        return false;
+    call->speaker = speaker_id(stream->caller.realm, request->id);
+    call->reference = request->reference;
+    enrollment->revision = speaker.revision;
+    const bool adds = request->mode == MODE(ADD);
+    SharedModel *model = adds ? catalog_get(service->catalog, db, speaker.model, error)
+                              : catalog_current(service->catalog, db, error);
+    const CallOptions options = {
+        .will_enroll = true, .will_match = true, .sex = SEXES[request->sex]};
+    if (!hearing_add(&call->hearing, model, &options, error) ||
+        (adds && !cache_get(service->cache, db, &speaker, model, CACHE_CLAIM, &enrollment->previous,
+                            error)))
+        return false;
+    if (adds && !enrollment->previous)
+        return refuse_changed(stream, error);
+    return hearing_start_fingerprint(&call->hearing, service->gate, error) &&
+           screen_listen(service->screen, db, &call->hearing, error);
+}
+
+static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
+{
+    Enrollment *enrollment = call->state;
+    SharedModel *model = call->hearing.ears[0].model;
+    const bool adds = enrollment->previous != NULL, replaces = speaker->revision && !adds;
+    snprintf(enrollment->detail, sizeof enrollment->detail, "%s%s%s",
+             adds       ? "add"
+             : replaces ? "replace"
+                        : "new",
+             *speaker->consent ? ", consent " : "", speaker->consent);
+    call->outcome.reason = BECAUSE(ENROLLED);
+    call->outcome.detail = enrollment->detail;
+    db->sql.must_scrub = replaces;
+    speaker->model = model_hash(model->model);
+    speaker->speech_seconds = voiceprint_speech_seconds(enrollment->voiceprint);
+    speaker->recordings = (adds ? speaker->recordings : 0) + (int64_t)call->recordings;
+    speaker->enrolled_ms = adds ? speaker->enrolled_ms : db->now_ms;
+    Span stored;
+    stored.bytes = voiceprint_bytes(enrollment->voiceprint, &stored.size);
+    Cached *cached = NULL; /* read back, which proves the record and leaves it in memory */
+    const bool saved =
+        speaker_save(db, speaker, stored, error) &&
+        hearing_store_fingerprint(&call->hearing, db, speaker, true, error) &&
+        cache_get(call->stream.service->cache, db, speaker, model, CACHE_SCAN, &cached, error);
+    cached_release(cached);
+    return saved;
+}
+
+static bool record(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Enrollment *enrollment = call->state;
+    SpeakerRecord speaker;
+    Deployment deployment;
+    if (!check_allowed(stream, db, &speaker, error) || !deployment_read(db, &deployment, error))
+        return false;
+    if (enrollment->previous && speaker.revision != enrollment->revision)
+        return refuse_changed(stream, error);
+    if (deployment.watchlist_version != enrollment->screening.version)
+        return stream_continue(stream, LANE_URGENT, assess);
+    call->outcome = outcome_of(enrollment->verdict);
+    call->outcome.scored = false; /* no score leaves without its attempt being counted */
+    outcome_screen(&call->outcome, &enrollment->screening);
+    if (call->outcome.decision == DECIDED(ACCEPT) && !save(call, db, &speaker, error))
+        return false;
+    call->outcome.outdated = speaker.revision && strcmp(speaker.model, deployment.model) != 0;
+    return call_stream_conclude(stream, db, error);
+}
+
+static bool assess(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Enrollment *enrollment = call->state;
+    return screen_check(stream->service->screen, db, &call->hearing,
+                        previous_voiceprint(enrollment), true, &enrollment->screening, error) &&
+           stream_continue(stream, LANE_WRITE, record);
+}
+
+static bool judge(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Enrollment *enrollment = call->state;
+    return call_enroll(call->hearing.ears[0].call, previous_voiceprint(enrollment),
+                       &enrollment->voiceprint, &enrollment->verdict, error) &&
+           assess(stream, db, error);
+}
+
+const Purpose ENROLL_PURPOSE = {
+    PURPOSE_ENROLL, "enroll", ENROLL_SPEECH_SECONDS, sizeof(Enrollment), prepare, judge,
+    clear,          NULL,
+};

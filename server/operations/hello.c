@@ -1,0 +1,65 @@
+/* The start of a session. */
+#include "server/operations/operations.h"
+
+/* Beyond limits.connections, so that a credential which takes them all can still be revoked. */
+enum {
+    ADMIN_CONNECTIONS = 4
+};
+
+static void welcome(Stream *stream)
+{
+    Session *session = stream->session;
+    Service *service = stream->service;
+    if (!session)
+        return;
+    const int64_t spare = stream->caller.credential.rights & RIGHT_ADMIN ? ADMIN_CONNECTIONS : 0;
+    if (++service->metrics.connections > service->config->limits.connections + spare) {
+        service->metrics.connections--;
+        session_fail(session, CODE(BUSY),
+                     "the daemon has its most connections (limits.connections)");
+        return;
+    }
+    session->caller = stream->caller;
+    session->transport->welcomed(session->transport);
+}
+
+/* Unknown fields are let through here, so that a later client can offer its version. */
+bool serve_hello(Stream *stream, Db *db, Error *error)
+{
+    const Timbre__V1__Hello *hello = stream->parcel.request->hello;
+    const Config *config = stream->service->config;
+    Credential *credential = &stream->caller.credential;
+    if (hello->version < WIRE_VERSION)
+        return stream_refuse(stream, UNSUPPORTED, error,
+                             "the Hello must give a version; this daemon speaks %d", WIRE_VERSION);
+    if (!credential_find(db, hello->token, credential, error))
+        return false;
+    if (!credential->id && throttle_pass(&stream->service->stranger_throttle))
+        log_write(stream->service->log, LEVEL_WARNING,
+                  "refused a connection with an unknown or revoked token");
+    if (!credential->id)
+        return stream_refuse(stream, UNAUTHENTICATED, error,
+                             "the token is unknown or has been revoked");
+    if (hello->bench && !(credential->rights & RIGHT_ADMIN))
+        return stream_refuse(stream, FORBIDDEN, error, "a load test needs the admin right");
+    stream->caller.realm = hello->bench ? REALM_BENCH : REALM_REAL;
+    stream->replied = welcome;
+    Timbre__V1__Rights rights = rights_message(credential->rights);
+    Timbre__V1__Welcome message = {
+        MESSAGE(welcome),
+        .version = WIRE_VERSION,
+        .server_version = (char *)TIMBRE_VERSION,
+        .credential = credential->name,
+        .rights = &rights,
+        .max_streams = (uint32_t)config->limits.streams,
+        .idle_ms = (uint64_t)config->limits.idle_ms,
+    };
+    return stream_reply(stream, REPLY(WELCOME, .welcome = &message), error);
+}
+
+/* Confirming the credential has already shown that the store answers. */
+bool serve_ping(Stream *stream, Db *db, Error *error)
+{
+    (void)db;
+    return stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
+}

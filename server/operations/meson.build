@@ -1,0 +1,18 @@
+server_sources += files(
+  'audit.c',
+  'backup.c',
+  'credentials.c',
+  'enroll.c',
+  'exposition.c',
+  'health.c',
+  'hello.c',
+  'identify.c',
+  'keys.c',
+  'reload.c',
+  'speakers.c',
+  'status.c',
+  'upkeep.c',
+  'verify.c',
+  'verify_record.c',
+  'watchlist.c',
+)

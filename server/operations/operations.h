@@ -1,0 +1,47 @@
+/* The first step of each request, and the purposes of calls. dispatch.c has the table that says
+ * which right and which lane each one takes. */
+#pragma once
+
+#include "server/calls/call_stream.h"
+
+enum {
+    PAGE_USUAL_ROWS = 100,
+    PAGE_MAX_ROWS = 1000
+};
+
+bool serve_hello(Stream *stream, Db *db, Error *error);
+bool serve_ping(Stream *stream, Db *db, Error *error);
+bool serve_status(Stream *stream, Db *db, Error *error);
+bool serve_reload(Stream *stream, Db *db, Error *error);
+
+bool serve_show(Stream *stream, Db *db, Error *error);
+bool serve_list(Stream *stream, Db *db, Error *error);
+bool serve_erase(Stream *stream, Db *db, Error *error);
+bool serve_opt_out(Stream *stream, Db *db, Error *error);
+bool serve_lift_opt_out(Stream *stream, Db *db, Error *error);
+bool serve_unlock(Stream *stream, Db *db, Error *error);
+
+bool serve_audit(Stream *stream, Db *db, Error *error);
+bool serve_backup(Stream *stream, Db *db, Error *error);
+
+/* Shares the session's snapshot with a backup request. On failure the client is told. */
+MUST_CHECK bool backup_join(Stream *stream);
+
+bool serve_credential_create(Stream *stream, Db *db, Error *error);
+bool serve_credential_list(Stream *stream, Db *db, Error *error);
+bool serve_credential_revoke(Stream *stream, Db *db, Error *error);
+
+bool serve_key_rotate(Stream *stream, Db *db, Error *error);
+bool serve_key_list(Stream *stream, Db *db, Error *error);
+bool serve_key_drop(Stream *stream, Db *db, Error *error);
+
+bool serve_watchlist_list(Stream *stream, Db *db, Error *error);
+bool serve_watchlist_remove(Stream *stream, Db *db, Error *error);
+
+extern const Purpose VERIFY_PURPOSE, ENROLL_PURPOSE, IDENTIFY_PURPOSE, WATCHLIST_ADD_PURPOSE;
+
+Timbre__V1__Rights rights_message(unsigned rights);
+Timbre__V1__Score score_message(AuditScore score);
+
+/* A repeated field of `count` zeroed messages of `size` bytes each, in the task's arena. */
+MUST_CHECK void *messages_new(Db *db, size_t count, size_t size, Error *error);

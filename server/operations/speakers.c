@@ -1,0 +1,112 @@
+/* Requests about enrolled speakers. */
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "server/operations/operations.h"
+#include "server/store/attempts.h"
+#include "server/store/deployment.h"
+
+static Timbre__V1__Speaker describe(const SpeakerRecord *speaker, const Deployment *deployment)
+{
+    return (Timbre__V1__Speaker){
+        MESSAGE(speaker),
+        .id = (char *)speaker_name(speaker->id),
+        .model = (char *)speaker->model,
+        .outdated = speaker->revision && strcmp(speaker->model, deployment->model) != 0,
+        .speech_seconds = speaker->speech_seconds,
+        .recordings = (uint32_t)speaker->recordings,
+        .consent = (char *)speaker->consent,
+        .enrolled_ms = (uint64_t)speaker->enrolled_ms,
+        .updated_ms = (uint64_t)speaker->updated_ms,
+        .used_ms = (uint64_t)speaker->used_ms,
+        .failed_attempts = (uint32_t)speaker->failures,
+        .locked_until_ms = (uint64_t)speaker->locked_until_ms,
+    };
+}
+
+bool serve_show(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    Deployment deployment;
+    int64_t opted_out_ms;
+    if (!stream_read_speaker(stream, db, stream->parcel.request->show->name, &speaker, error) ||
+        !speaker_opted_out(db, speaker.id, &opted_out_ms, error) ||
+        (!opted_out_ms && !stream_check_enrolled(stream, db, &speaker, error)) ||
+        !deployment_read(db, &deployment, error))
+        return false;
+    Timbre__V1__Speaker message = describe(&speaker, &deployment);
+    message.opted_out_ms = (uint64_t)opted_out_ms;
+    return stream_reply(stream, REPLY(SPEAKER, .speaker = &message), error);
+}
+
+bool serve_list(Stream *stream, Db *db, Error *error)
+{
+    const Timbre__V1__Page *page = stream->parcel.request->list;
+    const size_t limit = page->limit ? MIN(page->limit, PAGE_MAX_ROWS) : PAGE_USUAL_ROWS;
+    Deployment deployment;
+    SpeakerRecord *speakers;
+    size_t count;
+    if (!stream_check_name(stream, "the id to list after", page->after, false, error) ||
+        !deployment_read(db, &deployment, error) ||
+        !speakers_list(db, stream->caller.realm, page->after, limit + 1, &speakers, &count, error))
+        return false;
+    Timbre__V1__SpeakerList list = {MESSAGE(speaker_list), .n_speakers = MIN(count, limit)};
+    if (!(list.speakers = messages_new(db, list.n_speakers, sizeof **list.speakers, error)))
+        return false;
+    for (size_t i = 0; i < list.n_speakers; i++)
+        *list.speakers[i] = describe(&speakers[i], &deployment);
+    list.next = count > limit ? (char *)speaker_name(speakers[limit - 1].id) : NULL;
+    return stream_reply(stream, REPLY(SPEAKERS, .speakers = &list), error);
+}
+
+bool serve_erase(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    if (!stream_read_speaker(stream, db, stream->parcel.request->erase->name, &speaker, error) ||
+        !stream_check_enrolled(stream, db, &speaker, error))
+        return false;
+    cache_forget(stream->service->cache, speaker.id);
+    return speaker_erase(db, speaker.id, error) &&
+           stream_done(
+               stream, db,
+               (AuditEntry){.action = "delete", .speaker = speaker.id, .model = speaker.model},
+               error);
+}
+
+bool serve_opt_out(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    if (!stream_read_speaker(stream, db, stream->parcel.request->opt_out->name, &speaker, error))
+        return false;
+    cache_forget(stream->service->cache, speaker.id);
+    return speaker_set_opt_out(db, speaker.id, true, error) &&
+           stream_done(
+               stream, db,
+               (AuditEntry){.action = "opt_out", .speaker = speaker.id, .model = speaker.model},
+               error);
+}
+
+bool serve_lift_opt_out(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    int64_t opted_out_ms;
+    if (!stream_read_speaker(stream, db, stream->parcel.request->lift_opt_out->name, &speaker,
+                             error) ||
+        !speaker_opted_out(db, speaker.id, &opted_out_ms, error))
+        return false;
+    if (!opted_out_ms)
+        return stream_refuse(stream, NOT_FOUND, error, "\"%s\" has not opted out",
+                             speaker_name(speaker.id));
+    return speaker_set_opt_out(db, speaker.id, false, error) &&
+           stream_done(stream, db, (AuditEntry){.action = "lift_opt_out", .speaker = speaker.id},
+                       error);
+}
+
+bool serve_unlock(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    return stream_read_speaker(stream, db, stream->parcel.request->unlock->name, &speaker, error) &&
+           stream_check_enrolled(stream, db, &speaker, error) &&
+           attempts_unlock(db, speaker.id, error) &&
+           stream_done(stream, db, (AuditEntry){.action = "unlock", .speaker = speaker.id}, error);
+}

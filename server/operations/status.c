@@ -1,0 +1,76 @@
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "server/operations/operations.h"
+#include "server/store/deployment.h"
+#include "server/store/models.h"
+#include "server/store/watchlist.h"
+
+static bool describe_models(Stream *stream, Db *db, const char *current, Timbre__V1__Status *status,
+                            Error *error)
+{
+    ModelRecord *models;
+    if (!models_list(db, &models, &status->n_models, error) ||
+        !(status->models = messages_new(db, status->n_models, sizeof **status->models, error)))
+        return false;
+    for (size_t i = 0; i < status->n_models; i++) {
+        int64_t speakers;
+        if (!speakers_count(db, stream->caller.realm, models[i].hash, &speakers, error))
+            return false;
+        status->speakers += (uint64_t)speakers;
+        *status->models[i] = (Timbre__V1__ModelUse){
+            MESSAGE(model_use),
+            .hash = (char *)models[i].hash,
+            .recipe = (char *)models[i].recipe,
+            .current = strcmp(models[i].hash, current) == 0,
+            .speakers = (uint64_t)speakers,
+        };
+    }
+    return true;
+}
+
+static bool describe_watchlist(Stream *stream, Db *db, const char *current,
+                               Timbre__V1__Status *status, Error *error)
+{
+    WatchlistRecord *entries;
+    size_t count;
+    if (!watchlist_read(db, &entries, &count, error) ||
+        !(status->watchlist_outdated = arena_take(&db->sql.arena, count, sizeof(char *), error)))
+        return false;
+    const size_t most_names = stream->caller.credential.rights & RIGHT_ADMIN ? PAGE_MAX_ROWS : 0;
+    status->watchlist_entries = count;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t m = 0; m < status->n_models; m++)
+            status->models[m]->watchlist_entries +=
+                strcmp(entries[i].model, status->models[m]->hash) == 0;
+        if (strcmp(entries[i].model, current) != 0 && status->n_watchlist_outdated < most_names)
+            status->watchlist_outdated[status->n_watchlist_outdated++] = (char *)entries[i].name;
+    }
+    return true;
+}
+
+bool serve_status(Stream *stream, Db *db, Error *error)
+{
+    const Service *service = stream->service;
+    const Config *config = service->config;
+    Timbre__V1__Status status = {
+        MESSAGE(status),
+        .server_version = (char *)TIMBRE_VERSION,
+        .uptime_ms = (uint64_t)(clock_steady_ms() - service->started_ms),
+        .store = (char *)db->sql.dialect->name,
+        .false_accept_rate = config->policy.false_accept_rate,
+        .connections = (uint64_t)service->metrics.connections,
+        .live_calls = (uint64_t)service->metrics.live_calls,
+        .max_calls = (uint64_t)config->limits.calls,
+        .cached_voiceprints = (uint64_t)service->metrics.cached_voiceprints,
+        .cache_bytes = (uint64_t)service->metrics.cache_bytes,
+        .cache_budget_bytes = (uint64_t)config->store.cache_bytes,
+        .threads = (uint32_t)config->threads,
+    };
+    Deployment deployment;
+    return deployment_read(db, &deployment, error) &&
+           describe_models(stream, db, deployment.model, &status, error) &&
+           describe_watchlist(stream, db, deployment.model, &status, error) &&
+           stream_reply(stream, REPLY(STATUS, .status = &status), error);
+}

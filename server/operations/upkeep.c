@@ -1,0 +1,268 @@
+#include "server/operations/upkeep.h"
+
+#include <malloc.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "server/runtime/queue.h"
+#include "server/runtime/thread.h"
+#include "server/session/session.h"
+#include "server/store/attempts.h"
+#include "server/store/audit.h"
+#include "server/store/credentials.h"
+#include "server/store/deployment.h"
+#include "server/store/erasures.h"
+#include "server/store/keys.h"
+#include "server/store/models.h"
+
+enum {
+    WATCH_MS = 1000,
+    TIDY_MS = 60 * 1000,
+    EXPIRE_MS = 3600 * 1000,
+    EXPIRY_BATCH = 64,
+    RELEASE_CALLS = 16,
+    CHORE_COUNT = 8
+};
+
+struct Upkeep {
+    Service *service;
+    pthread_t thread;
+    Queue alarm;
+    Job wake;
+    atomic_bool woken;
+    int64_t due_ms[CHORE_COUNT];
+    bool more; /* the chore under way has more to do at once */
+
+    int64_t revocation; /* the latest that the sessions were told of */
+    int64_t audited;    /* the latest audit row that the cache has followed */
+    int64_t aged_ms;
+    int64_t peak_calls; /* since memory was last released */
+    SpeakerId warmed;
+    SpeakerId expired[EXPIRY_BATCH];
+    size_t expired_count;
+};
+
+/* A chore does a short piece of its work at a time. It first looks on a reading connection, and
+ * if it has a second step, it takes that to the writer only when the first has set `more`. */
+typedef struct {
+    const char *name;
+    StoreWork look;
+    StoreWork write;
+    int64_t period_ms; /* 0 for once */
+    bool retention;    /* a short retention shortens its period */
+} Chore;
+
+static bool start_following(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    return credentials_last_revocation(db, &upkeep->revocation, error) &&
+           erasures_position(db, &upkeep->audited, error);
+}
+
+static bool follow_revocations(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    int64_t id;
+    if (!credential_of_revocation(db, upkeep->revocation + 1, &id, error) ||
+        (id && !service_visit(upkeep->service, sessions_revoke, id, error)))
+        return false;
+    upkeep->more = id != 0;
+    upkeep->revocation += upkeep->more;
+    return true;
+}
+
+/* No call would use a voiceprint that another daemon has erased, but it must leave memory too. */
+static bool follow_erasures(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    Rows ids = {0};
+    if (db->sql.dialect->shared && !erasures_read(db, &upkeep->audited, &ids, &upkeep->more, error))
+        return false;
+    for (size_t i = 0; i < ids.count; i++)
+        cache_forget(upkeep->service->cache, ids.row[i][0].text);
+    return true;
+}
+
+static bool follow_models(void *context, Db *db, Error *error)
+{
+    return catalog_follow(((Upkeep *)context)->service->catalog, db, error);
+}
+
+static bool warm_cache(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    const Service *service = upkeep->service;
+    const bool warmed =
+        cache_warm_some(service->cache, service->catalog, db, &upkeep->warmed, error);
+    upkeep->more = *upkeep->warmed.text;
+    return warmed;
+}
+
+static bool find_retiring_key(void *context, Db *db, Error *error)
+{
+    const char *id = NULL;
+    const bool looked = keys_find_retiring(db, &id, error);
+    ((Upkeep *)context)->more = id != NULL;
+    return looked;
+}
+
+static bool retire_key(void *context, Db *db, Error *error)
+{
+    (void)context;
+    return keys_retire_some(db, error);
+}
+
+static bool tidy(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    const Config *config = upkeep->service->config;
+    const int64_t elapsed_ms = clock_steady_ms() - upkeep->aged_ms;
+    upkeep->aged_ms += elapsed_ms;
+    return deployment_grow_older(db, elapsed_ms, error) &&
+           answers_expire(db, config->fraud.retry_window_ms, error) &&
+           models_drop_unused(db, config->limits.call_ms, error);
+}
+
+static bool expire_audit(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    const int64_t retention_ms = upkeep->service->config->retention.audit_ms;
+    return !retention_ms || audit_expire_some(db, retention_ms, &upkeep->more, error);
+}
+
+static bool find_expired(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    const int64_t retention_ms = upkeep->service->config->retention.voiceprints_ms;
+    const char *from = upkeep->expired_count ? upkeep->expired[upkeep->expired_count - 1].text : "";
+    const char **ids = NULL;
+    db->sql.patient = true; /* it may read every speaker */
+    const bool looked = !retention_ms || speakers_find_expired(db, retention_ms, from, EXPIRY_BATCH,
+                                                               &ids, &upkeep->expired_count, error);
+    db->sql.patient = false;
+    if (!looked)
+        return false;
+    for (size_t i = 0; ids && i < upkeep->expired_count; i++)
+        snprintf(upkeep->expired[i].text, sizeof upkeep->expired[i].text, "%s", ids[i]);
+    upkeep->more = upkeep->expired_count > 0;
+    return true;
+}
+
+static bool erase_expired(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    for (size_t i = 0; i < upkeep->expired_count; i++) {
+        const char *id = upkeep->expired[i].text;
+        bool expired;
+        if (!speaker_is_expired(db, upkeep->service->config->retention.voiceprints_ms, id, &expired,
+                                error))
+            return false;
+        if (!expired)
+            continue;
+        cache_forget(upkeep->service->cache, id);
+        if (!speaker_erase(db, id, error) ||
+            !audit_write(db, &(AuditEntry){.action = "expire", .speaker = id}, error))
+            return false;
+    }
+    return true;
+}
+
+static const Chore CHORES[CHORE_COUNT] = {
+    {"follow revocations", follow_revocations, NULL, WATCH_MS, false},
+    {"follow erasures", follow_erasures, NULL, WATCH_MS, false},
+    {"rotate the key", find_retiring_key, retire_key, WATCH_MS, false},
+    {"load the models", follow_models, NULL, TIDY_MS, false},
+    {"fill the cache", warm_cache, NULL, 0, false},
+    {"tidy the store", NULL, tidy, TIDY_MS, true},
+    {"expire audit rows", NULL, expire_audit, EXPIRE_MS, true},
+    {"expire voiceprints", find_expired, erase_expired, EXPIRE_MS, true},
+};
+
+static int64_t period_ms(const Config *config, const Chore *chore)
+{
+    int64_t period = chore->period_ms;
+    const int64_t retentions[] = {config->retention.voiceprints_ms, config->retention.audit_ms};
+    for (size_t i = 0; chore->retention && i < COUNT_OF(retentions); i++)
+        if (retentions[i])
+            period = MIN(period, MAX(retentions[i] / 10, 50));
+    return period;
+}
+
+/* Returns when it is next due. */
+static int64_t do_chore(Upkeep *upkeep, const Chore *chore)
+{
+    Service *service = upkeep->service;
+    Error error;
+    upkeep->more = false;
+    bool done = !chore->look || store_run(service->store, LANE_BULK, chore->look, upkeep, &error);
+    if (done && chore->write && (!chore->look || upkeep->more))
+        done = store_run(service->store, LANE_WRITE, chore->write, upkeep, &error);
+    if (!done && throttle_pass(&service->failure_throttle))
+        log_write(service->log, LEVEL_WARNING, "cannot %s for now: %s", chore->name, error.message);
+    const int64_t now_ms = clock_steady_ms(), period = period_ms(service->config, chore);
+    if (upkeep->more)
+        return done ? now_ms : now_ms + WATCH_MS;
+    return period ? now_ms + period : WAIT_FOREVER;
+}
+
+/* The allocator would keep the memory of the busiest hour for ever. */
+static void release_memory(Upkeep *upkeep)
+{
+    const int64_t calls = upkeep->service->metrics.live_calls;
+    upkeep->peak_calls = MAX(upkeep->peak_calls, calls);
+    if (upkeep->peak_calls < 2 * calls + RELEASE_CALLS)
+        return;
+    upkeep->peak_calls = calls;
+    malloc_trim(0);
+}
+
+static void *run(void *context)
+{
+    Upkeep *upkeep = context;
+    for (bool woken = false; !queue_is_closed(&upkeep->alarm);) {
+        int64_t next_ms = WAIT_FOREVER;
+        for (size_t i = 0; i < CHORE_COUNT; i++) {
+            if (clock_steady_ms() >= upkeep->due_ms[i] ||
+                (woken && CHORES[i].period_ms == WATCH_MS))
+                upkeep->due_ms[i] = do_chore(upkeep, &CHORES[i]);
+            next_ms = MIN(next_ms, upkeep->due_ms[i]);
+        }
+        release_memory(upkeep);
+        woken = queue_take(&upkeep->alarm, next_ms) != NULL;
+        if (woken)
+            upkeep->woken = false;
+    }
+    return NULL;
+}
+
+Upkeep *upkeep_start(Service *service, Error *error)
+{
+    Upkeep *upkeep = memory_new(1, sizeof *upkeep, error);
+    if (!upkeep)
+        return NULL;
+    upkeep->service = service;
+    upkeep->aged_ms = clock_steady_ms();
+    queue_init(&upkeep->alarm);
+    if (store_run(service->store, LANE_URGENT, start_following, upkeep, error) &&
+        thread_start(&upkeep->thread, "upkeep", run, upkeep, error))
+        return upkeep;
+    free(upkeep);
+    return NULL;
+}
+
+void upkeep_stop(Upkeep *upkeep)
+{
+    if (!upkeep)
+        return;
+    queue_close(&upkeep->alarm);
+    pthread_join(upkeep->thread, NULL);
+    queue_destroy(&upkeep->alarm);
+    free(upkeep);
+}
+
+void upkeep_wake(Upkeep *upkeep)
+{
+    if (!atomic_exchange(&upkeep->woken, true))
+        queue_put(&upkeep->alarm, &upkeep->wake, false);
+}

@@ -1,0 +1,15 @@
+/* The thread that does what no request asks for: it follows revocations and models, fills the
+ * cache, finishes key rotations, and deletes what has outlived its retention. */
+#pragma once
+
+#include "server/session/service.h"
+
+typedef struct Upkeep Upkeep;
+
+MUST_CHECK Upkeep *upkeep_start(Service *service, Error *error);
+
+/* Takes NULL. */
+void upkeep_stop(Upkeep *upkeep);
+
+/* Has it look for revocations and rotations now, rather than within a second. From any thread. */
+void upkeep_wake(Upkeep *upkeep);

@@ -1,0 +1,165 @@
+/* Verification: the claim, and what the engine says at each look. verify_record.c decides. */
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "common/base/percent.h"
+#include "server/operations/operations.h"
+#include "server/operations/verification.h"
+#include "server/store/deployment.h"
+
+#define MIGRATION_FALSE_ACCEPT_RATE 0.001
+
+static void clear(void *state)
+{
+    Verification *verification = state;
+    cached_release(verification->claimed);
+    voiceprint_free(verification->successor);
+}
+
+static bool choose_rate(CallStream *call, const Model *model, Error *error)
+{
+    Stream *stream = &call->stream;
+    const Timbre__V1__Verify *request = stream->parcel.request->verify;
+    double rate = stream->service->config->policy.false_accept_rate;
+    if (request->policy_case) {
+        if (!(request->false_accept_rate > 0 && request->false_accept_rate <= rate))
+            return stream_refuse(
+                stream, INVALID, error,
+                "the false-accept rate must be above 0 and at most the daemon's %g%%", 100 * rate);
+        rate = request->false_accept_rate;
+    }
+    if (request->migrate)
+        rate = MIN(rate, MIGRATION_FALSE_ACCEPT_RATE);
+    if (rate < model_strictest_rate(model))
+        return stream_refuse(stream, INVALID, error,
+                             "the model's calibration cannot hold a false-accept rate of %g%%; its "
+                             "strictest is %g%%",
+                             100 * rate, percent_at_least(model_strictest_rate(model)));
+    ((Verification *)call->state)->rate = MIN(rate, model_laxest_rate(model));
+    return true;
+}
+
+static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, SharedModel *model,
+                       Error *error)
+{
+    Verification *verification = call->state;
+    Service *service = call->stream.service;
+    const Timbre__V1__Verify *request = call->stream.parcel.request->verify;
+    if (!choose_rate(call, model->model, error) ||
+        !cache_get(service->cache, db, speaker, model, CACHE_CLAIM, &verification->claimed, error))
+        return false;
+    if (!verification->claimed)
+        return verification_refuse_changed(&call->stream, error);
+    const Voiceprint *claim = cached_voiceprint(verification->claimed);
+    const CallOptions options = {.claims = &claim,
+                                 .claim_count = 1,
+                                 .will_match = true,
+                                 .live = !request->decide_at_end && !request->migrate};
+    call->hearing.window_end = service->gate ? FINGERPRINT_WINDOW_SAMPLES : 0;
+    char terms[128]; /* a retry must ask the same question */
+    snprintf(terms, sizeof terms, "%s %a %d %d", model->digest, verification->rate, options.live,
+             request->migrate);
+    return hearing_add(&call->hearing, shared_model_keep(model), &options, error) &&
+           (!*request->reference || hearing_start_hash(&call->hearing, terms, error)) &&
+           hearing_start_fingerprint(&call->hearing, service->gate, error);
+}
+
+static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *speaker,
+                                 Error *error)
+{
+    Verification *verification = call->state;
+    Deployment deployment;
+    if (!call->stream.parcel.request->verify->migrate)
+        return true;
+    if (!deployment_read(db, &deployment, error))
+        return false;
+    verification->migrates = strcmp(deployment.model, speaker->model) != 0;
+    if (!verification->migrates && !(call->stream.caller.credential.rights & RIGHT_VERIFY))
+        return stream_refuse(&call->stream, CONFLICT, error,
+                             "the speaker is already on the current model");
+    return !verification->migrates ||
+           hearing_add(&call->hearing,
+                       catalog_get(call->stream.service->catalog, db, deployment.model, error),
+                       &(CallOptions){.will_enroll = true, .will_match = true}, error);
+}
+
+static bool prepare(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Verification *verification = call->state;
+    const Timbre__V1__Verify *request = stream->parcel.request->verify;
+    SpeakerRecord speaker;
+    if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
+        !stream_read_speaker(stream, db, request->id, &speaker, error) ||
+        !stream_check_enrolled(stream, db, &speaker, error))
+        return false;
+    call->speaker = speaker_id(stream->caller.realm, request->id);
+    call->reference = request->reference;
+    verification->revision = speaker.revision;
+    if (speaker.locked_until_ms) {
+        call->outcome = verification_locked_outcome(&speaker);
+        return stream_continue(stream, LANE_WRITE, call_stream_conclude);
+    }
+    SharedModel *model = catalog_get(stream->service->catalog, db, speaker.model, error);
+    const bool listening = model && listen_for(call, db, &speaker, model, error);
+    shared_model_release(model);
+    return listening && listen_for_successor(call, db, &speaker, error) &&
+           screen_listen(stream->service->screen, db, &call->hearing, error) &&
+           crypto_unique(&verification->attempt, error);
+}
+
+static bool make_successor(CallStream *call, Error *error)
+{
+    Verification *verification = call->state;
+    Verdict verdict;
+    if (!verification->migrates || verification->verdict.decision != DECISION_ACCEPT)
+        return true;
+    if (!call_enroll(call->hearing.ears[1].call, NULL, &verification->successor, &verdict, error))
+        return false;
+    const Outcome refusal = outcome_of(verdict);
+    if (verdict.reason == REASON_TOO_LITTLE_SPEECH)
+        error_format(&verification->note, "moving to the current model needs %.1f s more speech",
+                     verdict.missing_seconds);
+    else
+        error_format(&verification->note,
+                     "the audio will not do for moving to the current model (%s)",
+                     outcome_reason(&refusal).text);
+    return true;
+}
+
+static bool extend_trail(CallStream *call, Error *error)
+{
+    Verification *verification = call->state;
+    if (!call->hearing.hash)
+        return true;
+    uint8_t *hash = verification->trail + verification->trail_bytes;
+    verification->trail_bytes += CRYPTO_HASH_BYTES;
+    return hearing_hash(&call->hearing, hash, error);
+}
+
+static bool judge(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Verification *verification = call->state;
+    Verdict *verdict = &verification->verdict;
+    *verdict = call_verdict(call->hearing.ears[0].call, 0, verification->rate);
+    if (verdict->decision == DECISION_ACCEPT && !call->last_look &&
+        hearing_others_speech_seconds(&call->hearing) < VERIFY_SPEECH_SECONDS) {
+        /* An older watchlist entry's model has yet to hear enough. */
+        verdict->decision = DECISION_INCONCLUSIVE;
+        verdict->reason = REASON_UNCERTAIN;
+        verdict->settled = false;
+    }
+    if (verdict->settled && !call->last_look)
+        hearing_finish_others(&call->hearing);
+    if (!extend_trail(call, error) || !make_successor(call, error))
+        return false;
+    if (verdict->scored)
+        return verification_assess(stream, db, error);
+    return !verdict->settled || stream_continue(stream, LANE_WRITE, verification_record);
+}
+
+const Purpose VERIFY_PURPOSE = {
+    PURPOSE_VERIFY, "verify", VERIFY_SPEECH_SECONDS, sizeof(Verification), prepare,
+    judge,          clear,    verification_review,
+};

@@ -1,0 +1,40 @@
+/* Voiceprints in memory, up to a budget; the least recently claimed make way. One is used only for
+ * a record just read from the store, whose revision it must have, so it is never stale. For any
+ * thread. */
+#pragma once
+
+#include "models/engine/voiceprint.h"
+#include "server/registry/catalog.h"
+#include "server/runtime/metrics.h"
+#include "server/store/speakers.h"
+
+typedef struct Cache Cache;
+typedef struct Cached Cached;
+
+typedef enum {
+    CACHE_CLAIM, /* a caller is waiting: keep it, at another's cost */
+    CACHE_SCAN,  /* keep it only if there is room, and do not count it as a use */
+} CacheUse;
+
+MUST_CHECK Cache *cache_new(size_t budget_bytes, Metrics *metrics, Error *error);
+
+/* Takes NULL. */
+void cache_free(Cache *cache);
+
+/* `model` is the speaker's. `*cached` is NULL if the speaker has changed since being read;
+ * otherwise the caller releases it. */
+MUST_CHECK bool cache_get(Cache *cache, Db *db, const SpeakerRecord *speaker, SharedModel *model,
+                          CacheUse use, Cached **cached, Error *error);
+
+const Voiceprint *cached_voiceprint(const Cached *cached);
+
+/* Takes NULL. */
+void cached_release(Cached *cached);
+
+/* Wipes the speaker's voiceprint, once no call uses it. */
+void cache_forget(Cache *cache, const char *id);
+
+/* Loads one page of a realm's speakers after `*after`, which it advances. That is empty again
+ * once all are loaded or the cache is full. */
+MUST_CHECK bool cache_warm_some(Cache *cache, Catalog *catalog, Db *db, SpeakerId *after,
+                                Error *error);

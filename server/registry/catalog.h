@@ -1,0 +1,41 @@
+/* The models in memory, which are loaded from the store when first needed. For any thread. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "models/engine/model.h"
+#include "server/store/store.h"
+
+typedef struct SharedModel {
+    Model *model;
+    char digest[2 * CRYPTO_HASH_BYTES + 1];
+    atomic_size_t users;
+    LIST_ENTRY(SharedModel) link;
+} SharedModel;
+
+SharedModel *shared_model_keep(SharedModel *shared);
+
+/* Takes NULL. */
+void shared_model_release(SharedModel *shared);
+
+/* Reads the configured model, or the shipped one, and checks that its calibration can hold the
+ * configured rate. The caller frees `file->bytes` and releases the result. */
+MUST_CHECK SharedModel *shared_model_read(const Config *config, Span *file, Error *error);
+
+typedef struct Catalog Catalog;
+
+MUST_CHECK Catalog *catalog_new(Error *error);
+
+/* Takes NULL. */
+void catalog_free(Catalog *catalog);
+
+/* The model with the calibration that the store has now. The caller releases it. */
+MUST_CHECK SharedModel *catalog_get(Catalog *catalog, Db *db, const char *hash, Error *error);
+MUST_CHECK SharedModel *catalog_current(Catalog *catalog, Db *db, Error *error);
+
+/* Makes the configured model the current one. It waits for the writer. */
+MUST_CHECK bool catalog_publish(Catalog *catalog, Store *store, const Config *config,
+                                const Log *log, Error *error);
+
+/* Loads the store's models, and lets go of those that it no longer has. */
+MUST_CHECK bool catalog_follow(Catalog *catalog, Db *db, Error *error);

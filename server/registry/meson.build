@@ -1,0 +1,4 @@
+server_sources += files(
+  'cache.c',
+  'catalog.c',
+)

@@ -1,0 +1,37 @@
+#include "server/session/admission.h"
+
+#include "common/base/memory.h"
+
+enum {
+    ROUND_MS = 500,
+    BEHIND_PERCENT = 20, /* of a round's steps that are late */
+    FALL_PERCENT = 6,
+    RISE_PERCENT = 1,
+    FEW_CALLS_PER_THREAD = 250 /* so few are not what holds a daemon up */
+};
+
+static int64_t next_ceiling(const Admission *admission, const Config *config, bool behind,
+                            int64_t calls)
+{
+    const int64_t ceiling = admission->ceiling;
+    if (behind && admission->was_behind)
+        return MAX(MIN(ceiling ? ceiling : calls, calls) * (100 - FALL_PERCENT) / 100,
+                   FEW_CALLS_PER_THREAD * config->threads);
+    if (behind)
+        return ceiling;
+    const int64_t raised = ceiling * (100 + RISE_PERCENT) / 100;
+    return raised < config->limits.calls && raised < 2 * calls ? raised : 0;
+}
+
+void admission_note_step(Admission *admission, const Config *config, int64_t due_ms, int64_t now_ms,
+                         int64_t calls)
+{
+    admission->steps++;
+    admission->late_steps += config->limits.lag_ms && now_ms - due_ms >= config->limits.lag_ms;
+    if (now_ms - admission->round_ms < ROUND_MS)
+        return;
+    const bool behind = 100 * admission->late_steps > BEHIND_PERCENT * admission->steps;
+    *admission = (Admission){.round_ms = now_ms,
+                             .was_behind = behind,
+                             .ceiling = next_ceiling(admission, config, behind, calls)};
+}

@@ -1,0 +1,88 @@
+#include "server/session/service.h"
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "server/operations/upkeep.h"
+
+typedef struct {
+    Job job;
+    Shard *shard;
+    ShardVisit visit;
+    int64_t argument;
+} Visit;
+
+static bool start_shards(Service *service, Error *error)
+{
+    service->shards = memory_new((size_t)service->config->threads, sizeof(Shard), error);
+    for (int64_t i = 0; service->shards && i < service->config->threads; i++) {
+        Shard *shard = &service->shards[i];
+        *shard = (Shard){.service = service, .loop = loop_new(error)};
+        if (!shard->loop || !loop_start(shard->loop, error))
+            return false;
+    }
+    return service->shards != NULL;
+}
+
+static bool start(Service *service, Error *error)
+{
+    const Config *config = service->config;
+    if (config->fraud.replay && !(service->gate = gate_model_new(gate_builtin_weights(), error)))
+        return false;
+    return (service->catalog = catalog_new(error)) &&
+           (service->cache =
+                cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
+           (service->screen =
+                screen_new(service->catalog, config->fraud.watchlist_false_alarm_rate, error)) &&
+           (service->store = store_open(config, service->log, error)) &&
+           catalog_publish(service->catalog, service->store, config, service->log, error) &&
+           start_shards(service, error) && (service->upkeep = upkeep_start(service, error));
+}
+
+Service *service_new(const Config *config, const Log *log, Error *error)
+{
+    Service *service = memory_new(1, sizeof *service, error);
+    if (!service)
+        return NULL;
+    service->config = config;
+    service->log = log;
+    service->started_ms = clock_steady_ms();
+    if (start(service, error))
+        return service;
+    service_free(service);
+    return NULL;
+}
+
+void service_free(Service *service)
+{
+    if (!service)
+        return;
+    upkeep_stop(service->upkeep);
+    store_close(service->store);
+    for (int64_t i = 0; service->shards && i < service->config->threads; i++)
+        loop_free(service->shards[i].loop);
+    free(service->shards);
+    screen_free(service->screen);
+    cache_free(service->cache);
+    catalog_free(service->catalog);
+    gate_model_free(service->gate);
+    free(service);
+}
+
+static void run_visit(Job *job)
+{
+    Visit *visit = CONTAINER_OF(job, Visit, job);
+    visit->visit(visit->shard, visit->argument);
+    free(visit);
+}
+
+bool service_visit(Service *service, ShardVisit visit, int64_t argument, Error *error)
+{
+    for (int64_t i = 0; i < service->config->threads; i++) {
+        Visit *posted = memory_new(1, sizeof *posted, error);
+        if (!posted)
+            return false;
+        *posted = (Visit){{.run = run_visit}, &service->shards[i], visit, argument};
+        loop_post(posted->shard->loop, &posted->job);
+    }
+    return true;
+}

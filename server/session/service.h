@@ -1,0 +1,57 @@
+/* What all sessions share. */
+#pragma once
+
+#include "server/calls/screen.h"
+#include "server/registry/cache.h"
+#include "server/session/admission.h"
+
+typedef struct Service Service;
+typedef struct Session Session;
+
+/* An event loop with its own thread, and the sessions that live on it. */
+typedef struct {
+    Service *service;
+    Loop *loop;
+    LIST_HEAD(, Session) sessions;
+    bool draining;
+    Admission admission;
+} Shard;
+
+/* The changed settings that a reload left as they were, since they take a restart. */
+typedef struct {
+    const char *keys[CONFIG_MAX_SETTINGS];
+    size_t count;
+} Unapplied;
+
+struct Service {
+    const Config *config;
+    const Log *log;
+    Metrics metrics;
+    Store *store;
+    Catalog *catalog;
+    Cache *cache;
+    Screen *screen;
+    GateModel *gate; /* NULL if replays are not looked for */
+    struct Upkeep *upkeep;
+    struct Switchboard *switchboard; /* NULL without AudioSocket */
+    Shard *shards;                   /* one for each of config->threads */
+    int64_t started_ms;
+    atomic_size_t occupants; /* connections, and streams, which may outlive theirs */
+    Throttle failure_throttle;
+    Throttle stranger_throttle;
+
+    /* The daemon's answer to a reload request; it runs on the background lane. */
+    bool (*reload)(void *context, Unapplied *unapplied, Error *error);
+    void *reload_context;
+};
+
+/* Opens the store, publishes the model and starts the threads. The arguments must outlive it. */
+MUST_CHECK Service *service_new(const Config *config, const Log *log, Error *error);
+
+/* Once there are no occupants. Takes NULL. */
+void service_free(Service *service);
+
+typedef void (*ShardVisit)(Shard *shard, int64_t argument);
+
+/* Has every shard's loop call `visit`. From any thread. */
+MUST_CHECK bool service_visit(Service *service, ShardVisit visit, int64_t argument, Error *error);

@@ -1,0 +1,72 @@
+/* What steps have in common. */
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "server/session/stream.h"
+
+bool stream_reply(Stream *stream, Reply *reply, Error *error)
+{
+    reply->stream = stream->id;
+    const size_t size = wire_frame_bytes(&reply->base);
+    uint8_t *frame = memory_new(size, 1, error);
+    if (!frame)
+        return false;
+    wire_write_frame(&reply->base, frame);
+    stream->reply = (Span){frame, size};
+    return true;
+}
+
+bool stream_continue(Stream *stream, Lane lane, Step step)
+{
+    stream->next = step;
+    stream->next_lane = lane;
+    return true;
+}
+
+bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error)
+{
+    entry.credential = stream->caller.credential.name;
+    return audit_write(db, &entry, error);
+}
+
+bool stream_done(Stream *stream, Db *db, AuditEntry entry, Error *error)
+{
+    return stream_audit(stream, db, entry, error) &&
+           stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
+}
+
+bool stream_check_name(Stream *stream, const char *what, const char *name, bool required,
+                       Error *error)
+{
+    const size_t length = strlen(name);
+    if (length == 0)
+        return !required || stream_refuse(stream, INVALID, error, "%s is empty", what);
+    if (length > WIRE_MAX_NAME_BYTES)
+        return stream_refuse(stream, INVALID, error, "%s is longer than %d bytes", what,
+                             WIRE_MAX_NAME_BYTES);
+    if (name[0] == ' ' || name[length - 1] == ' ')
+        return stream_refuse(stream, INVALID, error, "%s starts or ends with a space", what);
+    return true;
+}
+
+bool stream_read_speaker(Stream *stream, Db *db, const char *name, SpeakerRecord *speaker,
+                         Error *error)
+{
+    if (!stream_check_name(stream, "the id", name, true, error))
+        return false;
+    const SpeakerId id = speaker_id(stream->caller.realm, name);
+    const char *kept = arena_copy(&db->sql.arena, id.text, strlen(id.text), error);
+    return kept && speaker_read(db, kept, speaker, error);
+}
+
+bool stream_check_enrolled(Stream *stream, Db *db, const SpeakerRecord *speaker, Error *error)
+{
+    if (speaker->revision)
+        return true;
+    cache_forget(stream->service->cache, speaker->id); /* another daemon may have erased it */
+    int64_t opted_out_ms;
+    if (!speaker_opted_out(db, speaker->id, &opted_out_ms, error))
+        return false;
+    return stream_refuse(stream, NOT_FOUND, error, "\"%s\" is not enrolled%s",
+                         speaker_name(speaker->id), opted_out_ms ? ", having opted out" : "");
+}

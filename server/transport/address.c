@@ -1,0 +1,136 @@
+#include "server/transport/address.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/console/text.h"
+#include "server/runtime/config.h"
+
+#define UNIX_PREFIX "unix:"
+
+static const char *unix_path(const Address *address)
+{
+    return ((const struct sockaddr_un *)&address->storage)->sun_path;
+}
+
+static bool parse_unix(const char *path, Address *address, Error *error)
+{
+    struct sockaddr_un local = {.sun_family = AF_UNIX};
+    if (!*path || strlen(path) >= sizeof local.sun_path)
+        return error_set(error, "a socket's path must have 1 to %zu bytes",
+                         sizeof local.sun_path - 1);
+    snprintf(local.sun_path, sizeof local.sun_path, "%s", path);
+    address->size = sizeof local;
+    memcpy(&address->storage, &local, sizeof local);
+    return true;
+}
+
+static bool parse_inet(const char *text, Address *address, Error *error)
+{
+    const char *colon = strrchr(text, ':');
+    size_t port;
+    if (!colon || colon == text || !text_to_count(colon + 1, &port) || port > UINT16_MAX)
+        return error_set(error, "expected HOST:PORT or unix:PATH");
+    const int bracketed = *text == '[' && colon[-1] == ']';
+    char host[NI_MAXHOST];
+    snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * bracketed, text + bracketed);
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *found;
+    const int failure = getaddrinfo(host, colon + 1, &hints, &found);
+    if (failure)
+        return error_set(error, "%s", gai_strerror(failure));
+    address->size = found->ai_addrlen;
+    memcpy(&address->storage, found->ai_addr, found->ai_addrlen);
+    freeaddrinfo(found);
+    return true;
+}
+
+bool addresses_parse(const char *text, Address addresses[ADDRESSES_MAX], size_t *count,
+                     Error *error)
+{
+    ConfigText copy;
+    char *rest;
+    snprintf(copy, sizeof copy, "%s", text);
+    *count = 0;
+    for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        item += strspn(item, " ");
+        if (*count == ADDRESSES_MAX)
+            return error_set(error, "there are more than %d addresses", ADDRESSES_MAX);
+        Address *address = &addresses[(*count)++];
+        *address = (Address){0};
+        if (!(strncmp(item, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0
+                  ? parse_unix(item + strlen(UNIX_PREFIX), address, error)
+                  : parse_inet(item, address, error)))
+            return error_wrap(error, "\"%s\"", item);
+    }
+    return *count > 0 || error_set(error, "there is no address");
+}
+
+bool address_of_socket(int fd, Address *address, Error *error)
+{
+    *address = (Address){.size = sizeof address->storage};
+    return getsockname(fd, (struct sockaddr *)&address->storage, &address->size) == 0 ||
+           error_set(error, "descriptor %d: %s", fd, strerror(errno));
+}
+
+bool address_is_local(const Address *address)
+{
+    const void *storage = &address->storage;
+    if (address->storage.ss_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)storage)->sin_addr.s_addr) >> 24 ==
+               IN_LOOPBACKNET;
+    if (address->storage.ss_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)storage)->sin6_addr);
+    return address->storage.ss_family == AF_UNIX;
+}
+
+AddressText address_text(const Address *address)
+{
+    AddressText out;
+    char host[INET6_ADDRSTRLEN + 16] = "?", port[8] = "?";
+    if (address->storage.ss_family == AF_UNIX) {
+        snprintf(out.text, sizeof out.text, UNIX_PREFIX "%s", unix_path(address));
+        return out;
+    }
+    getnameinfo((const struct sockaddr *)&address->storage, address->size, host, sizeof host, port,
+                sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    snprintf(out.text, sizeof out.text, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
+    return out;
+}
+
+/* A socket file outlives its daemon; one that still answers is another's. */
+static void remove_stale_socket(const Address *address)
+{
+    struct stat status;
+    if (lstat(unix_path(address), &status) != 0 || !S_ISSOCK(status.st_mode))
+        return;
+    const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return;
+    if (connect(probe, (const struct sockaddr *)&address->storage, address->size) != 0 &&
+        errno == ECONNREFUSED)
+        unlink(unix_path(address));
+    close(probe);
+}
+
+bool address_listen(const Address *address, int *fd, Error *error)
+{
+    const bool is_unix = address->storage.ss_family == AF_UNIX;
+    if (is_unix)
+        remove_stale_socket(address);
+    *fd = socket(address->storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (*fd >= 0 && setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(*fd, (const struct sockaddr *)&address->storage, address->size) == 0 &&
+        (!is_unix || chmod(unix_path(address), 0660) == 0) && listen(*fd, SOMAXCONN) == 0)
+        return true;
+    error_format(error, "cannot listen on %s: %s", address_text(address).text, strerror(errno));
+    if (*fd >= 0)
+        close(*fd);
+    return false;
+}

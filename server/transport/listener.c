@@ -1,0 +1,89 @@
+#include "server/transport/listener.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+
+enum {
+    REST_MS = 50
+};
+
+typedef struct Listener {
+    const Listeners *all;
+    struct Listener *older;
+    struct evconnlistener *socket;
+    struct event *rest;
+    Throttle throttle;
+} Listener;
+
+static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *from,
+                      int size, void *context)
+{
+    (void)socket;
+    const Listener *listener = context;
+    Address peer = {.size = (socklen_t)size};
+    memcpy(&peer.storage, from, peer.size);
+    listener->all->accepted(listener->all->context, fd, &peer);
+}
+
+static void on_error(struct evconnlistener *socket, void *context)
+{
+    Listener *listener = context;
+    const int failure = errno;
+    if (throttle_pass(&listener->throttle))
+        log_write(listener->all->log, LEVEL_WARNING, "cannot accept connections for now: %s",
+                  strerror(failure));
+    evconnlistener_disable(socket);
+    timer_set(listener->rest, clock_steady_ms() + REST_MS);
+}
+
+static void on_rested(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    evconnlistener_enable(((Listener *)context)->socket);
+}
+
+static bool start(Listener *listener, int fd, Error *error)
+{
+    struct event_base *base = loop_base(listener->all->loop);
+    listener->rest = evtimer_new(base, on_rested, listener);
+    if (listener->rest && evutil_make_socket_nonblocking(fd) == 0)
+        listener->socket = evconnlistener_new(base, on_accept, listener,
+                                              LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
+    if (!listener->socket)
+        return error_set(error, "cannot listen: %s", strerror(errno));
+    evconnlistener_set_error_cb(listener->socket, on_error);
+    return true;
+}
+
+bool listeners_add(Listeners *listeners, int fd, Address *address, Error *error)
+{
+    Listener *listener =
+        address_of_socket(fd, address, error) ? memory_new(1, sizeof *listener, error) : NULL;
+    if (listener) {
+        *listener = (Listener){.all = listeners, .older = listeners->newest};
+        listeners->newest = listener;
+    }
+    if (listener && start(listener, fd, error))
+        return true;
+    close(fd);
+    return false;
+}
+
+void listeners_close(Listeners *listeners)
+{
+    while (listeners->newest) {
+        Listener *listener = listeners->newest;
+        listeners->newest = listener->older;
+        if (listener->socket)
+            evconnlistener_free(listener->socket);
+        if (listener->rest)
+            event_free(listener->rest);
+        free(listener);
+    }
+}
