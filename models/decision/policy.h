@@ -1,8 +1,8 @@
-/* When a live call is looked at, and what a score decides.
+/* What is asked of a call, when a live one is looked at, and the thresholds at each look.
  *
- * Each look is one more chance of an error, so the looks share out the error rate: each spends a
- * fixed part of it, and the end of the call gets what is left. However the scores at the looks are
- * related and however long the call is, the parts add up to no more than the whole. */
+ * Each look is one more chance of an error, so the error rate is spent in parts, as in a group
+ * sequential test: each look spends a fixed share, and the end of the call gets what is left. By
+ * the union bound the whole rate holds, however many looks there are and however they correlate. */
 #pragma once
 
 #include "models/decision/calibration.h"
@@ -11,21 +11,24 @@
 #define FALSE_REJECT_RATE 0.02
 
 enum {
-    LOOKS = 4
+    LOOKS = 4 /* that a live verification takes before its end */
 };
 
-/* Where a call stands. */
-typedef struct {
-    double speech_seconds;
-    size_t earlier_looks;
-    bool ended;
-    double margin; /* what the claimed voiceprint adds to the score that an accept needs */
-} Stage;
+typedef enum {
+    QUESTION_VERIFY, /* is this the claimed speaker? */
+    QUESTION_ENROLL, /* may this audio make a voiceprint? */
+    QUESTION_ADD,    /* may it be added to one? */
+    QUESTION_SEARCH, /* can it be compared with voiceprints? */
+} Question;
 
+typedef struct {
+    Question question;
+    const Calibration *calibration; /* only QUESTION_VERIFY needs these two */
+    double false_accept_rate;
+} Policy;
+
+/* The speech at which a look falls due. It doubles from each look to the next. */
 double policy_look_seconds(size_t look);
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate);
-
-/* Fills in all but the raw score. */
-Verdict policy_judge(const Calibration *calibration, Stage stage, double score,
-                     double false_accept_rate);
+double policy_reject_score(const Calibration *calibration, Stage stage);

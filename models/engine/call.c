@@ -47,7 +47,7 @@ static double scored_seconds(const Call *call)
 
 bool call_look_due(const Call *call)
 {
-    return call->live && !call->stage.ended && call->looks < LOOKS &&
+    return call->live && !call->evidence.stage.ended && call->looks < LOOKS &&
            scored_seconds(call) >= policy_look_seconds(call->looks);
 }
 
@@ -67,7 +67,7 @@ static bool score_frames(Call *call)
 
 size_t call_push(Call *call, const int16_t *samples, size_t count)
 {
-    if (count == 0 || call->stage.ended)
+    if (count == 0 || call->evidence.stage.ended)
         return count;
     size_t used = 0;
     while (!call_look_due(call)) {
@@ -103,7 +103,7 @@ static void finish_recording(Call *call, bool last)
 
 void call_next_recording(Call *call)
 {
-    if (call->stage.ended)
+    if (call->evidence.stage.ended)
         return;
     finish_recording(call, false);
     front_end_restart(call->front_end);
@@ -117,9 +117,10 @@ double call_speech_seconds(const Call *call)
 
 static void sum_up(Call *call, bool ended)
 {
-    call->stage = (Stage){
+    call->evidence.stage = (Stage){
         .speech_seconds = scored_seconds(call), .earlier_looks = call->looks, .ended = ended};
-    call->unfit = quality_problem(call->quality, &call->problem);
+    if (!quality_problem(call->quality, &call->evidence.audio_problem))
+        call->evidence.audio_problem = REASON_NONE;
     if (call->frames > 0)
         call->model->scorer->look(call->tally);
 }
@@ -134,7 +135,7 @@ void call_look(Call *call)
 
 void call_finish(Call *call)
 {
-    if (call->stage.ended)
+    if (call->evidence.stage.ended)
         return;
     finish_recording(call, true);
     sum_up(call, true);
@@ -142,15 +143,10 @@ void call_finish(Call *call)
 
 bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal)
 {
-    const Stage stage = call->stage;
-    *refusal = (Verdict){
-        .reason = call->unfit ? call->problem : REASON_TOO_LITTLE_SPEECH,
-        /* A noisy start may clear up, but an encoding does not change. */
-        .settled = stage.ended || (call->unfit && call->problem == REASON_WRONG_FORMAT),
-        .speech_seconds = stage.speech_seconds,
-        .missing_seconds = call->unfit ? 0 : MAX(least_seconds - stage.speech_seconds, 0),
-    };
-    return !call->unfit && stage.speech_seconds >= least_seconds;
+    const bool enrolls = least_seconds > VERIFY_SPEECH_SECONDS;
+    *refusal =
+        decide(&call->evidence, (Policy){.question = enrolls ? QUESTION_ENROLL : QUESTION_SEARCH});
+    return refusal->decision == DECISION_ACCEPT;
 }
 
 double call_margin(const Call *call, const Voiceprint *voiceprint)
@@ -158,28 +154,35 @@ double call_margin(const Call *call, const Voiceprint *voiceprint)
     return voiceprint_margin(call->model, voiceprint);
 }
 
+Evidence call_evidence(const Call *call, const Voiceprint *claimed)
+{
+    Evidence evidence = call->evidence;
+    if (claimed && evidence_is_scorable(&evidence)) {
+        evidence.score = call->model->scorer->score(call->tally, claimed);
+        evidence.margin = call_margin(call, claimed);
+    }
+    return evidence;
+}
+
+Policy call_policy(const Call *call, Question question, double false_accept_rate)
+{
+    return (Policy){question, &call->model->calibration, false_accept_rate};
+}
+
 Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate)
 {
-    Verdict verdict;
-    if (!call_is_usable(call, VERIFY_SPEECH_SECONDS, &verdict))
-        return verdict;
-    const Score score = call->model->scorer->score(call->tally, claim);
-    const Calibration *calibration = &call->model->calibration;
-    Stage stage = call->stage;
-    stage.margin = call_margin(call, call->claims[claim]);
-    verdict = policy_judge(calibration, stage, score.normalised, false_accept_rate);
-    verdict.raw_score = score.raw;
-    return verdict;
+    const Evidence evidence = call_evidence(call, call->claims[claim]);
+    return decide(&evidence, call_policy(call, QUESTION_VERIFY, false_accept_rate));
 }
 
 double call_match(const Call *call, const Voiceprint *voiceprint)
 {
-    if (call->unfit || call->stage.speech_seconds < VERIFY_SPEECH_SECONDS)
+    if (!evidence_is_scorable(&call->evidence))
         return -INFINITY;
     return call->model->scorer->match(call->tally, voiceprint);
 }
 
 double call_match_threshold(const Call *call, double false_match_rate)
 {
-    return policy_accept_score(&call->model->calibration, call->stage, false_match_rate);
+    return policy_accept_score(&call->model->calibration, call->evidence.stage, false_match_rate);
 }

@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
-#include "models/decision/verdict.h"
+#include "models/decision/policy.h"
 #include "models/engine/model.h"
 #include "models/engine/sex.h"
 #include "models/engine/voiceprint.h"
@@ -68,6 +68,13 @@ void call_finish(Call *call);
 
 /* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
 bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);
+
+/* What the latest look found, for decide(). It scores `claimed` unless that is NULL: one of the
+ * options' claims or, in a call that will match, any voiceprint of the model. After call_enroll it
+ * includes an enrollment's checks. */
+Evidence call_evidence(const Call *call, const Voiceprint *claimed);
+
+Policy call_policy(const Call *call, Question question, double false_accept_rate);
 
 /* The verdict on one claim at the latest look; always settled after call_finish. Over all of its
  * looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be within

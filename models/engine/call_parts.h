@@ -1,7 +1,7 @@
 /* The inside of a call, for the engine and its trainer. */
 #pragma once
 
-#include "models/decision/policy.h"
+#include "models/decision/decide.h"
 #include "models/engine/model_parts.h"
 #include "models/engine/voices.h"
 #include "models/evidence/quality/quality.h"
@@ -16,11 +16,7 @@ struct Call {
     size_t frames;
     size_t max_frames; /* speech past this is ignored; evaluation lowers it */
     size_t looks;
-
-    /* As of the latest look. */
-    Stage stage;
-    bool unfit;
-    Reason problem;
+    Evidence evidence; /* at the latest look */
 
     const Voiceprint *claims[];
 };

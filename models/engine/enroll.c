@@ -7,28 +7,24 @@ static const double HONEST_REFUSAL_RATE = 0.01;
 static bool is_another_voice(const Call *call, const Voiceprint *previous)
 {
     return call_match(call, previous) < voices_least_score(call->model, previous,
-                                                           call->stage.speech_seconds,
+                                                           call->evidence.stage.speech_seconds,
                                                            HONEST_REFUSAL_RATE);
 }
 
 bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint, Verdict *verdict,
                  Error *error)
 {
-    bool several = false;
+    Evidence *evidence = &call->evidence;
     *voiceprint = NULL;
-    if (!call->voices || !call->stage.ended)
+    if (!call->voices || !evidence->stage.ended)
         return error_set(error, "the call is not a finished enrollment");
-    if (!call_is_usable(call, previous ? VERIFY_SPEECH_SECONDS : ENROLL_SPEECH_SECONDS, verdict))
-        return true;
-    if (!voices_judge(call->voices, &several, error))
+    if (!voices_judge(call->voices, &evidence->two_voices, error))
         return false;
-    verdict->reason = previous && is_another_voice(call, previous) ? REASON_DIFFERENT_VOICE
-                      : several                                    ? REASON_TWO_VOICES
-                                                                   : REASON_MATCH;
-    if (verdict->reason != REASON_MATCH)
+    evidence->different_voice = previous && is_another_voice(call, previous);
+    *verdict = decide(evidence, (Policy){.question = previous ? QUESTION_ADD : QUESTION_ENROLL});
+    if (verdict->decision != DECISION_ACCEPT)
         return true;
     *voiceprint =
         voiceprint_from_tally(call->model, call->tally, verdict->speech_seconds, previous, error);
-    verdict->decision = *voiceprint ? DECISION_ACCEPT : DECISION_INCONCLUSIVE;
     return *voiceprint != NULL;
 }

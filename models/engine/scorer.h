@@ -6,11 +6,6 @@
 #include "models/engine/call.h"
 #include "models/speech/features/front_end.h"
 
-typedef struct {
-    double raw;
-    double normalised; /* finite, whatever the audio and the cohort */
-} Score;
-
 /* A scorer's own running totals for one call. */
 typedef struct Tally Tally;
 
@@ -33,7 +28,7 @@ typedef struct {
 
     /* Sums up the frames so far, of which there is at least one, for the next two. */
     void (*look)(Tally *tally);
-    Score (*score)(const Tally *tally, size_t claim);
+    Score (*score)(const Tally *tally, const Voiceprint *voiceprint);
     double (*match)(const Tally *tally, const Voiceprint *voiceprint);
 
     /* After a look, writes the payload of a voiceprint of the frames, added to `previous` unless

@@ -172,17 +172,24 @@ static void look(Tally *tally)
     }
 }
 
-static Score score(const Tally *tally, size_t claim)
-{
-    const Spread spread = tally->sides[claim_of(tally, claim)->ubm].spread;
-    const double raw = tally->claims[claim].looked / (double)tally->looked_frames;
-    return (Score){raw, (raw - spread.mean) / spread.deviation};
-}
-
 static double match(const Tally *tally, const Voiceprint *voiceprint)
 {
     const Adaptation *adaptation = voiceprint_view(voiceprint);
     return linear_probe_match(tally->sides[adaptation->ubm].probe, adaptation);
+}
+
+static Score score(const Tally *tally, const Voiceprint *voiceprint)
+{
+    const Adaptation *adaptation = voiceprint_view(voiceprint);
+    const Side *side = &tally->sides[adaptation->ubm];
+    for (size_t c = 0; c < tally->options.claim_count; c++) {
+        const double raw = tally->claims[c].looked / (double)tally->looked_frames;
+        if (claim_of(tally, c) == adaptation)
+            return (Score){raw, (raw - side->spread.mean) / side->spread.deviation};
+    }
+    const double normalised = match(tally, voiceprint);
+    return (Score){side->probe->spread.mean + normalised * side->probe->spread.deviation,
+                   normalised};
 }
 
 static size_t likeliest_ubm(const Tally *tally)

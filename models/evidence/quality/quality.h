@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "models/decision/verdict.h"
+#include "models/evidence/evidence.h"
 #include "models/speech/gate/gate.h"
 
 typedef struct Quality Quality;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/decision/verdict.h"
+#include "models/evidence/evidence.h"
 
 enum {
     TURN_FRAMES = 10 * LANES

@@ -39,7 +39,6 @@ typedef struct {
 struct Tally {
     const Model *model;
     const State *state;
-    const Voiceprint *const *claims;
     Gathering *gathering;
     Profiler *profiler; /* NULL unless it will enroll */
     size_t frames;
@@ -133,7 +132,6 @@ static Tally *tally_new(const Model *model, const CallOptions *options, Error *e
         return NULL;
     tally->model = model;
     tally->state = state;
-    tally->claims = options->claims;
     const Background background = {model->plan,
                                    state->normaliser,
                                    model->ubms,
@@ -184,11 +182,6 @@ static Score compare(const Tally *tally, const Voiceprint *voiceprint)
         (raw * print->gain - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
     const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
     return (Score){raw, (tnorm + znorm) / 2};
-}
-
-static Score score(const Tally *tally, size_t claim)
-{
-    return compare(tally, tally->claims[claim]);
 }
 
 static double match(const Tally *tally, const Voiceprint *voiceprint)
@@ -243,7 +236,7 @@ const Scorer SUPERVECTOR_SCORER = {
     .tally_free = tally_free,
     .add = add,
     .look = look,
-    .score = score,
+    .score = compare,
     .match = match,
     .enroll = enroll,
     .profile = profile,

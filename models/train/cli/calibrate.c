@@ -64,24 +64,24 @@ static bool read_lists(const Invocation *invocation, Experiment *experiments, Er
                         settings->false_accept_rate, error);
 }
 
-static bool add_evidence(const Experiment *experiment, size_t condition, Evidence *evidence,
+static bool add_evidence(const Experiment *experiment, size_t condition, Observations *observations,
                          Error *error)
 {
     const Speaker *speakers = experiment->corpus->speakers;
     for (size_t s = 0; s < experiment->corpus->speaker_count; s++)
-        if (!evidence_add_enrollment(evidence, condition, speakers[s].sex,
-                                     &experiment->enrollments[s], error))
+        if (!observations_add_enrollment(observations, condition, speakers[s].sex,
+                                         &experiment->enrollments[s], error))
             return false;
     for (size_t t = 0; t < experiment->list->trial_count; t++) {
         const Trial *trial = &experiment->list->trials[t];
-        if (!evidence_add_trial(evidence, condition, speakers[trial->speaker].sex, trial->label,
-                                &experiment->outcomes[t], error))
+        if (!observations_add_trial(observations, condition, speakers[trial->speaker].sex,
+                                    trial->label, &experiment->outcomes[t], error))
             return false;
     }
     return true;
 }
 
-static bool gather(const Invocation *invocation, const Model *model, Evidence *evidence,
+static bool gather(const Invocation *invocation, const Model *model, Observations *observations,
                    Error *error)
 {
     const Settings *settings = invocation->settings;
@@ -92,10 +92,10 @@ static bool gather(const Invocation *invocation, const Model *model, Evidence *e
     bool done = read_lists(invocation, experiments, error);
     for (size_t c = 0; c < invocation->argument_count / 2; c++) {
         done = done && experiment_run(&experiments[c], &bench, error) &&
-               add_evidence(&experiments[c], c, evidence, error);
+               add_evidence(&experiments[c], c, observations, error);
         experiment_destroy(&experiments[c]);
     }
-    return done && (check_counts(evidence->impostor_trials, evidence->target_trials,
+    return done && (check_counts(observations->impostor_trials, observations->target_trials,
                                  settings->false_accept_rate, error) ||
                     error_wrap(error, "among the trials with enough speech"));
 }
@@ -109,15 +109,15 @@ static bool run(Invocation *invocation, Error *error)
     uint8_t *bytes = file_read(path, MODEL_MAX_BYTES, &size, error);
     Model *model = bytes ? model_parse(bytes, size, path, error) : NULL;
     ModelFile file;
-    Evidence evidence = {0};
+    Observations observations = {0};
     Writer calibrated = {0};
     const bool done = model && model_file_split((Span){bytes, size}, &file, error) &&
                       input_check_output(settings->output, error) &&
-                      gather(invocation, model, &evidence, error) &&
-                      calibrate_model(file, &evidence, &calibrated, error) &&
+                      gather(invocation, model, &observations, error) &&
+                      calibrate_model(file, &observations, &calibrated, error) &&
                       summary_save_model(writer_span(&calibrated), settings->output, error);
     free(calibrated.bytes);
-    evidence_destroy(&evidence);
+    observations_destroy(&observations);
     model_free(model);
     free(bytes);
     return done;

@@ -100,24 +100,24 @@ static bool play_speaker(void *context, size_t place, size_t worker, Error *erro
     return played;
 }
 
-static bool add_evidence(const Job *job, Evidence *evidence, Error *error)
+static bool add_evidence(const Job *job, Observations *observations, Error *error)
 {
     const size_t speakers = job->training->held_out.count;
     for (size_t claimed = 0; claimed < speakers; claimed++) {
         const Sex sex = speaker_of(job, claimed)->sex;
-        if (!evidence_add_enrollment(evidence, job->condition, sex, &job->enrollments[claimed],
-                                     error))
+        if (!observations_add_enrollment(observations, job->condition, sex,
+                                         &job->enrollments[claimed], error))
             return false;
         for (size_t caller = 0; caller < speakers; caller++)
-            if (!evidence_add_trial(evidence, job->condition, sex,
-                                    caller == claimed ? LABEL_TARGET : LABEL_NONTARGET,
-                                    &job->outcomes[caller * speakers + claimed], error))
+            if (!observations_add_trial(observations, job->condition, sex,
+                                        caller == claimed ? LABEL_TARGET : LABEL_NONTARGET,
+                                        &job->outcomes[caller * speakers + claimed], error))
                 return false;
     }
     return true;
 }
 
-static bool run_condition(Job *job, Evidence *evidence, Error *error)
+static bool run_condition(Job *job, Observations *observations, Error *error)
 {
     const size_t speakers = job->training->held_out.count;
     const size_t threads = job->training->threads;
@@ -125,14 +125,14 @@ static bool run_condition(Job *job, Evidence *evidence, Error *error)
                       (job->outcomes = memory_new(speakers * speakers, sizeof(Outcome), error)) &&
                       parallel_for(threads, speakers, enroll_speaker, job, error) &&
                       parallel_for(threads, speakers, play_speaker, job, error) &&
-                      add_evidence(job, evidence, error);
+                      add_evidence(job, observations, error);
     enrollments_free(job->enrollments, speakers);
     free(job->outcomes);
     job->outcomes = NULL;
     return done;
 }
 
-bool held_out_evidence(const Training *training, const Model *model, Evidence *evidence,
+bool held_out_evidence(const Training *training, const Model *model, Observations *observations,
                        Error *error)
 {
     Job job = {.training = training,
@@ -140,7 +140,7 @@ bool held_out_evidence(const Training *training, const Model *model, Evidence *e
     bool done = true;
     progress_start(&job.progress, "Calibrating", 2 * training->held_out.count * CONDITIONS);
     for (; done && job.condition < CONDITIONS; job.condition++)
-        done = run_condition(&job, evidence, error);
+        done = run_condition(&job, observations, error);
     progress_finish(&job.progress);
     return done;
 }

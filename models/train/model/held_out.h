@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/train/model/training.h"
-#include "models/train/trials/evidence.h"
+#include "models/train/trials/observations.h"
 
-MUST_CHECK bool held_out_evidence(const Training *training, const Model *model, Evidence *evidence,
-                                  Error *error);
+MUST_CHECK bool held_out_evidence(const Training *training, const Model *model,
+                                  Observations *observations, Error *error);

@@ -145,12 +145,12 @@ static bool calibrate(const Build *build, Writer *out, Error *error)
     }
     Writer bare = {0};
     Model *model = NULL;
-    Evidence evidence = {0};
+    Observations observations = {0};
     const bool done = model_file_join(&file, &bare, error) &&
                       (model = model_parse(bare.bytes, bare.size, "the new model", error)) &&
-                      held_out_evidence(&build->training, model, &evidence, error) &&
-                      calibrate_model(file, &evidence, out, error);
-    evidence_destroy(&evidence);
+                      held_out_evidence(&build->training, model, &observations, error) &&
+                      calibrate_model(file, &observations, out, error);
+    observations_destroy(&observations);
     model_free(model);
     free(bare.bytes);
     return done;

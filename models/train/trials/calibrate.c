@@ -20,11 +20,11 @@ typedef struct {
     double curvature[LLR_TERMS][LLR_TERMS];
 } Loss;
 
-static size_t count_kind(const Evidence *evidence, ObservedKind kind)
+static size_t count_kind(const Observations *observations, ObservedKind kind)
 {
     size_t count = 0;
-    for (size_t i = 0; i < evidence->count; i++)
-        count += evidence->observations[i].kind == kind;
+    for (size_t i = 0; i < observations->count; i++)
+        count += observations->items[i].kind == kind;
     return count;
 }
 
@@ -44,21 +44,21 @@ static void add_loss(const Calibration *calibration, const Observation *seen, do
 
 /* Logistic regression with targets and impostors weighted equally, which makes its log odds a log
  * likelihood ratio. A prior worth one target trial keeps it finite when the two never overlap. */
-static bool fit_llr(const Evidence *evidence, Calibration *calibration, Error *error)
+static bool fit_llr(const Observations *observations, Calibration *calibration, Error *error)
 {
-    const double weights[] = {[OBSERVED_IMPOSTOR] =
-                                  1 / (double)count_kind(evidence, OBSERVED_IMPOSTOR),
-                              [OBSERVED_TARGET] = 1 / (double)count_kind(evidence, OBSERVED_TARGET),
-                              [OBSERVED_ONE_VOICE] = 0};
-    const double ridge = 1 / (double)evidence->target_trials;
+    const double weights[] = {
+        [OBSERVED_IMPOSTOR] = 1 / (double)count_kind(observations, OBSERVED_IMPOSTOR),
+        [OBSERVED_TARGET] = 1 / (double)count_kind(observations, OBSERVED_TARGET),
+        [OBSERVED_ONE_VOICE] = 0};
+    const double ridge = 1 / (double)observations->target_trials;
     for (int step = 0; step < NEWTON_STEPS; step++) {
         Loss loss = {0};
         for (size_t i = 0; i < LLR_TERMS; i++) {
             loss.gradient[i] = ridge * calibration->llr_weights[i];
             loss.curvature[i][i] = ridge;
         }
-        for (const Observation *seen = evidence->observations;
-             seen < evidence->observations + evidence->count; seen++)
+        for (const Observation *seen = observations->items;
+             seen < observations->items + observations->count; seen++)
             add_loss(calibration, seen, weights[seen->kind], &loss);
         if (LAPACKE_dposv(LAPACK_ROW_MAJOR, 'U', LLR_TERMS, 1, (double *)loss.curvature, LLR_TERMS,
                           loss.gradient, 1) != 0)
@@ -71,36 +71,38 @@ static bool fit_llr(const Evidence *evidence, Calibration *calibration, Error *e
 
 /* With too few long enrollments to measure, the threshold is one that only two voices reach: two
  * sides that explain 40% of the variation. */
-static bool fit_one_voice(const Evidence *evidence, Calibration *calibration, Error *error)
+static bool fit_one_voice(const Observations *observations, Calibration *calibration, Error *error)
 {
     Calibration sides = *calibration;
     calibration->one_voice_score = (float)turns_score_of(0.4);
-    if (count_kind(evidence, OBSERVED_ONE_VOICE) < LEAST_ONE_VOICE_SCORES)
+    if (count_kind(observations, OBSERVED_ONE_VOICE) < LEAST_ONE_VOICE_SCORES)
         return true;
-    if (!tail_fit(evidence, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
+    if (!tail_fit(observations, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
         return false;
     calibration->one_voice_score =
         (float)calibration_target_score(&sides, ENROLL_SPEECH_SECONDS, TWO_VOICES_REFUSAL_RATE);
     return true;
 }
 
-static bool fit(const Evidence *evidence, Calibration *calibration, Error *error)
+static bool fit(const Observations *observations, Calibration *calibration, Error *error)
 {
-    *calibration = (Calibration){.impostor_trials = evidence->impostor_trials,
-                                 .target_trials = evidence->target_trials};
-    if (evidence->impostor_trials == 0 || evidence->target_trials == 0)
+    *calibration = (Calibration){.impostor_trials = observations->impostor_trials,
+                                 .target_trials = observations->target_trials};
+    if (observations->impostor_trials == 0 || observations->target_trials == 0)
         return error_set(error, "no %s trial has the %.0f s of speech that a score needs",
-                         evidence->impostor_trials ? "target" : "impostor", VERIFY_SPEECH_SECONDS);
-    return tail_fit(evidence, OBSERVED_IMPOSTOR, &calibration->impostors, error) &&
-           tail_fit(evidence, OBSERVED_TARGET, &calibration->negated_targets, error) &&
-           fit_llr(evidence, calibration, error) && fit_one_voice(evidence, calibration, error) &&
-           familiarity_fit(evidence, &calibration->familiarity, error);
+                         observations->impostor_trials ? "target" : "impostor",
+                         VERIFY_SPEECH_SECONDS);
+    return tail_fit(observations, OBSERVED_IMPOSTOR, &calibration->impostors, error) &&
+           tail_fit(observations, OBSERVED_TARGET, &calibration->negated_targets, error) &&
+           fit_llr(observations, calibration, error) &&
+           fit_one_voice(observations, calibration, error) &&
+           familiarity_fit(observations, &calibration->familiarity, error);
 }
 
-bool calibrate_model(ModelFile file, const Evidence *evidence, Writer *model, Error *error)
+bool calibrate_model(ModelFile file, const Observations *observations, Writer *model, Error *error)
 {
     Calibration calibration;
-    if (!fit(evidence, &calibration, error))
+    if (!fit(observations, &calibration, error))
         return error_wrap(error, "cannot calibrate");
     Writer section = {0};
     calibration_write(&calibration, &section);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "models/engine/model_file.h"
-#include "models/train/trials/evidence.h"
+#include "models/train/trials/observations.h"
 
 /* Fits a calibration, and writes the model of `file` with it in place of any that it had. */
-MUST_CHECK bool calibrate_model(ModelFile file, const Evidence *evidence, Writer *model,
+MUST_CHECK bool calibrate_model(ModelFile file, const Observations *observations, Writer *model,
                                 Error *error);

@@ -30,7 +30,7 @@ static bool finish(const Bench *bench, Call *call, Enrollment *enrollment, Error
     call_finish(call);
     *enrollment = (Enrollment){.one_voice_score = voices_one_voice_score(call->voices)};
     enrollment->refused = !call_is_usable(call, ENROLL_SPEECH_SECONDS, &enrollment->refusal);
-    const double seconds = call->stage.speech_seconds;
+    const double seconds = call->evidence.stage.speech_seconds;
     if (seconds < VERIFY_SPEECH_SECONDS)
         return true;
     enrollment->voiceprint = voiceprint_from_tally(bench->model, call->tally, seconds, NULL, error);

@@ -16,21 +16,22 @@ static const double LEAST_DEVIATION = 0.2;
 
 /* Lists keep a speaker's enrollments together, and conditions often repeat the speakers in order,
  * so folds by place in the list mostly keep a voice on one side. */
-static size_t fold_of(const Evidence *evidence, const SeenProfile *profile)
+static size_t fold_of(const Observations *observations, const SeenProfile *profile)
 {
-    return profile->place * FOLDS / evidence->condition_profiles[profile->condition];
+    return profile->place * FOLDS / observations->condition_profiles[profile->condition];
 }
 
-static size_t gather_rows(const Evidence *evidence, size_t left_out, float *rows, float *mean)
+static size_t gather_rows(const Observations *observations, size_t left_out, float *rows,
+                          float *mean)
 {
-    const size_t length = evidence->profile_length;
-    const size_t step = howmany(evidence->profile_count, MOST_FITTED);
+    const size_t length = observations->profile_length;
+    const size_t step = howmany(observations->profile_count, MOST_FITTED);
     size_t count = 0;
-    for (size_t p = 0; p < evidence->profile_count; p += step) {
-        if (fold_of(evidence, &evidence->profiles[p]) == left_out)
+    for (size_t p = 0; p < observations->profile_count; p += step) {
+        if (fold_of(observations, &observations->profiles[p]) == left_out)
             continue;
         for (size_t i = 0; i < length; i++)
-            rows[count * length + i] = evidence->profiles[p].bytes[i];
+            rows[count * length + i] = observations->profiles[p].bytes[i];
         count++;
     }
     memset(mean, 0, length * sizeof *mean);
@@ -43,11 +44,11 @@ static size_t gather_rows(const Evidence *evidence, size_t left_out, float *rows
 
 /* Read by columns, the rows are profiles side by side, and their left singular vectors replace
  * them. */
-static bool fit_directions(const Evidence *evidence, size_t left_out, float *rows,
+static bool fit_directions(const Observations *observations, size_t left_out, float *rows,
                            Familiarity *familiarity, Error *error)
 {
-    const size_t length = familiarity->length = evidence->profile_length;
-    const size_t count = gather_rows(evidence, left_out, rows, familiarity->mean);
+    const size_t length = familiarity->length = observations->profile_length;
+    const size_t count = gather_rows(observations, left_out, rows, familiarity->mean);
     float values[MOST_FITTED];
     float spare[MOST_FITTED];
     if (LAPACKE_sgesvd(LAPACK_COL_MAJOR, 'O', 'N', (int)length, (int)count, rows, (int)length,
@@ -78,36 +79,36 @@ static Usual usual_of(Spread spread, size_t count)
 }
 
 /* The usual distance is that of each fold from a fit that left it out. */
-static bool fit_by_folds(const Evidence *evidence, float *rows, Familiarity *familiarity,
+static bool fit_by_folds(const Observations *observations, float *rows, Familiarity *familiarity,
                          Error *error)
 {
     Spread distances = {0};
     Spread steadiness = {0};
     for (size_t fold = 0; fold < FOLDS; fold++) {
-        if (!fit_directions(evidence, fold, rows, familiarity, error))
+        if (!fit_directions(observations, fold, rows, familiarity, error))
             return false;
-        for (size_t p = 0; p < evidence->profile_count; p++) {
-            const SeenProfile *seen = &evidence->profiles[p];
-            if (fold_of(evidence, seen) != fold)
+        for (size_t p = 0; p < observations->profile_count; p++) {
+            const SeenProfile *seen = &observations->profiles[p];
+            if (fold_of(observations, seen) != fold)
                 continue;
             const Profile profile = {
-                {seen->bytes, evidence->profile_length}, seen->noise, seen->steadiness};
+                {seen->bytes, observations->profile_length}, seen->noise, seen->steadiness};
             spread_add(&distances, familiarity_distance(familiarity, profile));
             spread_add(&steadiness, seen->steadiness);
         }
     }
-    familiarity->distance = usual_of(distances, evidence->profile_count);
-    familiarity->steadiness = usual_of(steadiness, evidence->profile_count);
-    return fit_directions(evidence, FOLDS, rows, familiarity, error);
+    familiarity->distance = usual_of(distances, observations->profile_count);
+    familiarity->steadiness = usual_of(steadiness, observations->profile_count);
+    return fit_directions(observations, FOLDS, rows, familiarity, error);
 }
 
-bool familiarity_fit(const Evidence *evidence, Familiarity *familiarity, Error *error)
+bool familiarity_fit(const Observations *observations, Familiarity *familiarity, Error *error)
 {
     familiarity->length = 0;
-    if (evidence->profile_count < LEAST_PROFILES)
+    if (observations->profile_count < LEAST_PROFILES)
         return true;
-    float *rows = memory_new(MOST_FITTED, evidence->profile_length * sizeof *rows, error);
-    const bool fitted = rows && fit_by_folds(evidence, rows, familiarity, error);
+    float *rows = memory_new(MOST_FITTED, observations->profile_length * sizeof *rows, error);
+    const bool fitted = rows && fit_by_folds(observations, rows, familiarity, error);
     free(rows);
     return fitted;
 }

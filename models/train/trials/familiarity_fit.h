@@ -1,7 +1,8 @@
-/* Learning what the evidence's enrollments look like. */
+/* Learning what the observations's enrollments look like. */
 #pragma once
 
-#include "models/train/trials/evidence.h"
+#include "models/train/trials/observations.h"
 
 /* Leaves the length 0 if there are too few profiles. */
-MUST_CHECK bool familiarity_fit(const Evidence *evidence, Familiarity *familiarity, Error *error);
+MUST_CHECK bool familiarity_fit(const Observations *observations, Familiarity *familiarity,
+                                Error *error);

@@ -42,13 +42,13 @@ static size_t bin_of(double speech_seconds)
     return (size_t)MIN(lround(-2 * log2(tail_brevity(speech_seconds))), BINS - 1);
 }
 
-static size_t collect(const Evidence *evidence, Group group, size_t bin, float *scores,
+static size_t collect(const Observations *observations, Group group, size_t bin, float *scores,
                       Curve *curve)
 {
     size_t count = 0;
     double brevity = 0;
-    for (size_t i = 0; i < evidence->count; i++) {
-        const Observation *seen = &evidence->observations[i];
+    for (size_t i = 0; i < observations->count; i++) {
+        const Observation *seen = &observations->items[i];
         if (seen->kind != group.kind ||
             (group.condition != ANY && seen->condition != group.condition) ||
             (group.sex != ANY && seen->sex != group.sex) ||
@@ -63,7 +63,7 @@ static size_t collect(const Evidence *evidence, Group group, size_t bin, float *
 
 /* Scores against one voice go together, so what counts is the pairs of voices. Allowing each voice
  * two voiceprints, those are about a quarter of the square of the voiceprints of one sex. */
-static double independent_pairs(const Evidence *evidence, Group group, size_t count)
+static double independent_pairs(const Observations *observations, Group group, size_t count)
 {
     double pairs = 0;
     for (size_t sex = 0; sex < SEXES; sex++) {
@@ -71,7 +71,7 @@ static double independent_pairs(const Evidence *evidence, Group group, size_t co
         for (size_t c = 0; c < CONDITIONS_MAX; c++)
             if ((group.condition == ANY || c == group.condition) &&
                 (group.sex == ANY || sex == group.sex))
-                most = MAX(most, evidence->voiceprints[c][sex]);
+                most = MAX(most, observations->voiceprints[c][sex]);
         pairs += (double)(most * most) / 4;
     }
     /* Taking the highest of several groups is a margin in itself, so theirs is halved. */
@@ -137,34 +137,35 @@ static double score_between(const Curve *curves, size_t count, double brevity, s
 }
 
 /* Where the sex is unknown, half of the impostors may be of the other one, and those are easy. */
-static double population_of(const Evidence *evidence, Group group, size_t count)
+static double population_of(const Observations *observations, Group group, size_t count)
 {
     size_t known = 0;
     for (size_t c = 0; c < CONDITIONS_MAX; c++)
-        known += evidence->voiceprints[c][SEX_FEMALE] + evidence->voiceprints[c][SEX_MALE];
+        known += observations->voiceprints[c][SEX_FEMALE] + observations->voiceprints[c][SEX_MALE];
     const bool mixed = group.kind == OBSERVED_IMPOSTOR && (group.sex == SEX_UNKNOWN || known == 0);
     return (double)count / (mixed ? 2 : 1);
 }
 
-static bool fit_bin(const Evidence *evidence, Group group, size_t bin, float *scores, Curve *curve)
+static bool fit_bin(const Observations *observations, Group group, size_t bin, float *scores,
+                    Curve *curve)
 {
     const size_t least = bin == ANY ? 1 : group.kind == OBSERVED_IMPOSTOR ? 500 : 50;
-    const size_t count = collect(evidence, group, bin, scores, curve);
+    const size_t count = collect(observations, group, bin, scores, curve);
     if (count < least)
         return false;
-    fit_curve(scores, count, population_of(evidence, group, count),
-              independent_pairs(evidence, group, count), curve);
+    fit_curve(scores, count, population_of(observations, group, count),
+              independent_pairs(observations, group, count), curve);
     return true;
 }
 
-static void raise_to_group(const Evidence *evidence, Group group, float *scores, Tail *tail)
+static void raise_to_group(const Observations *observations, Group group, float *scores, Tail *tail)
 {
     Curve curves[BINS];
     size_t count = 0;
     for (size_t bin = 0; bin < BINS; bin++)
-        count += fit_bin(evidence, group, bin, scores, &curves[count]);
+        count += fit_bin(observations, group, bin, scores, &curves[count]);
     if (count == 0 && group.condition == ANY)
-        count += fit_bin(evidence, group, ANY, scores, &curves[0]);
+        count += fit_bin(observations, group, ANY, scores, &curves[0]);
     for (size_t row = 0; count > 0 && row < TAIL_DURATIONS; row++)
         for (size_t column = 0; column < TAIL_RATES; column++)
             tail->scores[row][column] =
@@ -181,22 +182,22 @@ static void keep_rising(Tail *tail)
             *score = MAX(*score, score[-1] + (float)least_step);
 }
 
-bool tail_fit(const Evidence *evidence, ObservedKind kind, Tail *tail, Error *error)
+bool tail_fit(const Observations *observations, ObservedKind kind, Tail *tail, Error *error)
 {
-    float *scores = memory_new(evidence->count, sizeof *scores, error);
+    float *scores = memory_new(observations->count, sizeof *scores, error);
     if (!scores)
         return false;
     for (size_t row = 0; row < TAIL_DURATIONS; row++)
         for (size_t column = 0; column < TAIL_RATES; column++)
             tail->scores[row][column] = -INFINITY;
-    raise_to_group(evidence, (Group){kind, ANY, ANY}, scores, tail);
+    raise_to_group(observations, (Group){kind, ANY, ANY}, scores, tail);
     /* True callers are too few to split by sex. */
     for (size_t condition = 0; condition < CONDITIONS_MAX; condition++) {
         if (kind != OBSERVED_IMPOSTOR)
-            raise_to_group(evidence, (Group){kind, condition, ANY}, scores, tail);
+            raise_to_group(observations, (Group){kind, condition, ANY}, scores, tail);
         for (size_t sex = 0; kind == OBSERVED_IMPOSTOR && sex < SEXES; sex++)
-            if (evidence->voiceprints[condition][sex] > 0)
-                raise_to_group(evidence, (Group){kind, condition, sex}, scores, tail);
+            if (observations->voiceprints[condition][sex] > 0)
+                raise_to_group(observations, (Group){kind, condition, sex}, scores, tail);
     }
     keep_rising(tail);
     free(scores);

@@ -3,7 +3,7 @@ engine_test_support = static_library('support', 'mixture.c', 'speech.c', depende
 
 foreach name : [
   'spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'gathering',
-  'supervector', 'policy', 'call',
+  'supervector', 'policy', 'decide', 'call',
 ]
   test(
     name,

@@ -34,7 +34,7 @@ typedef struct {
 
 /* Start it zeroed. */
 typedef struct {
-    Observation *observations;
+    Observation *items;
     size_t count;
     size_t capacity;
     size_t voiceprints[CONDITIONS_MAX][SEXES];
@@ -46,13 +46,13 @@ typedef struct {
     size_t profile_capacity;
     size_t profile_length;
     size_t condition_profiles[CONDITIONS_MAX];
-} Evidence;
+} Observations;
 
-void evidence_destroy(Evidence *evidence);
+void observations_destroy(Observations *observations);
 
-MUST_CHECK bool evidence_add_enrollment(Evidence *evidence, size_t condition, Sex sex,
-                                        const Enrollment *enrollment, Error *error);
+MUST_CHECK bool observations_add_enrollment(Observations *observations, size_t condition, Sex sex,
+                                            const Enrollment *enrollment, Error *error);
 
 /* `sex` is the claimed speaker's. A trial without a label or a score adds nothing. */
-MUST_CHECK bool evidence_add_trial(Evidence *evidence, size_t condition, Sex sex, Label label,
-                                   const Outcome *outcome, Error *error);
+MUST_CHECK bool observations_add_trial(Observations *observations, size_t condition, Sex sex,
+                                       Label label, const Outcome *outcome, Error *error);

@@ -1,0 +1,68 @@
+/* All that is known of a call at one look. Analysers supply what the audio shows, the daemon adds
+ * what its store knows, and decide() weighs it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define VERIFY_SPEECH_SECONDS 3.0
+#define ENROLL_SPEECH_SECONDS 15.0
+
+/* Why a call was decided as it was. */
+typedef enum {
+    REASON_NONE,
+    REASON_MATCH,
+    REASON_WATCHLIST,
+    REASON_REPLAY,
+    REASON_MISMATCH,
+    REASON_UNCERTAIN,
+    REASON_LOCKED,
+    REASON_TOO_LITTLE_SPEECH,
+    REASON_WRONG_FORMAT, /* the bytes are not audio in the declared encoding */
+    REASON_TOO_NOISY,
+    REASON_CLIPPED,
+    REASON_TWO_VOICES,      /* an enrollment holds more than one speaker */
+    REASON_DIFFERENT_VOICE, /* added audio is not the voiceprint's speaker */
+} Reason;
+
+/* How far a call has got. */
+typedef struct {
+    double speech_seconds;
+    size_t earlier_looks;
+    bool ended;
+} Stage;
+
+typedef struct {
+    double raw;
+    double normalised; /* finite, whatever the audio and the cohort */
+} Score;
+
+/* Whether the audio so far is, sample for sample, that of a request that has been answered. */
+typedef enum {
+    RESEND_NONE,
+    RESEND_OF_ACCEPT,
+    RESEND_OF_REPLAY, /* and all of that request's audio is in */
+    RESEND_OF_OTHER,
+} Resend;
+
+typedef struct {
+    Stage stage;
+    Reason audio_problem; /* REASON_NONE if the audio is fit to use */
+
+    /* Against the claimed voiceprint. */
+    Score score;
+    double margin; /* what that voiceprint adds to the threshold */
+
+    /* Of an enrollment. */
+    bool two_voices;
+    bool different_voice;
+
+    /* From the store. */
+    bool watchlisted;       /* the voice matches a watchlist entry */
+    bool screening_pending; /* some entry's model has yet to hear enough speech */
+    bool screening_failed;  /* some entry could not be compared with the audio */
+    bool replay;
+    Resend resend;
+    bool locked;  /* the claimed id is, and not by this attempt */
+    bool counted; /* this attempt already counts towards a lock */
+} Evidence;
