@@ -5,12 +5,12 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "server/media/audiosocket.h"
-#include "server/operations/upkeep.h"
 #include "server/session/session.h"
 #include "server/supervisor.h"
 #include "server/transport/monitor.h"
 #include "server/transport/server.h"
 #include "server/transport/sockets.h"
+#include "server/upkeep.h"
 
 enum {
     DRAIN_POLL_MS = 10
@@ -25,6 +25,7 @@ typedef struct {
     Log log;
     Loop *loop; /* the main thread's: signals and listeners */
     Service *service;
+    Upkeep *upkeep;
     Sockets sockets;
     Server *server;
     AudioSocket *audiosocket; /* this and the monitor may be NULL */
@@ -61,7 +62,7 @@ static bool apply_reload(Daemon *daemon, Unapplied *unapplied, Error *error)
     Config read;
     if (!store_renew_admin_token(service->store, error))
         return false;
-    upkeep_wake(service->upkeep);
+    sem_post(&service->upkeep_due);
     if (!launch_configure(daemon->launch, &read, error))
         return false;
     const char *key;
@@ -210,6 +211,7 @@ static bool start(Daemon *daemon, Error *error)
     server_fit_limits(&daemon->fitted, &daemon->log);
     if (!(daemon->loop = loop_new(error)) || !catch_signals(daemon, error) ||
         !(daemon->service = service_new(&daemon->fitted, &daemon->log, error)) ||
+        !(daemon->upkeep = upkeep_start(daemon->service, error)) ||
         !(daemon->health = health_new(daemon->service, daemon->loop, error)) ||
         !(daemon->server = server_new(daemon->service, daemon->loop, error)))
         return false;
@@ -228,6 +230,7 @@ static void stop(Daemon *daemon)
     monitor_free(daemon->monitor);
     audiosocket_free(daemon->audiosocket);
     server_free(daemon->server);
+    upkeep_stop(daemon->upkeep);
     service_free(daemon->service);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         if (daemon->signals[i])

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "server/operations/operations.h"
-#include "server/operations/upkeep.h"
 
 typedef struct {
     Credential *all;
@@ -87,7 +86,7 @@ bool serve_credential_list(Stream *stream, Db *db, Error *error)
 
 static void end_sessions(Stream *stream)
 {
-    upkeep_wake(stream->service->upkeep);
+    sem_post(&stream->service->upkeep_due);
 }
 
 bool serve_credential_revoke(Stream *stream, Db *db, Error *error)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "server/operations/operations.h"
-#include "server/operations/upkeep.h"
 
 static const Timbre__V1__KeyState STATES[] = {
     [KEY_ACTIVE] = PB(KEY_STATE__KEY_STATE_ACTIVE),
@@ -33,7 +32,7 @@ bool serve_key_list(Stream *stream, Db *db, Error *error)
 
 static bool report_rotation(Stream *stream, Db *db, Error *error)
 {
-    upkeep_wake(stream->service->upkeep);
+    sem_post(&stream->service->upkeep_due);
     return serve_key_list(stream, db, error);
 }
 

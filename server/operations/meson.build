@@ -11,7 +11,6 @@ server_sources += files(
   'reload.c',
   'speakers.c',
   'status.c',
-  'upkeep.c',
   'verify.c',
   'verify_record.c',
   'watchlist.c',

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/operations/verification.h"
+#include "server/store/answers.h"
 #include "server/store/attempts.h"
 #include "server/store/deployment.h"
 
@@ -56,13 +57,14 @@ static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
         !answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
                      &answer, error))
         return false;
-    const bool whole = answer.trail.size == verification->trail_bytes;
+    const bool whole = answer.audio_hashes.size == verification->trail_bytes;
     const bool would_accept = verification->verdict.decision == DECISION_ACCEPT &&
                               !*verification->screening.entry && !verification->screening.blind &&
                               !(whole && answer.kind == ANSWER_REPLAY);
-    *retry = answer.trail.size && answer.trail.size >= verification->trail_bytes &&
-             memcmp(answer.trail.bytes, verification->trail, verification->trail_bytes) == 0 &&
-             (!would_accept || answer.kind == ANSWER_ACCEPT);
+    *retry =
+        answer.audio_hashes.size && answer.audio_hashes.size >= verification->trail_bytes &&
+        memcmp(answer.audio_hashes.bytes, verification->trail, verification->trail_bytes) == 0 &&
+        (!would_accept || answer.kind == ANSWER_ACCEPT);
     if (*retry)
         verification->replay = whole && answer.kind == ANSWER_REPLAY;
     return true;

@@ -1,6 +1,6 @@
-/* The memory that a connection's next packet is likely to touch. Between two packets of a call all
- * of it leaves the caches, and following its pointers one by one would cost more than the packet's
- * own work. Fetched together, it arrives while the socket is read. */
+/* Prefetching. A call's state leaves the CPU's caches between two packets, and the misses would
+ * cost more than the packet's own work, so its addresses are prefetched while the socket is read.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -9,7 +9,7 @@ enum {
     FOOTPRINT_PLACES = 10
 };
 
-/* They are never read through, so they may be stale. A NULL ends them. */
+/* The addresses are never dereferenced, so they may dangle. A NULL ends them. */
 typedef struct {
     const void *places[FOOTPRINT_PLACES];
 } Footprint;

@@ -10,7 +10,8 @@
 #include "common/base/memory.h"
 #include "server/runtime/thread.h"
 
-/* Waking for each packet of many live calls would cost more than reading it. */
+/* Read coalescing, as in a network card: with many live calls, waking for each packet costs more
+ * than reading it, so a busy loop polls its sockets only every few milliseconds. */
 enum {
     BUSY_READS = 1000,
     BUSY_WITHIN_US = 100000,
@@ -20,8 +21,8 @@ enum {
 
 struct Loop {
     struct event_base *base;
-    struct event *mail;
-    int bell_fd;
+    struct event *wakeup;
+    int wakeup_fd;
     pthread_mutex_t mutex;
     JobQueue jobs;
     Job stop;
@@ -30,11 +31,11 @@ struct Loop {
     size_t reads; /* since counted_us */
     int64_t counted_us;
     int64_t busy_until_us;
-    int awaited;
-    bool hurried; /* in this turn */
+    int urgent_tasks;
+    bool more_to_read; /* in this turn */
 };
 
-static void deliver(evutil_socket_t fd, short what, void *context)
+static void run_jobs(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     Loop *loop = context;
@@ -67,11 +68,11 @@ Loop *loop_new(Error *error)
         return NULL;
     pthread_mutex_init(&loop->mutex, NULL);
     STAILQ_INIT(&loop->jobs);
-    loop->bell_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    loop->base = loop->bell_fd < 0 ? NULL : base_new();
+    loop->wakeup_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    loop->base = loop->wakeup_fd < 0 ? NULL : base_new();
     if (loop->base)
-        loop->mail = event_new(loop->base, loop->bell_fd, EV_READ | EV_PERSIST, deliver, loop);
-    if (loop->mail && event_add(loop->mail, NULL) == 0)
+        loop->wakeup = event_new(loop->base, loop->wakeup_fd, EV_READ | EV_PERSIST, run_jobs, loop);
+    if (loop->wakeup && event_add(loop->wakeup, NULL) == 0)
         return loop;
     error_format(error, "cannot make an event loop: %s", strerror(errno));
     loop_free(loop);
@@ -80,7 +81,7 @@ Loop *loop_new(Error *error)
 
 void loop_note_read(Loop *loop, bool full)
 {
-    loop->hurried |= full;
+    loop->more_to_read |= full;
     if (++loop->reads < BUSY_READS)
         return;
     const int64_t now_us = clock_steady_us();
@@ -92,19 +93,19 @@ void loop_note_read(Loop *loop, bool full)
 
 void loop_await(Loop *loop, int change)
 {
-    loop->awaited += change;
+    loop->urgent_tasks += change;
 }
 
-/* Runs jobs as they come, until the next turn is due or one leaves the loop something to do. */
-static void rest(Loop *loop, int64_t began_us)
+/* Runs posted jobs without polling sockets, until the next poll is due or a job raises an event. */
+static void coalesce_reads(Loop *loop, int64_t began_us)
 {
-    struct pollfd bell = {.fd = loop->bell_fd, .events = POLLIN};
+    struct pollfd wakeup = {.fd = loop->wakeup_fd, .events = POLLIN};
     while (!event_base_get_num_events(loop->base, EVENT_BASE_COUNT_ACTIVE)) {
-        const int64_t until_us = began_us + (loop->awaited ? LONGEST_TURN_US : BUSY_TURN_US);
+        const int64_t until_us = began_us + (loop->urgent_tasks ? LONGEST_TURN_US : BUSY_TURN_US);
         const struct timespec wait = {.tv_nsec = (until_us - clock_steady_us()) * 1000};
-        if (wait.tv_nsec <= 0 || ppoll(&bell, 1, &wait, NULL) <= 0)
+        if (wait.tv_nsec <= 0 || ppoll(&wakeup, 1, &wait, NULL) <= 0)
             return;
-        deliver(bell.fd, 0, loop);
+        run_jobs(wakeup.fd, 0, loop);
     }
 }
 
@@ -113,10 +114,10 @@ static void *run(void *context)
     Loop *loop = context;
     while (!event_base_got_exit(loop->base)) {
         const int64_t began_us = clock_steady_us();
-        loop->hurried = false;
+        loop->more_to_read = false;
         event_base_loop(loop->base, EVLOOP_ONCE);
-        if (began_us < loop->busy_until_us && !loop->hurried)
-            rest(loop, began_us);
+        if (began_us < loop->busy_until_us && !loop->more_to_read)
+            coalesce_reads(loop, began_us);
     }
     return NULL;
 }
@@ -141,14 +142,14 @@ void loop_free(Loop *loop)
         loop_post(loop, &loop->stop);
         pthread_join(loop->thread, NULL);
     }
-    if (loop->mail) {
-        deliver(loop->bell_fd, 0, loop);
-        event_free(loop->mail);
+    if (loop->wakeup) {
+        run_jobs(loop->wakeup_fd, 0, loop);
+        event_free(loop->wakeup);
     }
     if (loop->base)
         event_base_free(loop->base);
-    if (loop->bell_fd >= 0)
-        close(loop->bell_fd);
+    if (loop->wakeup_fd >= 0)
+        close(loop->wakeup_fd);
     pthread_mutex_destroy(&loop->mutex);
     free(loop);
 }
@@ -162,7 +163,7 @@ void loop_post(Loop *loop, Job *job)
 {
     pthread_mutex_lock(&loop->mutex);
     if (STAILQ_EMPTY(&loop->jobs))
-        eventfd_write(loop->bell_fd, 1);
+        eventfd_write(loop->wakeup_fd, 1);
     STAILQ_INSERT_TAIL(&loop->jobs, job, link);
     pthread_mutex_unlock(&loop->mutex);
 }

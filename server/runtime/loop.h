@@ -26,8 +26,7 @@ MUST_CHECK Loop *loop_new(Error *error);
 /* Runs the loop on a thread of its own. */
 MUST_CHECK bool loop_start(Loop *loop, Error *error);
 
-/* Runs the jobs already posted, joins the thread if there is one, and frees the loop. Takes NULL.
- */
+/* Runs the jobs already posted, joins any thread, and frees the loop. Takes NULL. */
 void loop_free(Loop *loop);
 
 struct event_base *loop_base(const Loop *loop);
@@ -35,12 +34,12 @@ struct event_base *loop_base(const Loop *loop);
 /* From any thread. Jobs run in the order posted. */
 void loop_post(Loop *loop, Job *job);
 
-/* On the loop, after a read from a socket; `full` if more may be waiting. While reads come very
- * often and none is full, the loop lets a few gather before each turn. Jobs never wait for that. */
+/* On the loop: reports a socket read, for read coalescing. `full` means that more may be waiting.
+ */
 void loop_note_read(Loop *loop, bool full);
 
-/* On the loop: counts urgent work that it has handed to other threads. While there is any it lets
- * reads gather a little longer, so that a shared core finishes that work first. */
+/* On the loop: adjusts its count of urgent tasks on other threads. While there are any it coalesces
+ * reads for longer, so that a shared core finishes those tasks first. */
 void loop_await(Loop *loop, int change);
 
 /* Sets a timer to fire at a time on the steady clock, in place of any earlier setting. */

@@ -2,7 +2,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/operations/upkeep.h"
 
 typedef struct {
     Job job;
@@ -35,7 +34,7 @@ static bool start(Service *service, Error *error)
                 screen_new(service->catalog, config->fraud.watchlist_false_alarm_rate, error)) &&
            (service->store = store_open(config, service->log, error)) &&
            catalog_publish(service->catalog, service->store, config, service->log, error) &&
-           start_shards(service, error) && (service->upkeep = upkeep_start(service, error));
+           start_shards(service, error);
 }
 
 Service *service_new(const Config *config, const Log *log, Error *error)
@@ -45,6 +44,7 @@ Service *service_new(const Config *config, const Log *log, Error *error)
         return NULL;
     service->config = config;
     service->log = log;
+    sem_init(&service->upkeep_due, 0, 0);
     service->started_ms = clock_steady_ms();
     if (start(service, error))
         return service;
@@ -56,7 +56,6 @@ void service_free(Service *service)
 {
     if (!service)
         return;
-    upkeep_stop(service->upkeep);
     store_close(service->store);
     for (int64_t i = 0; service->shards && i < service->config->threads; i++)
         loop_free(service->shards[i].loop);

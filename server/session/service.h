@@ -31,8 +31,8 @@ struct Service {
     Catalog *catalog;
     Cache *cache;
     Screen *screen;
-    GateModel *gate; /* NULL if replays are not looked for */
-    struct Upkeep *upkeep;
+    GateModel *gate;  /* NULL if replays are not looked for */
+    sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
     struct Switchboard *switchboard; /* NULL without AudioSocket */
     Shard *shards;                   /* one for each of config->threads */
     int64_t started_ms;

@@ -1,6 +1,7 @@
 #include "server/store/attempts.h"
 
 #include "common/base/memory.h"
+#include "server/store/answers.h"
 #include "server/store/audit.h"
 #include "server/store/secrets.h"
 
@@ -9,7 +10,7 @@
 enum {
     KEPT_ENROLLMENTS = 8,
     KEPT_CALLS = 24,
-    MAX_DOUBLINGS = 24 /* of at most a year in milliseconds, which then still fits */
+    MAX_DOUBLINGS = 24 /* so that a lock of a year, doubled, fits in 64 bits */
 };
 
 static bool lock(Db *db, SpeakerRecord *speaker, const LockoutPolicy *policy, int64_t attempt,
@@ -54,43 +55,6 @@ bool attempt_accept(Db *db, const char *id, Error *error)
 bool attempts_unlock(Db *db, const char *id, Error *error)
 {
     return sql_run(&db->sql, CLEAR_LOCK " WHERE id = $1", ARGS(TEXT(id)), error);
-}
-
-/* Daemons' clocks may differ a little, so the window reaches as far ahead as behind. */
-bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error *error)
-{
-    Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT trail, kind FROM answers WHERE speaker = $1 AND credential = $2"
-                   " AND reference = $3 AND abs(time_ms - $4) < $5",
-                   ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference),
-                        INT(db->now_ms), INT(window_ms)),
-                   &rows, error))
-        return false;
-    *answer = rows.count ? (Answer){rows.row[0][0].blob, (AnswerKind)rows.row[0][1].integer}
-                         : (Answer){0};
-    return true;
-}
-
-bool answer_record(Db *db, AnswerKey key, Answer answer, Error *error)
-{
-    return sql_run(&db->sql,
-                   "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (speaker,"
-                   " credential, reference) DO UPDATE SET time_ms = $4, kind = $5, trail = $6",
-                   ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference),
-                        INT(db->now_ms), INT(answer.kind), BLOB(answer.trail)),
-                   error);
-}
-
-bool answers_forget(Db *db, const char *id, Error *error)
-{
-    return sql_run(&db->sql, "DELETE FROM answers WHERE speaker = $1", ARGS(TEXT(id)), error);
-}
-
-bool answers_expire(Db *db, int64_t window_ms, Error *error)
-{
-    return sql_run(&db->sql, "DELETE FROM answers WHERE abs(time_ms - $1) >= $2",
-                   ARGS(INT(db->now_ms), INT(window_ms)), error);
 }
 
 bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment, Span fingerprint,

@@ -28,9 +28,9 @@ bool audit_write(Db *db, const AuditEntry *entry, Error *error)
         error);
 }
 
-static AuditEntry entry_from(const SqlValue *row)
+static void read_entry(const SqlValue *row, void *entry)
 {
-    return (AuditEntry){
+    *(AuditEntry *)entry = (AuditEntry){
         .sequence = row[0].integer,
         .time_ms = row[1].integer,
         .credential = row[2].text,
@@ -47,9 +47,9 @@ static AuditEntry entry_from(const SqlValue *row)
     };
 }
 
-/* An unused filter is written as a comparison that always holds, so that a used one gets its index.
- */
-static bool select_rows(Db *db, const AuditFilter *filter, Rows *rows, Error *error)
+/* An unused filter becomes a constant comparison, so that a used one can use its index. */
+bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
+                Error *error)
 {
     char statement[640];
     snprintf(statement, sizeof statement,
@@ -59,25 +59,13 @@ static bool select_rows(Db *db, const AuditFilter *filter, Rows *rows, Error *er
              " AND time_ms >= $4 AND time_ms < $5 AND sequence %s LIMIT $7",
              *filter->speaker ? "speaker" : "''", *filter->reference ? "reference" : "''",
              filter->newest_first ? "< $6 ORDER BY sequence DESC" : "> $6 ORDER BY sequence");
-    return sql_query(&db->sql, statement,
-                     ARGS(TEXT(filter->speaker), TEXT(filter->reference), TEXT(filter->action),
-                          INT(filter->since_ms),
-                          INT(filter->until_ms ? filter->until_ms : INT64_MAX),
-                          INT(filter->newest_first && !filter->beyond ? INT64_MAX : filter->beyond),
-                          INT(filter->limit)),
-                     rows, error);
-}
-
-bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
-                Error *error)
-{
-    Rows rows;
-    if (!select_rows(db, filter, &rows, error))
-        return false;
-    *count = rows.count;
-    *entries = arena_take(&db->sql.arena, rows.count, sizeof **entries, error);
-    for (size_t i = 0; *entries && i < rows.count; i++)
-        (*entries)[i] = entry_from(rows.row[i]);
+    *entries =
+        sql_select(&db->sql, statement,
+                   ARGS(TEXT(filter->speaker), TEXT(filter->reference), TEXT(filter->action),
+                        INT(filter->since_ms), INT(filter->until_ms ? filter->until_ms : INT64_MAX),
+                        INT(filter->newest_first && !filter->beyond ? INT64_MAX : filter->beyond),
+                        INT(filter->limit)),
+                   read_entry, sizeof **entries, count, error);
     return *entries != NULL;
 }
 

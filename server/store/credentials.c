@@ -24,23 +24,23 @@ bool credential_create(Db *db, const char *name, unsigned rights, Token *token, 
         ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms)), error);
 }
 
-static Credential credential_from(const SqlValue *row)
+static void read_credential(const SqlValue *row, void *record)
 {
-    Credential credential = {
+    Credential *credential = record;
+    *credential = (Credential){
         .id = row[0].integer, .rights = (unsigned)row[2].integer, .created_ms = row[3].integer};
-    snprintf(credential.name, sizeof credential.name, "%s", row[1].text);
-    return credential;
+    snprintf(credential->name, sizeof credential->name, "%s", row[1].text);
 }
 
 bool credential_find(Db *db, const char *token, Credential *credential, Error *error)
 {
     uint8_t hash[CRYPTO_HASH_BYTES];
-    Rows rows;
-    if (!sql_query(&db->sql, SELECT_LIVE " AND token_hash = $1",
-                   ARGS(BLOB(hash_token(token, hash))), &rows, error))
-        return false;
-    *credential = rows.count ? credential_from(rows.row[0]) : (Credential){0};
-    return true;
+    size_t count;
+    const Credential *found = sql_select(&db->sql, SELECT_LIVE " AND token_hash = $1",
+                                         ARGS(BLOB(hash_token(token, hash))), read_credential,
+                                         sizeof *found, &count, error);
+    *credential = found && count ? *found : (Credential){0};
+    return found != NULL;
 }
 
 bool credential_is_live(Db *db, int64_t id, bool *live, Error *error)
@@ -55,13 +55,8 @@ bool credential_is_live(Db *db, int64_t id, bool *live, Error *error)
 
 bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql, SELECT_LIVE " ORDER BY name", NO_ARGS, &rows, error))
-        return false;
-    *count = rows.count;
-    *credentials = arena_take(&db->sql.arena, rows.count, sizeof **credentials, error);
-    for (size_t i = 0; *credentials && i < rows.count; i++)
-        (*credentials)[i] = credential_from(rows.row[i]);
+    *credentials = sql_select(&db->sql, SELECT_LIVE " ORDER BY name", NO_ARGS, read_credential,
+                              sizeof **credentials, count, error);
     return *credentials != NULL;
 }
 

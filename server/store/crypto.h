@@ -11,7 +11,7 @@ enum {
 
 MUST_CHECK bool crypto_random(void *bytes, size_t size, Error *error);
 
-/* A positive number that will not come again. */
+/* A random positive 63-bit id. */
 MUST_CHECK bool crypto_unique(int64_t *number, Error *error);
 
 /* SHA-256. */

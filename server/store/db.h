@@ -1,6 +1,6 @@
-/* What the store's rules work on: one thread's connection, and the keys. Whatever a rule returns
- * by pointer lives in the connection's arena, until the task ends. A rule that writes runs inside
- * the writer's transaction. */
+/* One thread's database connection, and the keys. What a store function returns by pointer lives
+ * in the connection's arena until the task ends. Those that write run in the writer's transaction.
+ */
 #pragma once
 
 #include "server/store/keyring.h"

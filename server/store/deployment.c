@@ -23,7 +23,7 @@ bool deployment_create(Db *db, const char *key_id, Error *error)
                    ARGS(TEXT(key_id), INT(db->now_ms)), error);
 }
 
-bool deployment_grow_older(Db *db, int64_t elapsed_ms, Error *error)
+bool deployment_advance_age(Db *db, int64_t elapsed_ms, Error *error)
 {
     int64_t aged_at_ms;
     if (!sql_integer(&db->sql, "SELECT aged_at_ms FROM deployment", NO_ARGS, &aged_at_ms, error))

@@ -16,4 +16,4 @@ MUST_CHECK bool deployment_read(Db *db, Deployment *deployment, Error *error);
 MUST_CHECK bool deployment_create(Db *db, const char *key_id, Error *error);
 
 /* Adds the time since any daemon last did, but at most `elapsed_ms` by this one's steady clock. */
-MUST_CHECK bool deployment_grow_older(Db *db, int64_t elapsed_ms, Error *error);
+MUST_CHECK bool deployment_advance_age(Db *db, int64_t elapsed_ms, Error *error);

@@ -3,7 +3,7 @@
 #include "common/base/memory.h"
 
 enum {
-    STRETCH_ROWS = 20000
+    BATCH_ROWS = 20000
 };
 
 bool erasures_position(Db *db, int64_t *position, Error *error)
@@ -16,7 +16,7 @@ bool erasures_read(Db *db, int64_t *position, Rows *ids, bool *more, Error *erro
     int64_t newest;
     if (!erasures_position(db, &newest, error))
         return false;
-    const int64_t end = MIN(newest, *position + STRETCH_ROWS);
+    const int64_t end = MIN(newest, *position + BATCH_ROWS);
     if (!sql_query(&db->sql,
                    "SELECT speaker FROM audit WHERE sequence > $1 AND sequence <= $2"
                    " AND action IN ('delete', 'opt_out', 'expire')",

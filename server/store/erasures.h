@@ -1,4 +1,4 @@
-/* The voiceprints that any daemon has erased, as the audit log tells them. Writers exclude each
+/* The voiceprints that any daemon has erased, read from the audit log. Writers exclude each
  * other, so its rows appear in the order of their numbers. */
 #pragma once
 
@@ -7,5 +7,5 @@
 /* The number of the newest audit row. */
 MUST_CHECK bool erasures_position(Db *db, int64_t *position, Error *error);
 
-/* Gives the ids erased in a stretch of rows after `*position`, one to a row, and advances it. */
+/* Gives the ids erased in a batch of rows after `*position`, one to a row, and advances it. */
 MUST_CHECK bool erasures_read(Db *db, int64_t *position, Rows *ids, bool *more, Error *error);

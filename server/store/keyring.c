@@ -67,7 +67,7 @@ static bool read_keys(const char *path, Keys *keys, Error *error)
     return parsed || error_set(error, "%s: each line must be a key of 64 hexadecimal digits", path);
 }
 
-/* Takes over `keys` if `keep`, and wipes them either way. */
+/* Installs `keys` if `keep`, and wipes the argument either way. */
 static bool adopt(Keyring *keyring, Keys *keys, bool keep)
 {
     if (keep) {
@@ -117,7 +117,7 @@ void keyring_free(Keyring *keyring)
     memory_wipe_free(keyring, sizeof *keyring);
 }
 
-static size_t place_of(const Keys *keys, const char *id)
+static size_t index_of(const Keys *keys, const char *id)
 {
     size_t place = 0;
     while (place < keys->count && strcmp(keys->key[place].id.text, id) != 0)
@@ -128,7 +128,7 @@ static size_t place_of(const Keys *keys, const char *id)
 static bool copy_key(Keyring *keyring, const char *id, uint8_t key[CRYPTO_KEY_BYTES])
 {
     pthread_mutex_lock(&keyring->mutex);
-    const size_t place = place_of(&keyring->keys, id);
+    const size_t place = index_of(&keyring->keys, id);
     const bool found = place < keyring->keys.count;
     if (found)
         memcpy(key, keyring->keys.key[place].bytes, CRYPTO_KEY_BYTES);
@@ -136,13 +136,13 @@ static bool copy_key(Keyring *keyring, const char *id, uint8_t key[CRYPTO_KEY_BY
     return found;
 }
 
-/* A file that has lost keys must not take them from a running daemon, or have more written to it:
- * the daemon's copy may be the last. So the file is adopted only if it has the key `id`. */
-static bool read_with(const Keyring *keyring, const char *id, Keys *keys, Error *error)
+/* Fails unless the file has the key `id`. A file that has lost keys must not replace the copy in
+ * memory, which may be the last. */
+static bool read_requiring(const Keyring *keyring, const char *id, Keys *keys, Error *error)
 {
     if (!read_keys(keyring->path, keys, error))
         return false;
-    return place_of(keys, id) < keys->count ||
+    return index_of(keys, id) < keys->count ||
            error_set(error,
                      "%s %s the key %s, which encrypts the database; put back the right key file",
                      keyring->path,
@@ -154,7 +154,7 @@ bool keyring_find(Keyring *keyring, const char *id, uint8_t key[CRYPTO_KEY_BYTES
     if (copy_key(keyring, id, key))
         return true;
     Keys keys = {0};
-    return adopt(keyring, &keys, read_with(keyring, id, &keys, error)) &&
+    return adopt(keyring, &keys, read_requiring(keyring, id, &keys, error)) &&
            (copy_key(keyring, id, key) || error_set(error, "the key file is being changed"));
 }
 
@@ -193,9 +193,9 @@ bool keyring_add(Keyring *keyring, KeyId *id, Error *error)
 bool keyring_remove(Keyring *keyring, const char *id, Error *error)
 {
     Keys keys = {0};
-    const bool found = read_with(keyring, id, &keys, error);
+    const bool found = read_requiring(keyring, id, &keys, error);
     if (found) {
-        const size_t place = place_of(&keys, id);
+        const size_t place = index_of(&keys, id);
         keys.count--;
         memmove(&keys.key[place], &keys.key[place + 1], (keys.count - place) * sizeof(Key));
     }

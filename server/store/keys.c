@@ -46,7 +46,7 @@ bool keys_list(Db *db, KeyInfo keys[KEYRING_MAX_KEYS], size_t *count, Error *err
         return false;
     for (size_t i = 0; i < *count; i++)
         keys[i] = (KeyInfo){ids[i], KEY_RETIRED};
-    /* Only the newest can be waiting for its turn; a restored backup may be behind several. */
+    /* An unused key counts as prepared only if it is the newest. */
     if (*count)
         keys[*count - 1].state = KEY_PREPARED;
     for (size_t i = 0; i < used.count; i++)

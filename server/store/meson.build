@@ -1,4 +1,5 @@
 server_sources += files(
+  'answers.c',
   'attempts.c',
   'audit.c',
   'binding.c',

@@ -68,16 +68,15 @@ bool models_file(Db *db, const char *hash, Span *file, Error *error)
     return value != NULL;
 }
 
+static void read_model(const SqlValue *row, void *model)
+{
+    *(ModelRecord *)model = (ModelRecord){row[0].text, row[1].text, row[2].text};
+}
+
 bool models_list(Db *db, ModelRecord **models, size_t *count, Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql, "SELECT hash, digest, recipe FROM models ORDER BY hash", NO_ARGS,
-                   &rows, error))
-        return false;
-    *count = rows.count;
-    *models = arena_take(&db->sql.arena, rows.count, sizeof **models, error);
-    for (size_t i = 0; *models && i < rows.count; i++)
-        (*models)[i] = (ModelRecord){rows.row[i][0].text, rows.row[i][1].text, rows.row[i][2].text};
+    *models = sql_select(&db->sql, "SELECT hash, digest, recipe FROM models ORDER BY hash", NO_ARGS,
+                         read_model, sizeof **models, count, error);
     return *models != NULL;
 }
 

@@ -18,10 +18,10 @@
 enum {
     MAX_TABLES = 64,
     TEXT_BYTES = 512,
-    SILENCE_MS = 10 * 60 * 1000
+    TIMEOUT_MS = 10 * 60 * 1000
 };
 
-/* It does not depend on the order of the rows. */
+/* A sum of row hashes, so independent of the rows' order. */
 typedef struct {
     uint64_t rows;
     uint64_t sums[CRYPTO_HASH_BYTES / sizeof(uint64_t)];
@@ -34,8 +34,7 @@ typedef struct {
 } Table;
 
 typedef struct {
-    Config sqlite_config;
-    Config postgresql_config;
+    Config config; /* with a longer store.timeout */
     Db from;
     Sql to;
     bool copies; /* false if PostgreSQL already holds a deployment, which must then be this one */
@@ -43,7 +42,7 @@ typedef struct {
     size_t table_count;
 } Move;
 
-/* Each value is hashed as it travels to PostgreSQL, and then the row's hashes together. */
+/* A row's hash is the hash of its values' hashes, each taken in PostgreSQL's wire format. */
 static void checksum_add(Checksum *checksum, const SqlValue *arguments)
 {
     PgParameters row;
@@ -111,7 +110,7 @@ static bool copy_table(Move *move, Table *table, Error *error)
         if (!rows.count)
             return true;
         last = rows.row[rows.count - 1][table->columns].integer;
-        /* The query makes the inserts leave memory. */
+        /* SELECT 1 flushes the pipeline of inserts, which bounds the memory used. */
         if (!take_rows(&move->to, move->copies ? insert : NULL, rows, table->columns,
                        &table->checksum, error) ||
             !sql_query(&move->to, "SELECT 1", NO_ARGS, &rows, error))
@@ -142,7 +141,7 @@ static bool check_table(Move *move, const Table *table, Error *error)
                               table->name));
 }
 
-/* Rows came with their numbers, so the database must go on from the highest. */
+/* Identity columns were copied explicitly, so their sequences must be advanced to match. */
 static bool resume_numbering(Sql *sql, const Table *table, Error *error)
 {
     Rows rows;
@@ -181,20 +180,20 @@ static bool fill(Move *move, FILE *report, Error *error)
 static bool open_sqlite(Move *move, Error *error)
 {
     Sql *sql = &move->from.sql;
-    return (move->from.keyring = keyring_open(move->sqlite_config.store.key_file, error)) &&
-           sql_open(sql, &move->sqlite_config, true, error) && sql_begin(sql, error) &&
+    return (move->from.keyring = keyring_open(move->config.store.key_file, error)) &&
+           sql_open(sql, &SQLITE_DIALECT, &move->config, true, error) && sql_begin(sql, error) &&
            sql_end(sql, schema_migrate(sql, error), error) && keys_check(&move->from, error) &&
            list_tables(move, error);
 }
 
 static bool transfer(const Config *config, FILE *report, Error *error)
 {
-    Move move = {.sqlite_config = *config, .postgresql_config = *config};
-    *move.sqlite_config.store.url = 0;
-    move.postgresql_config.store.timeout_ms = SILENCE_MS;
-    const bool moved =
-        open_sqlite(&move, error) && sql_open(&move.to, &move.postgresql_config, true, error) &&
-        sql_begin(&move.to, error) && sql_end(&move.to, fill(&move, report, error), error);
+    Move move = {.config = *config};
+    move.config.store.timeout_ms = TIMEOUT_MS;
+    const bool moved = open_sqlite(&move, error) &&
+                       sql_open(&move.to, &POSTGRESQL_DIALECT, &move.config, true, error) &&
+                       sql_begin(&move.to, error) &&
+                       sql_end(&move.to, fill(&move, report, error), error);
     sql_close(&move.to);
     sql_close(&move.from.sql);
     keyring_free(move.from.keyring);

@@ -1,4 +1,4 @@
-/* From the settings to a connection with PostgreSQL. No error from here holds the password. */
+/* Connecting to PostgreSQL. No error message from here contains the password. */
 #pragma once
 
 #include <libpq-fe.h>

@@ -52,7 +52,7 @@ static bool decode(Sql *sql, Oid type, Span bytes, SqlValue *value, Error *error
         uint64_t bits = 0;
         for (size_t i = 0; i < bytes.size; i++)
             bits = bits << 8 | bytes.bytes[i];
-        *value = (SqlValue)INT(type == OID_INT4 ? (int32_t)bits : (int64_t)bits);
+        *value = INT(type == OID_INT4 ? (int32_t)bits : (int64_t)bits);
         if (type == OID_FLOAT8) {
             *value = (SqlValue){.type = SQL_REAL};
             memcpy(&value->real, &bits, sizeof bits);
@@ -62,7 +62,7 @@ static bool decode(Sql *sql, Oid type, Span bytes, SqlValue *value, Error *error
     if (type != OID_TEXT && type != OID_BYTEA)
         return error_set(error, "a column has the unexpected type %u", type);
     const void *copy = arena_copy(&sql->arena, bytes.bytes, bytes.size, error);
-    *value = type == OID_TEXT ? (SqlValue)TEXT(copy) : (SqlValue)BLOB(((Span){copy, bytes.size}));
+    *value = type == OID_TEXT ? TEXT(copy) : BLOB(((Span){copy, bytes.size}));
     return copy != NULL;
 }
 

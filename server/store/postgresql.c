@@ -11,9 +11,9 @@
 #include "server/store/pg_values.h"
 
 enum {
-    PATIENT_TIMEOUTS = 12,
+    SLOW_QUERY_TIMEOUTS = 12,
     SLOW_MS = 1000,
-    REST_MS = 250,
+    BACKOFF_MS = 250,
     LEAST_IDLE_MS = 1000
 };
 
@@ -35,8 +35,8 @@ typedef struct {
     size_t count;
     size_t capacity;
     size_t queued; /* commands whose results are yet to be read */
-    Error failure; /* the latest, which stands until `resting_until_ms` */
-    int64_t resting_until_ms;
+    Error failure; /* the latest, reported again until `retry_at_ms` */
+    int64_t retry_at_ms;
 } Connection;
 
 static void disconnect(Sql *sql)
@@ -57,7 +57,7 @@ static bool give_up(Sql *sql, int64_t began_ms, const Error *error)
     disconnect(sql);
     connection->failure = *error;
     if (now_ms - began_ms >= MIN(connection->config->store.timeout_ms, SLOW_MS))
-        connection->resting_until_ms = now_ms + REST_MS;
+        connection->retry_at_ms = now_ms + BACKOFF_MS;
     return false;
 }
 
@@ -101,13 +101,13 @@ static bool has_pending_input(PGconn *pg)
     return tls && SSL_pending(tls) > 0;
 }
 
-/* The timeout is one of silence, so that a large model may take as long as it needs to travel. */
+/* The timeout restarts whenever bytes move, so a large model can take as long as it needs. */
 static bool await_result(const Sql *sql, Error *error)
 {
     const Connection *connection = sql->handle;
     PGconn *pg = connection->pg;
     const int64_t timeout_ms =
-        connection->config->store.timeout_ms * (sql->patient ? PATIENT_TIMEOUTS : 1);
+        connection->config->store.timeout_ms * (sql->slow_queries ? SLOW_QUERY_TIMEOUTS : 1);
     while (PQisBusy(pg)) {
         const int unsent = PQflush(pg);
         if (unsent < 0)
@@ -162,7 +162,7 @@ static bool collect(Sql *sql, Rows *rows, Error *error)
     return take_result(sql, NULL, error);
 }
 
-/* A server speaks unasked only to say that it is closing the connection. */
+/* Input on an idle connection can only be the server's notice that it is closing. */
 static bool is_connected(const Sql *sql)
 {
     const PGconn *pg = ((Connection *)sql->handle)->pg;
@@ -176,7 +176,7 @@ static bool ensure_connected(Sql *sql, Error *error)
     if (is_connected(sql))
         return true;
     const int64_t began_ms = clock_steady_ms();
-    if (sql->in_transaction || began_ms < connection->resting_until_ms) {
+    if (sql->in_transaction || began_ms < connection->retry_at_ms) {
         *error = connection->failure;
         return false;
     }

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Ids hold no line ends, so no two names give the same context. */
-static Span bind_name(SecretName name, char context[CONTEXT_BYTES])
+static Span associated_data(SecretName name, char context[CONTEXT_BYTES])
 {
     snprintf(context, CONTEXT_BYTES, "timbre secret 1\n%d\n%lld\n%s\n%s", (int)name.kind,
              (long long)name.slot, name.model, name.owner);
@@ -25,7 +25,7 @@ static bool seal_and_run(Db *db, const char *statement, SecretName name, const c
     uint8_t key[CRYPTO_KEY_BYTES];
     char context[CONTEXT_BYTES];
     const bool made = sealed && keyring_find(db->keyring, key_id, key, error) &&
-                      crypto_seal(key, bind_name(name, context), plain, sealed, error);
+                      crypto_seal(key, associated_data(name, context), plain, sealed, error);
     explicit_bzero(key, sizeof key);
     return made && sql_run(&db->sql, statement,
                            ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(name.model),
@@ -40,7 +40,7 @@ static bool unseal(Db *db, SecretName name, const char *key_id, Span sealed, Spa
     uint8_t key[CRYPTO_KEY_BYTES];
     char context[CONTEXT_BYTES];
     const bool opened = bytes && keyring_find(db->keyring, key_id, key, error) &&
-                        crypto_unseal(key, bind_name(name, context), sealed, bytes, error);
+                        crypto_unseal(key, associated_data(name, context), sealed, bytes, error);
     explicit_bzero(key, sizeof key);
     if (opened)
         *plain = (Span){bytes, sealed.size - CRYPTO_OVERHEAD_BYTES};
@@ -102,9 +102,9 @@ bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t coun
         ARGS(TEXT(owner), INT(kind), INT(count)), error);
 }
 
-/* A record that does not open would hold a rotation up for ever. It is audited and passed on as it
- * is, so that it goes on failing until its owner is erased. */
-static bool pass_on_damaged(Db *db, SecretName name, const char *from, const char *to, Error *error)
+/* A record that cannot be decrypted must not block a rotation. It is audited and relabelled with
+ * the new key, and stays unreadable until its owner is erased. */
+static bool skip_damaged(Db *db, SecretName name, const char *from, const char *to, Error *error)
 {
     const bool listed = name.kind == SECRET_WATCHLIST_VOICEPRINT;
     const AuditEntry entry = {.action = "damaged_record",
@@ -126,8 +126,8 @@ static bool reseal(Db *db, const SqlValue *row, const uint8_t *key, const char *
     uint8_t *plain = arena_take(&db->sql.arena, sealed.size, 1, error);
     if (!plain)
         return false;
-    if (!crypto_unseal(key, bind_name(name, context), sealed, plain, error))
-        return pass_on_damaged(db, name, from, to, error);
+    if (!crypto_unseal(key, associated_data(name, context), sealed, plain, error))
+        return skip_damaged(db, name, from, to, error);
     return seal_and_run(db,
                         "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
                         " WHERE owner = $1 AND kind = $2 AND slot = $3",

@@ -1,6 +1,6 @@
 #include "server/store/speakers.h"
 
-#include "server/store/attempts.h"
+#include "server/store/answers.h"
 #include "server/store/secrets.h"
 
 #define SELECT_SPEAKERS                                                                            \
@@ -8,7 +8,7 @@
     " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt FROM speakers"
 #define EXPIRED "used_ms < $1 AND used_age_ms < (SELECT age_ms FROM deployment) - $2"
 
-/* A realm's ids lie between its bounds, and a name is at most 128 bytes. */
+/* Each realm is one range of ids. No name of at most 128 bytes sorts after 32 of U+10FFFF. */
 #define HIGHEST_8 "\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF"
 static const struct {
     const char *prefix;
@@ -140,20 +140,13 @@ bool speaker_set_opt_out(Db *db, const char *id, bool opted_out, Error *error)
                    ARGS(TEXT(id), INT(db->now_ms)), error);
 }
 
-bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit,
-                           const char ***ids, size_t *count, Error *error)
+bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit, Rows *ids,
+                           Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT id FROM speakers WHERE " EXPIRED " AND id >= $3 ORDER BY id LIMIT $4",
-                   ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(from), INT(limit)),
-                   &rows, error))
-        return false;
-    *count = rows.count;
-    *ids = arena_take(&db->sql.arena, rows.count, sizeof **ids, error);
-    for (size_t i = 0; *ids && i < rows.count; i++)
-        (*ids)[i] = rows.row[i][0].text;
-    return *ids != NULL;
+    return sql_query(
+        &db->sql, "SELECT id FROM speakers WHERE " EXPIRED " AND id >= $3 ORDER BY id LIMIT $4",
+        ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(from), INT(limit)), ids,
+        error);
 }
 
 bool speaker_is_expired(Db *db, int64_t retention_ms, const char *id, bool *expired, Error *error)

@@ -32,7 +32,7 @@ typedef struct {
     int64_t failures;         /* scored attempts since the last accept */
     int64_t locks;            /* likewise */
     int64_t locked_until_ms;  /* 0 unless locked now */
-    int64_t locking_attempt;
+    int64_t locking_attempt;  /* the id of the attempt that caused the lock */
 } SpeakerRecord;
 
 MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error);
@@ -59,8 +59,8 @@ MUST_CHECK bool speaker_erase(Db *db, const char *id, Error *error);
 MUST_CHECK bool speaker_opted_out(Db *db, const char *id, int64_t *time_ms, Error *error);
 MUST_CHECK bool speaker_set_opt_out(Db *db, const char *id, bool opted_out, Error *error);
 
-/* Up to `limit` ids from `from` on, in order, of speakers unused for `retention_ms`. */
+/* The ids, one to a row and in order from `from`, of speakers unused for `retention_ms`. */
 MUST_CHECK bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit,
-                                      const char ***ids, size_t *count, Error *error);
+                                      Rows *ids, Error *error);
 MUST_CHECK bool speaker_is_expired(Db *db, int64_t retention_ms, const char *id, bool *expired,
                                    Error *error);

@@ -4,9 +4,9 @@
 
 #include "common/base/memory.h"
 
-bool sql_open(Sql *sql, const Config *config, bool writes, Error *error)
+bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, bool writes, Error *error)
 {
-    *sql = (Sql){.dialect = *config->store.url ? &POSTGRESQL_DIALECT : &SQLITE_DIALECT};
+    *sql = (Sql){.dialect = dialect};
     if (sql->dialect->open(sql, config, writes, error))
         return true;
     sql_close(sql);
@@ -50,6 +50,18 @@ bool sql_integer(Sql *sql, const char *statement, const SqlValue *arguments, int
     return true;
 }
 
+void *sql_select(Sql *sql, const char *statement, const SqlValue *arguments, RowReader read,
+                 size_t size, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(sql, statement, arguments, &rows, error))
+        return NULL;
+    char *records = arena_take(&sql->arena, *count = rows.count, size, error);
+    for (size_t i = 0; records && i < rows.count; i++)
+        read(rows.row[i], records + i * size);
+    return records;
+}
+
 bool sql_begin(Sql *sql, Error *error)
 {
     sql->failed = false;
@@ -73,7 +85,7 @@ bool sql_end(Sql *sql, bool keep, Error *error)
 
 SqlValue *sql_add_row(Sql *sql, Rows *rows, size_t columns, Error *error)
 {
-    if ((rows->count & (rows->count - 1)) == 0) { /* the index is full at each power of two */
+    if ((rows->count & (rows->count - 1)) == 0) { /* the array doubles at each power of two */
         const SqlValue **row =
             arena_take(&sql->arena, MAX(2 * rows->count, 1), sizeof(void *), error);
         if (!row)

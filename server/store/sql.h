@@ -28,22 +28,10 @@ typedef struct {
     Span blob;
 } SqlValue;
 
-#define INT(value)                                                                                 \
-    {                                                                                              \
-        .type = SQL_INT, .integer = (int64_t)(value)                                               \
-    }
-#define REAL(value)                                                                                \
-    {                                                                                              \
-        .type = SQL_REAL, .real = (value)                                                          \
-    }
-#define TEXT(value)                                                                                \
-    {                                                                                              \
-        .type = SQL_TEXT, .text = (value)                                                          \
-    }
-#define BLOB(value)                                                                                \
-    {                                                                                              \
-        .type = SQL_BLOB, .blob = (value)                                                          \
-    }
+#define INT(value) ((SqlValue){.type = SQL_INT, .integer = (int64_t)(value)})
+#define REAL(value) ((SqlValue){.type = SQL_REAL, .real = (value)})
+#define TEXT(value) ((SqlValue){.type = SQL_TEXT, .text = (value)})
+#define BLOB(value) ((SqlValue){.type = SQL_BLOB, .blob = (value)})
 #define ARGS(...) ((const SqlValue[]){__VA_ARGS__, {.type = SQL_END}})
 #define NO_ARGS ((const SqlValue[]){{.type = SQL_END}})
 
@@ -82,12 +70,11 @@ typedef struct {
     /* Ends a transaction, if one is still open, whatever went wrong in it. */
     void (*roll_back)(Sql *sql);
 
-    /* Removes committed deletions' bytes from the files. It may fail for a while. May be NULL. */
+    /* Erases deleted data from the files. A reader may make it fail for a while. May be NULL. */
     bool (*scrub)(Sql *sql, Error *error);
 
-    /* Between transactions, does some of the work that would otherwise hold up a commit. May be
-     * NULL. */
-    void (*tidy)(Sql *sql);
+    /* Between transactions, checkpoints the log, so that no commit has to. May be NULL. */
+    void (*checkpoint)(Sql *sql);
 
     /* Writes a consistent copy of the database to a new file. May be NULL. */
     bool (*snapshot)(Sql *sql, const char *path, Error *error);
@@ -98,19 +85,20 @@ struct Sql {
     const Dialect *dialect;
     void *handle;
     Arena arena; /* results, and whatever else lasts until the task ends */
-    bool failed; /* a statement did, so the transaction is lost */
+    bool failed; /* a statement failed, so the transaction is lost */
     bool in_transaction;
-    bool patient;    /* its statements may take much longer than store.timeout */
-    bool must_scrub; /* the task deleted something whose bytes must not linger */
+    bool slow_queries; /* statements may take much longer than store.timeout */
+    bool must_scrub;   /* the task deleted data that must also leave the files */
 };
 
 extern const Dialect SQLITE_DIALECT;
 extern const Dialect POSTGRESQL_DIALECT;
 
 /* On failure there is nothing to close. */
-MUST_CHECK bool sql_open(Sql *sql, const Config *config, bool writes, Error *error);
+MUST_CHECK bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, bool writes,
+                         Error *error);
 
-/* Takes a zeroed one. */
+/* Safe on a zeroed Sql. */
 void sql_close(Sql *sql);
 
 MUST_CHECK bool sql_query(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
@@ -120,6 +108,11 @@ MUST_CHECK bool sql_run(Sql *sql, const char *statement, const SqlValue *argumen
 /* The first column of the first row; 0 if there is none. */
 MUST_CHECK bool sql_integer(Sql *sql, const char *statement, const SqlValue *arguments,
                             int64_t *value, Error *error);
+
+/* An array in the arena, with a record of `size` bytes for each row. */
+typedef void (*RowReader)(const SqlValue *row, void *record);
+MUST_CHECK void *sql_select(Sql *sql, const char *statement, const SqlValue *arguments,
+                            RowReader read, size_t size, size_t *count, Error *error);
 
 MUST_CHECK bool sql_begin(Sql *sql, Error *error);
 

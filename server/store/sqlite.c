@@ -60,7 +60,7 @@ static int bind_value(sqlite3_stmt *statement, int place, const SqlValue *value)
     }
 }
 
-/* To SQLite "$2" is a name, and places go by first mention. */
+/* SQLite takes "$2" for a name, and numbers parameters in order of first mention. */
 static bool bind_all(sqlite3_stmt *statement, const SqlValue *arguments)
 {
     for (int place = sqlite3_bind_parameter_count(statement); place > 0; place--) {
@@ -75,16 +75,16 @@ static bool read_value(Sql *sql, sqlite3_stmt *statement, int column, SqlValue *
 {
     const int type = sqlite3_column_type(statement, column);
     if (type == SQLITE_INTEGER) {
-        *value = (SqlValue)INT(sqlite3_column_int64(statement, column));
+        *value = INT(sqlite3_column_int64(statement, column));
     } else if (type == SQLITE_FLOAT) {
-        *value = (SqlValue)REAL(sqlite3_column_double(statement, column));
+        *value = REAL(sqlite3_column_double(statement, column));
     } else if (type == SQLITE_NULL) {
         value->type = SQL_NULL;
     } else {
         const void *bytes = sqlite3_column_blob(statement, column);
         const size_t size = (size_t)sqlite3_column_bytes(statement, column);
         const void *copy = arena_copy(&sql->arena, bytes, size, error);
-        *value = type == SQLITE_TEXT ? (SqlValue)TEXT(copy) : (SqlValue)BLOB(((Span){copy, size}));
+        *value = type == SQLITE_TEXT ? TEXT(copy) : BLOB(((Span){copy, size}));
         return copy != NULL;
     }
     return true;
@@ -140,7 +140,7 @@ static bool open_file(Sql *sql, const char *path, bool writes, Error *error)
                         NULL) != SQLITE_OK)
         return fail(connection, error);
     sqlite3_busy_timeout(connection->db, BUSY_MS);
-    /* Reading opens the log now, while descriptors are sure to be free. */
+    /* The SELECT opens the write-ahead log now, before clients can use up the descriptors. */
     if (sqlite3_exec(connection->db,
                      "PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF;"
                      "SELECT count(*) FROM sqlite_schema",
@@ -187,8 +187,8 @@ static bool scrub(Sql *sql, Error *error)
     return emptied;
 }
 
-/* Should it fail, so will a commit, or SQLite's own checkpoint will catch up. */
-static void tidy(Sql *sql)
+/* A failure needs no handling: SQLite's automatic checkpoint catches up. */
+static void checkpoint(Sql *sql)
 {
     const Connection *connection = sql->handle;
     sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
@@ -208,6 +208,6 @@ const Dialect SQLITE_DIALECT = {
     .execute = execute,
     .roll_back = roll_back,
     .scrub = scrub,
-    .tidy = tidy,
+    .checkpoint = checkpoint,
     .snapshot = snapshot,
 };

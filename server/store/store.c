@@ -65,9 +65,10 @@ static bool start_worker(Store *store, size_t role, Error *error)
     static const char *const NAMES[] = {"writer", "background", "worker"};
     Worker *worker = &store->workers[store->started];
     *worker = (Worker){role, &store->queues[role], {.keyring = store->keyring}, 0};
-    if (!sql_open(&worker->db.sql, store->config, role == QUEUE_WRITE, error))
+    const Dialect *dialect = *store->config->store.url ? &POSTGRESQL_DIALECT : &SQLITE_DIALECT;
+    if (!sql_open(&worker->db.sql, dialect, store->config, role == QUEUE_WRITE, error))
         return false;
-    worker->db.sql.patient = role == QUEUE_BACKGROUND;
+    worker->db.sql.slow_queries = role == QUEUE_BACKGROUND;
     if (!thread_start(&worker->thread, NAMES[role], serve, worker, error)) {
         sql_close(&worker->db.sql);
         return false;

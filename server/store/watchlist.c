@@ -13,19 +13,17 @@ static bool raise_version(Db *db, Error *error)
                    NO_ARGS, error);
 }
 
+static void read_entry(const SqlValue *row, void *entry)
+{
+    *(WatchlistRecord *)entry =
+        (WatchlistRecord){row[0].text, row[1].text, row[2].real, row[3].integer};
+}
+
 bool watchlist_read(Db *db, WatchlistRecord **entries, size_t *count, Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT name, model, speech_seconds, added_ms FROM watchlist ORDER BY name",
-                   NO_ARGS, &rows, error))
-        return false;
-    *count = rows.count;
-    *entries = arena_take(&db->sql.arena, rows.count, sizeof **entries, error);
-    for (size_t i = 0; *entries && i < rows.count; i++) {
-        const SqlValue *row = rows.row[i];
-        (*entries)[i] = (WatchlistRecord){row[0].text, row[1].text, row[2].real, row[3].integer};
-    }
+    *entries = sql_select(
+        &db->sql, "SELECT name, model, speech_seconds, added_ms FROM watchlist ORDER BY name",
+        NO_ARGS, read_entry, sizeof **entries, count, error);
     return *entries != NULL;
 }
 

@@ -4,9 +4,9 @@
 
 enum {
     GROUP_MAX_TASKS = 64,
-    TIDY_AFTER_TASKS = 16, /* few, since the next decision may have to wait for it */
+    CHECKPOINT_TASKS = 16, /* few, since the next decision may have to wait for it */
     SCRUB_RETRY_MS = 50,
-    SCRUB_PATIENCE_MS = 5000 /* of a task that has no deadline */
+    SCRUB_TIMEOUT_MS = 5000 /* for a task that has no deadline */
 };
 
 typedef struct {
@@ -14,13 +14,13 @@ typedef struct {
     Db *db;
     Task *group[GROUP_MAX_TASKS];
     size_t count;
-    size_t untidy_tasks;
-    JobQueue erasures; /* committed, and not over until their bytes have left the files */
+    size_t tasks_since_checkpoint;
+    JobQueue erasures; /* committed tasks that wait for the scrub */
     bool scrub_due;
     int64_t scrub_at_ms;
 } Committer;
 
-/* A task that refuses is undone alone. False if the whole transaction is lost. */
+/* A failed task is rolled back to its savepoint. False if the whole transaction is lost. */
 static bool apply(Db *db, Task *task, Error *error)
 {
     if (!sql_run(&db->sql, "SAVEPOINT task", NO_ARGS, error))
@@ -64,7 +64,7 @@ static void write_group(Committer *committer, Job *first)
             continue;
         }
         if (!task->deadline_ms)
-            task->deadline_ms = clock_steady_ms() + SCRUB_PATIENCE_MS;
+            task->deadline_ms = clock_steady_ms() + SCRUB_TIMEOUT_MS;
         STAILQ_INSERT_TAIL(&committer->erasures, &task->job, link);
     }
     /* After a failure too: emptying the log frees space on a full disk. */
@@ -72,14 +72,14 @@ static void write_group(Committer *committer, Job *first)
         !STAILQ_EMPTY(&committer->erasures) || (!committed && committer->db->sql.dialect->scrub);
 }
 
-static void tidy(Committer *committer)
+static void checkpoint(Committer *committer)
 {
     Sql *sql = &committer->db->sql;
-    committer->untidy_tasks += committer->count;
-    if (!sql->dialect->tidy || committer->untidy_tasks < TIDY_AFTER_TASKS)
+    committer->tasks_since_checkpoint += committer->count;
+    if (!sql->dialect->checkpoint || committer->tasks_since_checkpoint < CHECKPOINT_TASKS)
         return;
-    committer->untidy_tasks = 0;
-    sql->dialect->tidy(sql);
+    committer->tasks_since_checkpoint = 0;
+    sql->dialect->checkpoint(sql);
 }
 
 /* A long reader, such as a backup, holds the scrub up. Other writes go on meanwhile. */
@@ -117,7 +117,7 @@ void writer_run(Queue *queue, Db *db)
         Job *job = queue_take(queue, committer.scrub_due ? committer.scrub_at_ms : WAIT_FOREVER);
         if (job) {
             write_group(&committer, job);
-            tidy(&committer);
+            checkpoint(&committer);
         } else if (STAILQ_EMPTY(&committer.erasures) && queue_is_closed(queue)) {
             return;
         }

@@ -1,5 +1,4 @@
-/* The one thread that writes. It commits all the tasks that are waiting together, so that they
- * share the cost of reaching the disk. */
+/* The one thread that writes, by group commit: all waiting tasks share a transaction. */
 #pragma once
 
 #include "server/runtime/queue.h"

@@ -1,4 +1,4 @@
-/* The thread that does what no request asks for: it follows revocations and models, fills the
+/* Periodic maintenance on a thread of its own: it follows revocations and models, fills the
  * cache, finishes key rotations, and deletes what has outlived its retention. */
 #pragma once
 
@@ -10,6 +10,3 @@ MUST_CHECK Upkeep *upkeep_start(Service *service, Error *error);
 
 /* Takes NULL. */
 void upkeep_stop(Upkeep *upkeep);
-
-/* Has it look for revocations and rotations now, rather than within a second. From any thread. */
-void upkeep_wake(Upkeep *upkeep);

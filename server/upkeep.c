@@ -1,14 +1,13 @@
-#include "server/operations/upkeep.h"
+#include "server/upkeep.h"
 
 #include <malloc.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/runtime/queue.h"
 #include "server/runtime/thread.h"
 #include "server/session/session.h"
-#include "server/store/attempts.h"
+#include "server/store/answers.h"
 #include "server/store/audit.h"
 #include "server/store/credentials.h"
 #include "server/store/deployment.h"
@@ -17,7 +16,7 @@
 #include "server/store/models.h"
 
 enum {
-    WATCH_MS = 1000,
+    FOLLOW_MS = 1000,
     TIDY_MS = 60 * 1000,
     EXPIRE_MS = 3600 * 1000,
     EXPIRY_BATCH = 64,
@@ -28,9 +27,7 @@ enum {
 struct Upkeep {
     Service *service;
     pthread_t thread;
-    Queue alarm;
-    Job wake;
-    atomic_bool woken;
+    atomic_bool stopping;
     int64_t due_ms[CHORE_COUNT];
     bool more; /* the chore under way has more to do at once */
 
@@ -43,11 +40,11 @@ struct Upkeep {
     size_t expired_count;
 };
 
-/* A chore does a short piece of its work at a time. It first looks on a reading connection, and
- * if it has a second step, it takes that to the writer only when the first has set `more`. */
+/* A periodic job, done one batch at a time. Either step may be NULL. With both, `write` runs only
+ * if `read` has found work and set `more`. */
 typedef struct {
     const char *name;
-    StoreWork look;
+    StoreWork read;
     StoreWork write;
     int64_t period_ms; /* 0 for once */
     bool retention;    /* a short retention shortens its period */
@@ -102,9 +99,9 @@ static bool warm_cache(void *context, Db *db, Error *error)
 static bool find_retiring_key(void *context, Db *db, Error *error)
 {
     const char *id = NULL;
-    const bool looked = keys_find_retiring(db, &id, error);
+    const bool read = keys_find_retiring(db, &id, error);
     ((Upkeep *)context)->more = id != NULL;
-    return looked;
+    return read;
 }
 
 static bool retire_key(void *context, Db *db, Error *error)
@@ -119,7 +116,7 @@ static bool tidy(void *context, Db *db, Error *error)
     const Config *config = upkeep->service->config;
     const int64_t elapsed_ms = clock_steady_ms() - upkeep->aged_ms;
     upkeep->aged_ms += elapsed_ms;
-    return deployment_grow_older(db, elapsed_ms, error) &&
+    return deployment_advance_age(db, elapsed_ms, error) &&
            answers_expire(db, config->fraud.retry_window_ms, error) &&
            models_drop_unused(db, config->limits.call_ms, error);
 }
@@ -136,15 +133,16 @@ static bool find_expired(void *context, Db *db, Error *error)
     Upkeep *upkeep = context;
     const int64_t retention_ms = upkeep->service->config->retention.voiceprints_ms;
     const char *from = upkeep->expired_count ? upkeep->expired[upkeep->expired_count - 1].text : "";
-    const char **ids = NULL;
-    db->sql.patient = true; /* it may read every speaker */
-    const bool looked = !retention_ms || speakers_find_expired(db, retention_ms, from, EXPIRY_BATCH,
-                                                               &ids, &upkeep->expired_count, error);
-    db->sql.patient = false;
-    if (!looked)
+    Rows ids = {0};
+    db->sql.slow_queries = true; /* it may read every speaker */
+    const bool found =
+        !retention_ms || speakers_find_expired(db, retention_ms, from, EXPIRY_BATCH, &ids, error);
+    db->sql.slow_queries = false;
+    if (!found)
         return false;
-    for (size_t i = 0; ids && i < upkeep->expired_count; i++)
-        snprintf(upkeep->expired[i].text, sizeof upkeep->expired[i].text, "%s", ids[i]);
+    upkeep->expired_count = ids.count;
+    for (size_t i = 0; i < ids.count; i++)
+        snprintf(upkeep->expired[i].text, sizeof upkeep->expired[i].text, "%s", ids.row[i][0].text);
     upkeep->more = upkeep->expired_count > 0;
     return true;
 }
@@ -169,9 +167,9 @@ static bool erase_expired(void *context, Db *db, Error *error)
 }
 
 static const Chore CHORES[CHORE_COUNT] = {
-    {"follow revocations", follow_revocations, NULL, WATCH_MS, false},
-    {"follow erasures", follow_erasures, NULL, WATCH_MS, false},
-    {"rotate the key", find_retiring_key, retire_key, WATCH_MS, false},
+    {"follow revocations", follow_revocations, NULL, FOLLOW_MS, false},
+    {"follow erasures", follow_erasures, NULL, FOLLOW_MS, false},
+    {"rotate the key", find_retiring_key, retire_key, FOLLOW_MS, false},
     {"load the models", follow_models, NULL, TIDY_MS, false},
     {"fill the cache", warm_cache, NULL, 0, false},
     {"tidy the store", NULL, tidy, TIDY_MS, true},
@@ -195,18 +193,18 @@ static int64_t do_chore(Upkeep *upkeep, const Chore *chore)
     Service *service = upkeep->service;
     Error error;
     upkeep->more = false;
-    bool done = !chore->look || store_run(service->store, LANE_BULK, chore->look, upkeep, &error);
-    if (done && chore->write && (!chore->look || upkeep->more))
+    bool done = !chore->read || store_run(service->store, LANE_BULK, chore->read, upkeep, &error);
+    if (done && chore->write && (!chore->read || upkeep->more))
         done = store_run(service->store, LANE_WRITE, chore->write, upkeep, &error);
     if (!done && throttle_pass(&service->failure_throttle))
         log_write(service->log, LEVEL_WARNING, "cannot %s for now: %s", chore->name, error.message);
     const int64_t now_ms = clock_steady_ms(), period = period_ms(service->config, chore);
     if (upkeep->more)
-        return done ? now_ms : now_ms + WATCH_MS;
-    return period ? now_ms + period : WAIT_FOREVER;
+        return done ? now_ms : now_ms + FOLLOW_MS;
+    return period ? now_ms + period : INT64_MAX;
 }
 
-/* The allocator would keep the memory of the busiest hour for ever. */
+/* Returns memory to the system once the number of calls has halved; malloc would keep it. */
 static void release_memory(Upkeep *upkeep)
 {
     const int64_t calls = upkeep->service->metrics.live_calls;
@@ -220,18 +218,17 @@ static void release_memory(Upkeep *upkeep)
 static void *run(void *context)
 {
     Upkeep *upkeep = context;
-    for (bool woken = false; !queue_is_closed(&upkeep->alarm);) {
-        int64_t next_ms = WAIT_FOREVER;
+    for (bool woken = false; !upkeep->stopping;) {
+        int64_t next_ms = INT64_MAX;
         for (size_t i = 0; i < CHORE_COUNT; i++) {
             if (clock_steady_ms() >= upkeep->due_ms[i] ||
-                (woken && CHORES[i].period_ms == WATCH_MS))
+                (woken && CHORES[i].period_ms == FOLLOW_MS))
                 upkeep->due_ms[i] = do_chore(upkeep, &CHORES[i]);
             next_ms = MIN(next_ms, upkeep->due_ms[i]);
         }
         release_memory(upkeep);
-        woken = queue_take(&upkeep->alarm, next_ms) != NULL;
-        if (woken)
-            upkeep->woken = false;
+        const struct timespec until = {next_ms / 1000, next_ms % 1000 * 1000000};
+        woken = sem_clockwait(&upkeep->service->upkeep_due, CLOCK_MONOTONIC, &until) == 0;
     }
     return NULL;
 }
@@ -243,7 +240,6 @@ Upkeep *upkeep_start(Service *service, Error *error)
         return NULL;
     upkeep->service = service;
     upkeep->aged_ms = clock_steady_ms();
-    queue_init(&upkeep->alarm);
     if (store_run(service->store, LANE_URGENT, start_following, upkeep, error) &&
         thread_start(&upkeep->thread, "upkeep", run, upkeep, error))
         return upkeep;
@@ -255,14 +251,8 @@ void upkeep_stop(Upkeep *upkeep)
 {
     if (!upkeep)
         return;
-    queue_close(&upkeep->alarm);
+    upkeep->stopping = true;
+    sem_post(&upkeep->service->upkeep_due);
     pthread_join(upkeep->thread, NULL);
-    queue_destroy(&upkeep->alarm);
     free(upkeep);
-}
-
-void upkeep_wake(Upkeep *upkeep)
-{
-    if (!atomic_exchange(&upkeep->woken, true))
-        queue_put(&upkeep->alarm, &upkeep->wake, false);
 }
