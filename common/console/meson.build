@@ -3,7 +3,7 @@ console_dep = declare_dependency(
     'console', 'cells.c', 'command.c', 'help.c', 'json.c', 'option.c', 'progress.c', 'table.c',
     'text.c',
     c_args: strict_args,
-    dependencies: [base_dep, jansson_dep, cc.find_library('unistring')],
+    dependencies: [settings_dep, jansson_dep, cc.find_library('csv'), cc.find_library('unistring')],
   ),
-  dependencies: [base_dep, jansson_dep, cc.find_library('unistring')],
+  dependencies: [settings_dep, jansson_dep, cc.find_library('csv'), cc.find_library('unistring')],
 )

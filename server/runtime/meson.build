@@ -1,8 +1,6 @@
 server_sources += files(
   'arena.c',
   'config.c',
-  'config_file.c',
-  'credential_paths.c',
   'log.c',
   'loop.c',
   'metrics.c',

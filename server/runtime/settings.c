@@ -1,123 +1,127 @@
 #include "server/runtime/settings.h"
 
-#include "server/runtime/config.h"
+#define FIELD(field, ...) offsetof(Config, field), .rule = {__VA_ARGS__}
+#define TEXT(field) offsetof(Config, field), .parse = copy_text
 
-#define SETTING(name, kind, field)                                                                 \
-    .key = (name), .type = SETTING_##kind, .offset = offsetof(Config, field)
-#define RANGE(low, usual, high) .least = (low), .standard = (usual), .most = (high)
+static bool copy_text(void *field, const char *text, Error *error)
+{
+    return snprintf(field, CONFIG_TEXT_BYTES, "%s", text) < CONFIG_TEXT_BYTES ||
+           error_set(error, "it is longer than %d bytes", CONFIG_TEXT_BYTES - 1);
+}
 
 const Setting SETTINGS[] = {
-    {SETTING("listen", TEXT, listen), .standard = "127.0.0.1:7410",
+    {"listen", "127.0.0.1:7410", TEXT(listen),
      .help = "Where to listen: HOST:PORT or unix:PATH, or several with commas between. Any "
              "address but loopback needs TLS."},
-    {SETTING("state_dir", TEXT, state_dir), .standard = "",
+    {"state_dir", "", TEXT(state_dir),
      .help = "The directory of the database, the key and the first admin token. If empty: "
              "$STATE_DIRECTORY, or else /var/lib/timbre."},
-    {SETTING("model", TEXT, model), .standard = "", .reloads = true,
+    {"model", "", TEXT(model), .reloads = true,
      .help = "The model that makes new voiceprints. If empty, the one shipped with Timbre."},
-    {SETTING("threads", COUNT, threads), RANGE("0", "0", "256"),
+    {"threads", "0", FIELD(threads, VALUE_COUNT, 0, 256),
      .help = "The cores to serve calls on; 0 is all of them."},
-    {SETTING("log.level", LEVEL, log_level), .standard = "info", .reloads = true,
+    {"log.level", "info", FIELD(log_level, VALUE_CHOICE, .words = "error|warning|info|debug"),
+     .reloads = true,
      .help = "error, warning, info or debug. Debug adds a line for each decision and refusal."},
 
-    {SETTING("tls.certificate", TEXT, tls.certificate), .standard = "", .reloads = true,
+    {"tls.certificate", "", TEXT(tls.certificate), .reloads = true,
      .help = "The server's certificate chain, in PEM. With it, every TCP listener speaks TLS."},
-    {SETTING("tls.key", TEXT, tls.key), .standard = "", .reloads = true,
+    {"tls.key", "", TEXT(tls.key), .reloads = true,
      .help = "The certificate's private key, in PEM, without a passphrase. This and the other "
              "files of tls and store may be written credential:NAME, for one that systemd's "
              "LoadCredential provides."},
-    {SETTING("tls.client_ca", TEXT, tls.client_ca), .standard = "", .reloads = true,
+    {"tls.client_ca", "", TEXT(tls.client_ca), .reloads = true,
      .help = "If set, clients need a certificate from one of these authorities, besides a token."},
 
-    {SETTING("store.url", TEXT, store.url), .standard = "",
+    {"store.url", "", TEXT(store.url),
      .help =
          "A PostgreSQL database that any number of daemons share, as postgresql://USER@HOST/NAME "
          "with any of libpq's parameters. If empty, SQLite in the state directory."},
-    {SETTING("store.password_file", TEXT, store.password_file), .standard = "",
+    {"store.password_file", "", TEXT(store.password_file),
      .help = "A file whose first line is PostgreSQL's password. Each new connection reads it."},
-    {SETTING("store.key_file", TEXT, store.key_file), .standard = "",
+    {"store.key_file", "", TEXT(store.key_file),
      .help = "The keys that encrypt voiceprints. If empty, voiceprint.keys in the state "
              "directory."},
-    {SETTING("store.cache", SIZE, store.cache_bytes), RANGE("0", "4GiB", "1024GiB"),
+    {"store.cache", "4GiB", FIELD(store.cache_bytes, VALUE_SIZE, 0, 1024 * GIB),
      .help = "The memory for voiceprints. Those that do not fit are read when claimed."},
-    {SETTING("store.timeout", DURATION, store.timeout_ms), RANGE("100ms", "5s", "10m"),
+    {"store.timeout", "5s", FIELD(store.timeout_ms, VALUE_DURATION, 100, 10 * MINUTE),
      .help = "How long a request waits for the store before it fails as unavailable."},
 
-    {SETTING("audiosocket.listen", TEXT, audiosocket.listen), .standard = "off",
+    {"audiosocket.listen", "off", TEXT(audiosocket.listen),
      .help =
          "Where to take calls from Asterisk's AudioSocket, such as 127.0.0.1:7411. It has neither "
          "authentication nor encryption, so any address but loopback needs audiosocket.allow."},
-    {SETTING("audiosocket.allow", TEXT, audiosocket.allow), .standard = "",
+    {"audiosocket.allow", "", TEXT(audiosocket.allow),
      .help = "The only addresses and networks that may connect, such as 10.1.2.3, 10.1.4.0/24. If "
              "empty, loopback."},
-    {SETTING("audiosocket.wait", DURATION, audiosocket.wait_ms), RANGE("10ms", "20s", "1h"),
+    {"audiosocket.wait", "20s", FIELD(audiosocket.wait_ms, VALUE_DURATION, 10, HOUR),
      .help = "How long a backend waits for its call to arrive, and a call that has hung up waits "
              "for its backend."},
-    {SETTING("audiosocket.calls", COUNT, audiosocket.calls), RANGE("0", "0", "1000000"),
+    {"audiosocket.calls", "0", FIELD(audiosocket.calls, VALUE_COUNT, 0, 1000000),
      .help = "Calls that are connected or waiting, each with up to 0.5 MiB of audio; 0 is as many "
              "as limits.calls."},
 
-    {SETTING("metrics.listen", TEXT, metrics.listen), .standard = "off",
+    {"metrics.listen", "off", TEXT(metrics.listen),
      .help = "Where to serve /metrics, /healthz and /readyz, such as 127.0.0.1:7412. It is plain "
              "HTTP without authentication, and names no speaker."},
 
-    {SETTING("policy.false_accept_rate", RATE, policy.false_accept_rate),
-     RANGE("0.0001%", "0.5%", "10%"),
+    {"policy.false_accept_rate", "0.5%",
+     FIELD(policy.false_accept_rate, VALUE_RATE, 0.0001 * PERCENT, 10 * PERCENT),
      .help = "The share of same-sex impostors' calls that may be accepted. It must be within the "
              "model's calibration, and a request may only ask for less."},
-    {SETTING("policy.require_consent", SWITCH, policy.require_consent), .standard = "off",
+    {"policy.require_consent", "off", FIELD(policy.require_consent, .type = VALUE_SWITCH),
      .help = "Refuse to enroll a speaker without a consent reference."},
 
-    {SETTING("lockout.attempts", COUNT, lockout.attempts), RANGE("0", "5", "1000"),
+    {"lockout.attempts", "5", FIELD(lockout.attempts, VALUE_COUNT, 0, 1000),
      .help = "The scored attempts in a row without an accept that lock an identity; 0 never "
              "locks."},
-    {SETTING("lockout.duration", DURATION, lockout.first_ms), RANGE("1ms", "15m", "365d"),
+    {"lockout.duration", "15m", FIELD(lockout.first_ms, VALUE_DURATION, 1, 365 * DAY),
      .help = "The length of the first lock. Each further one is twice as long."},
-    {SETTING("lockout.max_duration", DURATION, lockout.longest_ms), RANGE("1ms", "1d", "365d"),
+    {"lockout.max_duration", "1d", FIELD(lockout.longest_ms, VALUE_DURATION, 1, 365 * DAY),
      .help = "The length at which locks stop growing."},
 
-    {SETTING("fraud.replay", SWITCH, fraud.replay), .standard = "on",
+    {"fraud.replay", "on", FIELD(fraud.replay, .type = VALUE_SWITCH),
      .help = "Keep fingerprints of enrollments and accepted calls, and reject calls that repeat "
              "them."},
-    {SETTING("fraud.retry_window", DURATION, fraud.retry_window_ms), RANGE("0", "60s", "60s"),
+    {"fraud.retry_window", "60s", FIELD(fraud.retry_window_ms, VALUE_DURATION, 0, 60 * SECOND),
      .help = "How long a call sent again under its reference gets the recorded answer."},
-    {SETTING("fraud.watchlist_false_alarm_rate", RATE, fraud.watchlist_false_alarm_rate),
-     RANGE("0.001%", "1%", "20%"),
+    {"fraud.watchlist_false_alarm_rate", "1%",
+     FIELD(fraud.watchlist_false_alarm_rate, VALUE_RATE, 0.001 * PERCENT, 20 * PERCENT),
      .help = "The share of unlisted voices that may match the watchlist, however long it is."},
 
-    {SETTING("retention.voiceprints", AGE, retention.voiceprints_ms), RANGE("0", "3y", "100y"),
+    {"retention.voiceprints", "3y", FIELD(retention.voiceprints_ms, VALUE_AGE, 0, 100 * YEAR),
      .help = "Erase a voiceprint this long after its last enrollment or accepted call; 0 never "
              "does. Only time during which a daemon runs counts."},
-    {SETTING("retention.audit", AGE, retention.audit_ms), RANGE("0", "7y", "100y"),
+    {"retention.audit", "7y", FIELD(retention.audit_ms, VALUE_AGE, 0, 100 * YEAR),
      .help = "Delete audit rows of this age, counted likewise; 0 never does."},
 
-    {SETTING("limits.connections", COUNT, limits.connections), RANGE("1", "20000", "1000000"),
+    {"limits.connections", "20000", FIELD(limits.connections, VALUE_COUNT, 1, 1000000),
      .help = "Authenticated connections. It is lowered to fit the limit on open files."},
-    {SETTING("limits.handshakes", COUNT, limits.handshakes), RANGE("1", "4096", "100000"),
+    {"limits.handshakes", "4096", FIELD(limits.handshakes, VALUE_COUNT, 1, 100000),
      .help = "Connections that have yet to authenticate. Beyond it the oldest is closed."},
-    {SETTING("limits.streams", COUNT, limits.streams), RANGE("1", "1024", "100000"),
+    {"limits.streams", "1024", FIELD(limits.streams, VALUE_COUNT, 1, 100000),
      .help = "Calls and requests open on one connection."},
-    {SETTING("limits.calls", COUNT, limits.calls), RANGE("0", "0", "1000000"),
+    {"limits.calls", "0", FIELD(limits.calls, VALUE_COUNT, 0, 1000000),
      .help = "Calls open in all; 0 is 1200 for each thread."},
-    {SETTING("limits.lag", DURATION, limits.lag_ms), RANGE("0", "20ms", "1m"),
+    {"limits.lag", "20ms", FIELD(limits.lag_ms, VALUE_DURATION, 0, MINUTE),
      .help =
          "While a fifth of claims and looks wait this long, fewer calls are let in, down to 250 "
          "for each thread; 0 leaves it to limits.calls."},
-    {SETTING("limits.backlog", SIZE, limits.backlog_bytes), RANGE("4KiB", "1MiB", "1GiB"),
+    {"limits.backlog", "1MiB", FIELD(limits.backlog_bytes, VALUE_SIZE, 4 * KIB, GIB),
      .help = "Replies that a client has yet to read, beyond which its requests wait."},
-    {SETTING("limits.handshake_time", DURATION, limits.handshake_ms), RANGE("10ms", "5s", "10m"),
+    {"limits.handshake_time", "5s", FIELD(limits.handshake_ms, VALUE_DURATION, 10, 10 * MINUTE),
      .help = "The time from connecting to authenticating, TLS included."},
-    {SETTING("limits.frame_time", DURATION, limits.frame_ms), RANGE("10ms", "30s", "1h"),
+    {"limits.frame_time", "30s", FIELD(limits.frame_ms, VALUE_DURATION, 10, HOUR),
      .help = "The time for a client to finish a frame that it has begun, or to read a backlog."},
-    {SETTING("limits.idle_time", DURATION, limits.idle_ms), RANGE("10ms", "1h", "30d"),
+    {"limits.idle_time", "1h", FIELD(limits.idle_ms, VALUE_DURATION, 10, 30 * DAY),
      .help = "How long a connection may stay silent with no stream open."},
-    {SETTING("limits.call_idle_time", DURATION, limits.call_idle_ms), RANGE("10ms", "2m", "1d"),
+    {"limits.call_idle_time", "2m", FIELD(limits.call_idle_ms, VALUE_DURATION, 10, DAY),
      .help = "How long a call may go without a message."},
-    {SETTING("limits.call_length", DURATION, limits.call_ms), RANGE("10ms", "2h", "1d"),
+    {"limits.call_length", "2h", FIELD(limits.call_ms, VALUE_DURATION, 10, DAY),
      .help = "How long a call may stay open, and how much audio it may hold."},
-    {SETTING("limits.drain_time", DURATION, limits.drain_ms), RANGE("0", "60s", "1d"),
+    {"limits.drain_time", "60s", FIELD(limits.drain_ms, VALUE_DURATION, 0, DAY),
      .help = "How long open calls have to finish once the daemon is told to stop."},
     {0},
 };
 
-_Static_assert(sizeof SETTINGS / sizeof *SETTINGS <= CONFIG_MAX_SETTINGS, "raise the limit");
+_Static_assert(sizeof SETTINGS / sizeof *SETTINGS <= SETTINGS_MAX, "raise the limit");

@@ -9,42 +9,25 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/console/text.h"
-#include "server/runtime/config.h"
-
-#define UNIX_PREFIX "unix:"
+#include "common/settings/endpoint.h"
 
 static const char *unix_path(const Address *address)
 {
     return ((const struct sockaddr_un *)&address->storage)->sun_path;
 }
 
-static bool parse_unix(const char *path, Address *address, Error *error)
+static bool resolve(const Endpoint *endpoint, Address *address, Error *error)
 {
-    struct sockaddr_un local = {.sun_family = AF_UNIX};
-    if (!*path || strlen(path) >= sizeof local.sun_path)
-        return error_set(error, "a socket's path must have 1 to %zu bytes",
-                         sizeof local.sun_path - 1);
-    snprintf(local.sun_path, sizeof local.sun_path, "%s", path);
-    address->size = sizeof local;
-    memcpy(&address->storage, &local, sizeof local);
-    return true;
-}
-
-static bool parse_inet(const char *text, Address *address, Error *error)
-{
-    const char *colon = strrchr(text, ':');
-    size_t port;
-    if (!colon || colon == text || !text_to_count(colon + 1, &port) || port > UINT16_MAX)
-        return error_set(error, "expected HOST:PORT or unix:PATH");
-    const int bracketed = *text == '[' && colon[-1] == ']';
-    char host[NI_MAXHOST];
-    snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * bracketed, text + bracketed);
+    *address = (Address){.size = sizeof endpoint->socket_path};
+    if (!*endpoint->host) {
+        memcpy(&address->storage, &endpoint->socket_path, address->size);
+        return true;
+    }
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found;
-    const int failure = getaddrinfo(host, colon + 1, &hints, &found);
+    const int failure = getaddrinfo(endpoint->host, endpoint->port, &hints, &found);
     if (failure)
-        return error_set(error, "%s", gai_strerror(failure));
+        return error_set(error, "\"%s\": %s", endpoint->name, gai_strerror(failure));
     address->size = found->ai_addrlen;
     memcpy(&address->storage, found->ai_addr, found->ai_addrlen);
     freeaddrinfo(found);
@@ -54,22 +37,11 @@ static bool parse_inet(const char *text, Address *address, Error *error)
 bool addresses_parse(const char *text, Address addresses[ADDRESSES_MAX], size_t *count,
                      Error *error)
 {
-    ConfigText copy;
-    char *rest;
-    snprintf(copy, sizeof copy, "%s", text);
-    *count = 0;
-    for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
-        item += strspn(item, " ");
-        if (*count == ADDRESSES_MAX)
-            return error_set(error, "there are more than %d addresses", ADDRESSES_MAX);
-        Address *address = &addresses[(*count)++];
-        *address = (Address){0};
-        if (!(strncmp(item, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0
-                  ? parse_unix(item + strlen(UNIX_PREFIX), address, error)
-                  : parse_inet(item, address, error)))
-            return error_wrap(error, "\"%s\"", item);
-    }
-    return *count > 0 || error_set(error, "there is no address");
+    Endpoint endpoints[ADDRESSES_MAX];
+    bool sound = endpoints_parse(text, NULL, endpoints, ADDRESSES_MAX, count, error);
+    for (size_t i = 0; sound && i < *count; i++)
+        sound = resolve(&endpoints[i], &addresses[i], error);
+    return sound;
 }
 
 bool address_of_socket(int fd, Address *address, Error *error)
@@ -95,7 +67,7 @@ AddressText address_text(const Address *address)
     AddressText out;
     char host[INET6_ADDRSTRLEN + 16] = "?", port[8] = "?";
     if (address->storage.ss_family == AF_UNIX) {
-        snprintf(out.text, sizeof out.text, UNIX_PREFIX "%s", unix_path(address));
+        snprintf(out.text, sizeof out.text, "unix:%s", unix_path(address));
         return out;
     }
     getnameinfo((const struct sockaddr *)&address->storage, address->size, host, sizeof host, port,

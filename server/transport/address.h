@@ -18,8 +18,7 @@ typedef struct {
     char text[128];
 } AddressText;
 
-/* Reads HOST:PORT, [IPV6]:PORT or unix:PATH, or several with commas between. A name stands for its
- * first address. */
+/* Parses a listener's endpoints and resolves them. A name stands for its first address. */
 MUST_CHECK bool addresses_parse(const char *text, Address addresses[ADDRESSES_MAX], size_t *count,
                                 Error *error);
 

@@ -89,10 +89,10 @@ def test_training_shows_progress_on_a_terminal(corpus, tmp_path):
 
 
 @pytest.mark.parametrize("text, message", [
-    ("[ubm]\ngausians = 32", ':2: there is no setting "gausians"'),
-    ("[ubm]\n\ngaussians = 1,024", ':3: gaussians: "1,024" is not a whole number'),
+    ("[ubm]\ngausians = 32", ':2: unknown setting "ubm.gausians"'),
+    ("[ubm]\n\ngaussians = 1,024", ':3: ubm.gaussians must be a whole number'),
     ("[ubm]\ngaussians = 40", "multiple of 16"),
-    ("[ubm]\nsplit = shared\nsplit = by-sex", ":3: split is set twice"),
+    ("[ubm]\nsplit = shared\nsplit = by-sex", ":3: ubm.split is set twice"),
     ("[front_end]\nfeatures = cep1-12 mfcc3", '"mfcc3" is not a feature'),
     ("[front_end]\nfeatures = cep1-40", "cep24 needs more than 24 bands"),
     ("[front_end]\nfeatures = " + "energy " * 40, ":2: the line is longer"),

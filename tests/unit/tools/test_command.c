@@ -158,10 +158,12 @@ static void errors_name_the_cause(void **state)
         {"watchlist fit a", "--output FILE is required"},
         {"watchlist fit a -o", "--output needs a value (FILE)"},
         {"watchlist fit a --output=", "--output needs a value (FILE), and it is empty"},
-        {"watchlist fit a -o x --width 0", "--width must be from 1 to 64, not 0"},
-        {"watchlist fit a -o x --width -1", "--width must be a whole number or all, not '-1'"},
-        {"watchlist fit a -o x --rate nan", "--rate must be a number, not 'nan'"},
-        {"watchlist fit a -o x --method g", "--method must be one of aco|ga, not 'g'"},
+        {"watchlist fit a -o x --width 0",
+         "--width must be a whole number or all, from 1 to 64, not \"0\""},
+        {"watchlist fit a -o x --width -1",
+         "--width must be a whole number or all, from 1 to 64, not \"-1\""},
+        {"watchlist fit a -o x --rate nan", "--rate must be a number, from 0 to 0.5, not \"nan\""},
+        {"watchlist fit a -o x --method g", "--method must be one of aco|ga, not \"g\""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Run run;
