@@ -1,6 +1,6 @@
 cmocka_dep = dependency('cmocka')
 
-foreach area : ['engine', 'audio', 'guard', 'tools', 'line', 'server', 'client']
+foreach area : ['engine', 'audio', 'speech', 'tools', 'line', 'server', 'client']
   subdir('unit' / area)
 endforeach
 subdir('bench')

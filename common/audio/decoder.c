@@ -4,6 +4,7 @@
 #include <soxr.h>
 #include <string.h>
 
+#include "common/audio/format.h"
 #include "common/audio/sample.h"
 #include "common/audio/witness.h"
 #include "common/base/memory.h"
@@ -16,8 +17,12 @@ struct Decoder {
     Encoding encoding;
     bool has_low_byte; /* a chunk ended in the middle of a sample */
     uint8_t low_byte;
-    soxr_t resampler; /* NULL at AUDIO_RATE_HZ */
+    soxr_t resampler;  /* NULL at AUDIO_RATE_HZ */
+    uint64_t unpacked; /* samples, before resampling */
+    size_t stride;     /* between the samples of a window */
+    FormatVotes votes;
     Witness witness;
+    int16_t window[FORMAT_SAMPLES];
 };
 
 static int16_t expand_ulaw(uint8_t byte)
@@ -70,14 +75,32 @@ static size_t unpack_s16le(Decoder *decoder, const uint8_t **bytes, size_t *size
     return count + whole;
 }
 
+static void check_format(Decoder *decoder, const int16_t *samples, size_t count)
+{
+    const uint64_t first = decoder->unpacked;
+    decoder->unpacked += count;
+    for (uint64_t i = howmany(first, decoder->stride); i * decoder->stride < first + count; i++) {
+        const size_t place = i % FORMAT_VOTE_SAMPLES;
+        if (place >= FORMAT_SAMPLES) {
+            i += FORMAT_VOTE_SAMPLES - 1 - place;
+            continue;
+        }
+        decoder->window[place] = samples[i * decoder->stride - first];
+        if (place == FORMAT_SAMPLES - 1)
+            format_vote(&decoder->votes, format_judge(decoder->window));
+    }
+}
+
 static size_t unpack(Decoder *decoder, const uint8_t **bytes, size_t *size, int16_t *samples,
                      size_t capacity)
 {
     if (*size == 0 || capacity == 0)
         return 0;
-    return decoder->encoding == ENCODING_S16LE
-               ? unpack_s16le(decoder, bytes, size, samples, capacity)
-               : unpack_g711(decoder, bytes, size, samples, capacity);
+    const size_t count = decoder->encoding == ENCODING_S16LE
+                             ? unpack_s16le(decoder, bytes, size, samples, capacity)
+                             : unpack_g711(decoder, bytes, size, samples, capacity);
+    check_format(decoder, samples, count);
+    return count;
 }
 
 /* Takes all of the input, and gives what is ready. NULL input asks for the tail. */
@@ -122,6 +145,8 @@ Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
         return NULL;
     decoder->encoding = encoding;
     decoder->witness = (Witness){.input_hz = rate_hz, .output_hz = AUDIO_RATE_HZ};
+    /* Windows are sampled at about 8 kHz. An odd stride meets every byte of a wider sample. */
+    decoder->stride = (rate_hz / AUDIO_RATE_HZ - 1) | 1;
     if (rate_hz == AUDIO_RATE_HZ || start_resampler(decoder, rate_hz, error))
         return decoder;
     free(decoder);
@@ -158,4 +183,9 @@ size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *size, int16
 size_t decoder_flush(Decoder *decoder, int16_t *samples, size_t capacity)
 {
     return decoder->resampler ? resample(decoder, NULL, 0, samples, capacity) : 0;
+}
+
+bool decoder_wrong_format(const Decoder *decoder)
+{
+    return format_is_wrong(decoder->votes);
 }

@@ -1,6 +1,5 @@
 /* Turns a stream of audio bytes, in chunks of any size, into the engine's 8 kHz samples. The
- * samples do not depend on the chunking, and 8 kHz s16le passes through unchanged. Wrongly decoded
- * audio stays recognisable at any rate: see witness.h. */
+ * samples do not depend on the chunking, and 8 kHz s16le passes through unchanged. */
 #pragma once
 
 #include <stddef.h>
@@ -34,3 +33,7 @@ MUST_CHECK size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *
 
 /* At the end of the audio, gives what the resampler held back. Call it until it returns 0. */
 MUST_CHECK size_t decoder_flush(Decoder *decoder, int16_t *samples, size_t capacity);
+
+/* Whether the bytes so far are not audio in the declared encoding. They are judged before
+ * resampling, which erases the signs, so whoever uses resampled audio must ask this. */
+bool decoder_wrong_format(const Decoder *decoder);

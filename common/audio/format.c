@@ -279,3 +279,14 @@ Format format_judge(const int16_t samples[FORMAT_SAMPLES])
         wrong = codes_are_wrong(codes, ULAW_MASK);
     return wrong && !is_sine(samples) ? FORMAT_WRONG : FORMAT_PLAUSIBLE;
 }
+
+void format_vote(FormatVotes *votes, Format format)
+{
+    votes->sounding += format != FORMAT_SILENT;
+    votes->wrong += format == FORMAT_WRONG;
+}
+
+bool format_is_wrong(FormatVotes votes)
+{
+    return votes.wrong >= 3 && 4 * votes.wrong > votes.sounding;
+}

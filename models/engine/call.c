@@ -119,8 +119,7 @@ static void sum_up(Call *call, bool ended)
 {
     call->evidence.stage = (Stage){
         .speech_seconds = scored_seconds(call), .earlier_looks = call->looks, .ended = ended};
-    if (!quality_problem(call->quality, &call->evidence.audio_problem))
-        call->evidence.audio_problem = REASON_NONE;
+    call->evidence.audio_problem = quality_problem(call->quality);
     if (call->frames > 0)
         call->model->scorer->look(call->tally);
 }

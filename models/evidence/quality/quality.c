@@ -6,7 +6,6 @@
 #include "common/base/memory.h"
 #include "models/speech/gate/block.h"
 
-#define MOST_WRONG_SHARE 0.25
 #define MOST_CLIPPED_SHARE 0.1
 #define LEAST_RANGE_DB 13.0
 #define LEAST_CONTRAST_DB 8.5
@@ -31,12 +30,8 @@ typedef struct {
     float contrast_db; /* of the loudest frame */
 } Measures;
 
-typedef struct {
-    size_t sounding;
-    size_t wrong;
-} FormatVotes;
-
 struct Quality {
+    BlockListener listener;
     Measures recent[RECENT_BLOCKS];
     FormatVotes all; /* these two are of the latest recording, since each has its own format */
     FormatVotes speech;
@@ -119,37 +114,28 @@ static bool is_loud(const Measures *block, const Measures *recent, size_t count)
     return true;
 }
 
-static void vote(FormatVotes *votes, Format format)
+static bool has_wrong_format(const Quality *quality)
 {
-    votes->sounding += format != FORMAT_SILENT;
-    votes->wrong += format == FORMAT_WRONG;
+    const bool ample_speech = quality->speech.sounding >= AMPLE_SPEECH_BLOCKS;
+    return quality->earlier_wrong || format_is_wrong(ample_speech ? quality->speech : quality->all);
 }
 
-static bool format_is_wrong(const Quality *quality)
-{
-    const FormatVotes votes =
-        quality->speech.sounding >= AMPLE_SPEECH_BLOCKS ? quality->speech : quality->all;
-    return quality->earlier_wrong ||
-           (double)votes.wrong >
-               MOST_WRONG_SHARE * (double)MAX(votes.sounding, LEAST_SPEECH_BLOCKS);
-}
-
-static void hear_block(void *context, const Block *block)
+static void on_block(void *context, const Block *block)
 {
     Quality *quality = context;
     if (block->index == 0) {
-        quality->earlier_wrong = format_is_wrong(quality);
+        quality->earlier_wrong = has_wrong_format(quality);
         quality->all = quality->speech = (FormatVotes){0};
     }
     Measures *latest = &quality->recent[block->index % RECENT_BLOCKS];
     *latest = measure(block);
-    vote(&quality->all, latest->format);
+    format_vote(&quality->all, latest->format);
     if (!block->settled_speech)
         return;
     const Measures *settled = &quality->recent[(block->index - BLOCK_LOOK_AHEAD) % RECENT_BLOCKS];
     if (settled->format == FORMAT_SILENT)
         return;
-    vote(&quality->speech, settled->format);
+    format_vote(&quality->speech, settled->format);
     quality->speech_blocks++;
     const size_t count = MIN(block->index + 1, RECENT_BLOCKS);
     if (is_loud(settled, quality->recent, count))
@@ -161,8 +147,10 @@ static void hear_block(void *context, const Block *block)
 Quality *quality_new(Gate *gate, Error *error)
 {
     Quality *quality = memory_new(1, sizeof *quality, error);
-    if (quality)
-        gate_listen(gate, hear_block, quality);
+    if (!quality)
+        return NULL;
+    quality->listener = (BlockListener){.on_block = on_block, .context = quality};
+    gate_listen(gate, &quality->listener);
     return quality;
 }
 
@@ -171,19 +159,16 @@ void quality_free(Quality *quality)
     memory_wipe_free(quality, sizeof *quality);
 }
 
-bool quality_problem(const Quality *quality, Reason *reason)
+Reason quality_problem(const Quality *quality)
 {
-    const size_t blocks = quality->speech_blocks;
-    const bool judged = blocks >= LEAST_SPEECH_BLOCKS;
-    if (format_is_wrong(quality))
-        *reason = REASON_WRONG_FORMAT;
-    else if (judged && quality->clipped_shares > MOST_CLIPPED_SHARE * (double)blocks)
-        *reason = REASON_CLIPPED;
-    else if ((judged && quality->ranges_db < LEAST_RANGE_DB * (double)blocks) ||
-             (blocks >= CONTRAST_SPEECH_BLOCKS &&
-              quality->contrasts_db < LEAST_CONTRAST_DB * (double)blocks))
-        *reason = REASON_TOO_NOISY;
-    else
-        return false;
-    return true;
+    const double blocks = (double)quality->speech_blocks;
+    if (has_wrong_format(quality))
+        return REASON_WRONG_FORMAT;
+    if (blocks < LEAST_SPEECH_BLOCKS)
+        return REASON_NONE;
+    if (quality->clipped_shares > MOST_CLIPPED_SHARE * blocks)
+        return REASON_CLIPPED;
+    const bool flat =
+        blocks >= CONTRAST_SPEECH_BLOCKS && quality->contrasts_db < LEAST_CONTRAST_DB * blocks;
+    return flat || quality->ranges_db < LEAST_RANGE_DB * blocks ? REASON_TOO_NOISY : REASON_NONE;
 }

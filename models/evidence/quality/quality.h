@@ -1,6 +1,6 @@
-/* Tells audio in the wrong format, clipped speech and speech lost in noise from a usable call. It
- * follows a gate, and judges the speech that the gate lets through, so that a long hold does not
- * count against what follows. Its answer does not depend on the chunking. */
+/* Finds audio that is unfit to score: a wrong encoding, clipping, or noise as shown by a narrow
+ * dynamic range or a flat spectrum. It judges the blocks that a gate passes as speech, so a long
+ * hold does not count against what follows. Its answer does not depend on the chunking. */
 #pragma once
 
 #include "common/base/error.h"
@@ -9,14 +9,13 @@
 
 typedef struct Quality Quality;
 
-/* From now on it hears all that `gate` is given, over any number of recordings, and never
- * allocates. A gate has room for one listener, and must not be used after that is freed. */
+/* Listens to `gate` from now on, over any number of recordings, and never allocates. The gate must
+ * take no samples once this is freed. */
 MUST_CHECK Quality *quality_new(Gate *gate, Error *error);
 
 /* Wipes it. Takes NULL. */
 void quality_free(Quality *quality);
 
-/* Whether the audio so far is unfit to use. If so, `*reason` is REASON_WRONG_FORMAT, REASON_CLIPPED
- * or REASON_TOO_NOISY. Audio with no speech has no problem unless its format is wrong, so ask this
- * before reporting too little speech. */
-bool quality_problem(const Quality *quality, Reason *reason);
+/* REASON_WRONG_FORMAT, REASON_CLIPPED, REASON_TOO_NOISY, or REASON_NONE for usable audio. Audio
+ * with no speech is usable unless its format is wrong. */
+Reason quality_problem(const Quality *quality);

@@ -33,8 +33,9 @@ struct Fingerprinter {
     size_t pause_blocks; /* since then */
     size_t first_live;   /* the frame that the window starts with */
     bool finished;       /* the recording is, though a shared gate may go on */
+    BlockListener listener;
     const GateModel *model;
-    Gate *gate; /* NULL once there is the next */
+    Gate *gate; /* its own, or NULL if it shares one */
     const Gate *shared_gate;
 };
 
@@ -52,7 +53,7 @@ static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
     }
 }
 
-static void hear_block(void *context, const Block *block)
+static void on_block(void *context, const Block *block)
 {
     Fingerprinter *fingerprinter = context;
     const size_t slots = COUNT_OF(fingerprinter->unsettled);
@@ -79,7 +80,8 @@ Fingerprinter *fingerprinter_new(const GateModel *model, Error *error)
         free(fingerprinter);
         return NULL;
     }
-    gate_listen(fingerprinter->gate, hear_block, fingerprinter);
+    fingerprinter->listener = (BlockListener){.on_block = on_block, .context = fingerprinter};
+    gate_listen(fingerprinter->gate, &fingerprinter->listener);
     return fingerprinter;
 }
 
@@ -92,11 +94,12 @@ void fingerprinter_free(Fingerprinter *fingerprinter)
 
 void fingerprinter_share_gate(Fingerprinter *fingerprinter, Gate *gate)
 {
-    if (!gate_join(gate, fingerprinter->model, hear_block, fingerprinter))
+    if (!gate_has_weights(gate, fingerprinter->model))
         return;
     gate_free(fingerprinter->gate);
     fingerprinter->gate = NULL;
     fingerprinter->shared_gate = gate;
+    gate_listen(gate, &fingerprinter->listener);
 }
 
 void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count)
@@ -111,7 +114,7 @@ void fingerprinter_finish(Fingerprinter *fingerprinter)
         gate_finish(fingerprinter->gate);
         gate_restart(fingerprinter->gate);
     } else if (!fingerprinter->finished) {
-        gate_finish_joined(fingerprinter->shared_gate);
+        gate_finish_for(fingerprinter->shared_gate, fingerprinter->listener);
     }
     fingerprinter->finished = true;
 }

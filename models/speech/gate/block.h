@@ -1,5 +1,4 @@
-/* A block of audio as the gate analyses it. The other checks listen in, and so share its spectra.
- */
+/* A block of audio as the gate analyses it. Listeners reuse its spectra. */
 #pragma once
 
 #include "models/simd/isa.h"
@@ -24,13 +23,17 @@ typedef struct {
     float settled_odds;  /* the classifier's log odds for that answer */
 } Block;
 
-typedef void (*BlockListener)(void *context, const Block *block);
+/* A link in a gate's list. Its owner keeps it in place for as long as the gate takes samples. */
+typedef struct BlockListener {
+    void (*on_block)(void *context, const Block *block);
+    void *context;
+    struct BlockListener *next;
+} BlockListener;
 
-/* Has `listener` called with each block from now on. */
-void gate_listen(Gate *gate, BlockListener listener, void *context);
+/* Calls `listener` with each block from now on. */
+void gate_listen(Gate *gate, BlockListener *listener);
 
-/* Adds a second listener, if the gate has the very weights of `model`. */
-bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context);
+bool gate_has_weights(const Gate *gate, const GateModel *model);
 
-/* Gives that listener alone the blocks that gate_finish would, and leaves the gate as it was. */
-void gate_finish_joined(const Gate *gate);
+/* Gives `listener` alone the blocks that gate_finish would, and leaves the gate as it was. */
+void gate_finish_for(const Gate *gate, BlockListener listener);

@@ -22,18 +22,12 @@ typedef struct {
     size_t blocks;    /* analysed so far */
     uint64_t answers; /* the latest in the lowest bit */
     bool finished;
-} Progress;
-
-typedef struct {
-    BlockListener hear;
-    void *context;
-} Listener;
+} GateState;
 
 struct Gate {
-    Progress now;
+    GateState now;
     const GateModel *model;
-    Listener first;
-    Listener joined;
+    BlockListener *listeners;
 };
 
 Gate *gate_new(const GateModel *model, Error *error)
@@ -49,17 +43,15 @@ void gate_free(Gate *gate)
     memory_wipe_free(gate, sizeof *gate);
 }
 
-void gate_listen(Gate *gate, BlockListener listener, void *context)
+void gate_listen(Gate *gate, BlockListener *listener)
 {
-    gate->first = (Listener){listener, context};
+    listener->next = gate->listeners;
+    gate->listeners = listener;
 }
 
-bool gate_join(Gate *gate, const GateModel *model, BlockListener listener, void *context)
+bool gate_has_weights(const Gate *gate, const GateModel *model)
 {
-    const bool same = memcmp(gate->model->digest, model->digest, sizeof model->digest) == 0;
-    if (same)
-        gate->joined = (Listener){listener, context};
-    return same;
+    return memcmp(gate->model->digest, model->digest, sizeof model->digest) == 0;
 }
 
 static void transform(const GateModel *model, Block *block)
@@ -75,7 +67,7 @@ static void transform(const GateModel *model, Block *block)
 static void analyse_block(Gate *gate)
 {
     const GateModel *model = gate->model;
-    Progress *now = &gate->now;
+    GateState *now = &gate->now;
     Block block;
     block.samples = now->samples;
     block.index = now->blocks++;
@@ -86,17 +78,15 @@ static void analyse_block(Gate *gate)
     const float needed = now->answers & 1 ? model->close_odds : model->open_odds;
     block.settled_speech = block.index >= BLOCK_LOOK_AHEAD && block.settled_odds > needed;
     now->answers = now->answers << 1 | block.settled_speech;
-    if (gate->first.hear)
-        gate->first.hear(gate->first.context, &block);
-    if (gate->joined.hear)
-        gate->joined.hear(gate->joined.context, &block);
+    for (const BlockListener *listener = gate->listeners; listener; listener = listener->next)
+        listener->on_block(listener->context, &block);
     memcpy(now->samples, now->samples + GATE_BLOCK_SAMPLES, OVERLAP_SAMPLES * sizeof(int16_t));
     now->sample_count = OVERLAP_SAMPLES;
 }
 
 void gate_push(Gate *gate, const int16_t *samples, size_t count)
 {
-    Progress *now = &gate->now;
+    GateState *now = &gate->now;
     while (count > 0 && !now->finished) {
         const size_t taken = MIN(count, BLOCK_SPAN_SAMPLES - now->sample_count);
         memcpy(now->samples + now->sample_count, samples, taken * sizeof *samples);
@@ -111,7 +101,7 @@ void gate_push(Gate *gate, const int16_t *samples, size_t count)
 /* The last sample is held, since zeros would make a click of any DC offset. */
 void gate_finish(Gate *gate)
 {
-    Progress *now = &gate->now;
+    GateState *now = &gate->now;
     if (now->finished)
         return;
     now->finished = true;
@@ -123,10 +113,11 @@ void gate_finish(Gate *gate)
     }
 }
 
-void gate_finish_joined(const Gate *gate)
+void gate_finish_for(const Gate *gate, BlockListener listener)
 {
     Gate copy = *gate;
-    copy.first.hear = NULL;
+    listener.next = NULL;
+    copy.listeners = &listener;
     gate_finish(&copy);
     explicit_bzero(&copy, sizeof copy);
 }

@@ -24,7 +24,7 @@ bool bridge_gate(const GateModel *model, const int16_t *samples, size_t count, f
     Gate *gate = gate_new(model, error);
     if (!gate)
         return false;
-    gate_listen(gate, trace_block, &(Trace){cues, odds, speech});
+    gate_listen(gate, &(BlockListener){trace_block, &(Trace){cues, odds, speech}, NULL});
     gate_push(gate, samples, count);
     gate_finish(gate);
     gate_free(gate);
@@ -38,10 +38,9 @@ bool bridge_quality(const GateModel *model, const int16_t *samples, size_t count
     Quality *quality = gate ? quality_new(gate, error) : NULL;
     const bool ok = quality != NULL;
     if (ok) {
-        Reason reason;
         gate_push(gate, samples, count);
         gate_finish(gate);
-        *problem = quality_problem(quality, &reason) ? (int)reason : -1;
+        *problem = (int)quality_problem(quality);
     }
     quality_free(quality);
     gate_free(gate);

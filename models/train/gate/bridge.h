@@ -9,7 +9,7 @@
 MUST_CHECK bool bridge_gate(const GateModel *model, const int16_t *samples, size_t count,
                             float *cues, float *odds, bool *speech, Error *error);
 
-/* Sets `*problem` to a Reason, or to -1 for none. */
+/* Sets `*problem` to a Reason. */
 MUST_CHECK bool bridge_quality(const GateModel *model, const int16_t *samples, size_t count,
                                int *problem, Error *error);
 

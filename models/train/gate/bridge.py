@@ -20,10 +20,10 @@ FRAMES = 16
 HOP = BLOCK // FRAMES
 CUES = 48
 LOOK_AHEAD = 2
-LIBRARY = 'models/train/gate/libguard_lab.so'
+LIBRARY = 'models/train/gate/libgate_bridge.so'
 POINTER_RESULTS = ['gate_model_new', 'noise_bank_load', 'fingerprinter_new']
 FINGERPRINT_MAX_BYTES = 16384
-PROBLEMS = {-1: 'none', 4: 'wrong format', 5: 'too noisy', 6: 'clipped'}  # by Reason
+PROBLEMS = {0: 'none', 8: 'wrong format', 9: 'too noisy', 10: 'clipped'}  # by Reason
 
 
 class Span(ctypes.Structure):

@@ -1,4 +1,4 @@
-#include "tests/unit/guard/sounds.h"
+#include "tests/unit/speech/sounds.h"
 
 #include <string.h>
 

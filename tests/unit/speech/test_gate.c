@@ -4,7 +4,7 @@
 
 #include "common/base/memory.h"
 #include "models/speech/gate/gate_model.h"
-#include "tests/unit/guard/checks.h"
+#include "tests/unit/speech/checks.h"
 
 typedef struct {
     float odds[128];
@@ -21,29 +21,31 @@ static void trace_block(void *context, const Block *block)
     trace->count = block->index + 1;
 }
 
-static Gate *new_gate(const GateModel *model)
+/* The gate records into `trace` until it is freed. */
+static Gate *new_gate(const GateModel *model, Trace *trace)
 {
+    static BlockListener listener;
     Error error;
     Gate *gate = gate_new(model, &error);
     require(gate);
+    listener = (BlockListener){.on_block = trace_block, .context = trace};
+    if (trace)
+        gate_listen(gate, &listener);
     return gate;
 }
 
-static Trace trace_gate(Gate *gate, Audio audio, size_t chunk)
+static void run_gate(Gate *gate, Audio audio, size_t chunk)
 {
-    Trace trace = {0};
-    gate_listen(gate, trace_block, &trace);
     for (size_t at = 0; at < audio.count; at += chunk)
         gate_push(gate, audio.samples + at, MIN(chunk, audio.count - at));
     gate_finish(gate);
-    gate_listen(gate, NULL, NULL);
-    return trace;
 }
 
 static Trace trace_audio(const GateModel *model, Audio audio, size_t chunk)
 {
-    Gate *gate = new_gate(model);
-    const Trace trace = trace_gate(gate, audio, chunk);
+    Trace trace = {0};
+    Gate *gate = new_gate(model, &trace);
+    run_gate(gate, audio, chunk);
     gate_free(gate);
     return trace;
 }
@@ -127,10 +129,12 @@ static void chunks_and_earlier_recordings_change_nothing(void **state)
 {
     const Audio audio = music_then_speech();
     const Trace whole = trace_audio(*state, audio, audio.count);
-    Gate *gate = new_gate(*state);
+    Trace trace;
+    Gate *gate = new_gate(*state, &trace);
     const size_t chunks[] = {1, 160, 2047, 2176, 50001};
     for (size_t i = 0; i < COUNT_OF(chunks); i++) {
-        const Trace trace = trace_gate(gate, audio, chunks[i]);
+        trace = (Trace){0};
+        run_gate(gate, audio, chunks[i]);
         assert_same_odds(&trace, &whole, 0);
         gate_restart(gate);
     }
@@ -164,7 +168,7 @@ static void answers_come_in_time_and_stay(void **state)
 {
     const Audio audio = music_then_speech();
     const Trace whole = trace_audio(*state, audio, audio.count);
-    Gate *gate = new_gate(*state);
+    Gate *gate = new_gate(*state, NULL);
     for (size_t count = 1; count <= audio.count; count++) {
         gate_push(gate, audio.samples + count - 1, 1);
         assert_false(gate_is_speech(gate, gate_settled_samples(gate)));
@@ -184,8 +188,8 @@ static void every_length_settles(void **state)
     const Audio audio = sound_scale(sound_voice(1), 1000, 0);
     const size_t counts[] = {0, 1, 127, 128, 129, 2047, 2048, 2049, 2175, 2176, 2177, 4096, 6272};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        Gate *gate = new_gate(*state);
-        trace_gate(gate, (Audio){audio.samples, counts[i]}, 160);
+        Gate *gate = new_gate(*state, NULL);
+        run_gate(gate, (Audio){audio.samples, counts[i]}, 160);
         gate_push(gate, audio.samples, audio.count);
         gate_finish(gate);
         assert_int_equal(gate_settled_samples(gate), roundup(counts[i], GATE_BLOCK_SAMPLES));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "tests/unit/guard/checks.h"
+#include "tests/unit/speech/checks.h"
 
 enum {
     SKIPPED = 77, /* meson's exit code */
@@ -45,8 +45,8 @@ static void calls_pass_nearly_whole(void **state)
     double seconds = 0;
     for (size_t i = 0; i < PAIRS; i++) {
         const Findings findings = check_audio(*state, phone[i]);
-        assert_int_equal(findings.problem, NO_PROBLEM);
-        assert_int_equal(check_audio(*state, clean[i]).problem, NO_PROBLEM);
+        assert_int_equal(findings.problem, REASON_NONE);
+        assert_int_equal(check_audio(*state, clean[i]).problem, REASON_NONE);
         assert_true(findings.speech_seconds > 7);
         seconds += findings.speech_seconds;
     }
@@ -59,7 +59,7 @@ static void noises_are_no_speech(void **state)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const Findings findings = check_audio(*state, sound_read(found.gl_pathv[i]));
         assert_true(findings.speech_seconds < 0.3);
-        assert_int_equal(findings.problem, NO_PROBLEM);
+        assert_int_equal(findings.problem, REASON_NONE);
     }
     globfree(&found);
 }

@@ -4,7 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/memory.h"
 #include "models/speech/gate/gate_model.h"
-#include "tests/unit/guard/checks.h"
+#include "tests/unit/speech/checks.h"
 
 #define ALLISON VOICES "en_US_f_Allison/"
 

@@ -2,7 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/rng.h"
-#include "tests/unit/guard/checks.h"
+#include "tests/unit/speech/checks.h"
 
 #define assert_problem(audio, expected)                                                            \
     assert_int_equal(check_audio(*state, audio).problem, expected)
@@ -27,10 +27,10 @@ static void honest_calls_have_no_problem(void **state)
                                sound_scale(audio, 0.3, -3000), sound_line(audio, voice)};
         for (size_t i = 0; i < COUNT_OF(calls); i++)
             for (size_t e = 0; e < COUNT_OF(encodings); e++)
-                assert_problem(recode(calls[i], encodings[e], encodings[e]), NO_PROBLEM);
-        assert_problem(sound_scale(sound_scale(audio, 1.0 / 256, 0), 256, 0), NO_PROBLEM);
+                assert_problem(recode(calls[i], encodings[e], encodings[e]), REASON_NONE);
+        assert_problem(sound_scale(sound_scale(audio, 1.0 / 256, 0), 256, 0), REASON_NONE);
         const Audio pausing = sound_mix(audio, sound_hiss(6, 150));
-        assert_problem(sound_scale(sound_scale(pausing, 1.0 / 512, 0), 256, 0), NO_PROBLEM);
+        assert_problem(sound_scale(sound_scale(pausing, 1.0 / 512, 0), 256, 0), REASON_NONE);
     }
 }
 
@@ -53,7 +53,7 @@ static void sounds_without_speech_have_no_problem(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(sounds); i++)
         for (size_t e = 0; e < COUNT_OF(encodings); e++)
-            assert_problem(recode(sounds[i], encodings[e], encodings[e]), NO_PROBLEM);
+            assert_problem(recode(sounds[i], encodings[e], encodings[e]), REASON_NONE);
 }
 
 static void every_wrong_encoding_is_seen(void **state)
@@ -63,28 +63,34 @@ static void every_wrong_encoding_is_seen(void **state)
         for (size_t sent = 0; sent < COUNT_OF(encodings); sent++)
             for (size_t taken = 0; taken < COUNT_OF(encodings); taken++)
                 assert_problem(recode(audio, encodings[sent], encodings[taken]),
-                               sent == taken ? NO_PROBLEM : REASON_WRONG_FORMAT);
+                               sent == taken ? REASON_NONE : REASON_WRONG_FORMAT);
     }
 }
 
-/* As mu-law at 16 kHz. */
-static Audio resampled(Audio audio)
+static bool decoder_refuses(Span bytes, Encoding encoding, uint32_t rate_hz)
 {
-    Audio twice = sound_join(audio, audio);
-    for (size_t i = 0; i < twice.count; i++)
-        twice.samples[i] = audio.samples[i / 2];
-    return sound_decode(sound_encode(twice, ENCODING_ULAW), ENCODING_ULAW, 16000);
+    Error error;
+    int16_t samples[777];
+    Decoder *decoder = decoder_new(encoding, rate_hz, &error);
+    require(decoder);
+    while (decoder_read(decoder, &bytes.bytes, &bytes.size, samples, COUNT_OF(samples)))
+        continue;
+    const bool wrong = decoder_wrong_format(decoder);
+    decoder_free(decoder);
+    return wrong;
 }
 
-static void resampling_hides_no_wrong_encoding_and_speech_after_it_counts(void **state)
+static void the_decoder_sees_a_wrong_encoding_before_it_resamples(void **state)
 {
-    const Audio speech = short_voice(1);
-    const Audio wrong = recode(speech, ENCODING_ALAW, ENCODING_ULAW);
-    assert_problem(resampled(speech), NO_PROBLEM);
-    assert_problem(resampled(wrong), REASON_WRONG_FORMAT);
-    const Findings after = check_audio(*state, resampled(sound_join(wrong, sound_voice(2))));
-    assert_int_equal(after.problem, NO_PROBLEM);
-    assert_true(after.speech_seconds > 15 && after.speech_seconds < 21);
+    (void)state;
+    const Audio speech = short_voice(1), twice = sound_join(speech, speech);
+    for (size_t i = 0; i < twice.count; i++)
+        twice.samples[i] = speech.samples[i / 2];
+    for (size_t sent = 0; sent < COUNT_OF(encodings); sent++)
+        for (size_t taken = 0; taken < COUNT_OF(encodings); taken++)
+            assert_int_equal(
+                decoder_refuses(sound_encode(twice, encodings[sent]), encodings[taken], 16000),
+                sent != taken);
 }
 
 static void swapped_or_shifted_bytes_are_seen(void **state)
@@ -112,8 +118,7 @@ static void text_and_random_bytes_are_seen(void **state)
         noise[i] = (uint8_t)rng_below(&rng, 256);
     for (size_t e = 0; e < COUNT_OF(encodings); e++) {
         assert_problem(sound_decode((Span){text, length}, encodings[e], 8000), REASON_WRONG_FORMAT);
-        assert_problem(sound_decode((Span){noise, sizeof noise}, encodings[e], 44100),
-                       REASON_WRONG_FORMAT);
+        assert_true(decoder_refuses((Span){noise, sizeof noise}, encodings[e], 44100));
     }
 }
 
@@ -134,7 +139,7 @@ static void speech_in_loud_noise_is_too_noisy(void **state)
     for (size_t voice = 0; voice < VOICE_COUNT; voice++) {
         const Audio audio = sound_scale(sound_voice(voice), 0.5, 0);
         assert_problem(sound_mix(audio, sound_hiss(20, sound_rms(audio))), REASON_TOO_NOISY);
-        assert_problem(sound_mix(audio, sound_hiss(20, sound_rms(audio) / 3)), NO_PROBLEM);
+        assert_problem(sound_mix(audio, sound_hiss(20, sound_rms(audio) / 3)), REASON_NONE);
     }
 }
 
@@ -153,7 +158,7 @@ static void a_hold_neither_counts_against_speech_nor_for_it(void **state)
     const Audio holds[] = {sound_scale(music, 100, 0), sound_hiss(60, 8000),
                            recode(music, ENCODING_S16LE, ENCODING_ULAW)};
     for (size_t i = 0; i < COUNT_OF(holds); i++)
-        assert_problem(sound_join(holds[i], speech), NO_PROBLEM);
+        assert_problem(sound_join(holds[i], speech), REASON_NONE);
     assert_problem(sound_join(music, sound_scale(speech, 20, 0)), REASON_CLIPPED);
     assert_problem(sound_join(music, recode(sound_voice(2), ENCODING_ULAW, ENCODING_ALAW)),
                    REASON_WRONG_FORMAT);
@@ -165,7 +170,7 @@ int main(void)
         cmocka_unit_test(honest_calls_have_no_problem),
         cmocka_unit_test(sounds_without_speech_have_no_problem),
         cmocka_unit_test(every_wrong_encoding_is_seen),
-        cmocka_unit_test(resampling_hides_no_wrong_encoding_and_speech_after_it_counts),
+        cmocka_unit_test(the_decoder_sees_a_wrong_encoding_before_it_resamples),
         cmocka_unit_test(swapped_or_shifted_bytes_are_seen),
         cmocka_unit_test(text_and_random_bytes_are_seen),
         cmocka_unit_test(clipping_is_seen_at_any_level),

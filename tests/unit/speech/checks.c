@@ -1,4 +1,4 @@
-#include "tests/unit/guard/checks.h"
+#include "tests/unit/speech/checks.h"
 
 #include "common/base/memory.h"
 
@@ -19,8 +19,7 @@ Findings check_audio(const GateModel *model, Audio audio)
             if (gate_is_speech(gate, asked))
                 findings.speech_seconds += (double)GATE_BLOCK_SAMPLES / AUDIO_RATE_HZ;
     }
-    Reason reason;
-    findings.problem = quality_problem(quality, &reason) ? (int)reason : NO_PROBLEM;
+    findings.problem = quality_problem(quality);
     quality_free(quality);
     gate_free(gate);
     return findings;

@@ -3,15 +3,11 @@
 
 #include "models/evidence/quality/quality.h"
 #include "models/evidence/replay/fingerprint.h"
-#include "tests/unit/guard/sounds.h"
-
-enum {
-    NO_PROBLEM = -1
-};
+#include "tests/unit/speech/sounds.h"
 
 typedef struct {
     double speech_seconds;
-    int problem; /* a Reason, or NO_PROBLEM */
+    Reason problem;
 } Findings;
 
 typedef struct {
