@@ -20,11 +20,11 @@ typedef struct {
     int roughness; /* the sum of the steps between samples */
     int swapped_roughness;
     int step_bits; /* all the steps, ORed */
-} Outline;
+} Summary;
 
-static Outline outline(const int16_t *samples)
+static Summary summarise(const int16_t *samples)
 {
-    Outline seen = {.lowest = samples[0], .highest = samples[0]};
+    Summary seen = {.lowest = samples[0], .highest = samples[0]};
     int16_t swapped[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         swapped[i] = (int16_t)((uint16_t)samples[i] << 8 | (uint16_t)samples[i] >> 8);
@@ -39,7 +39,7 @@ static Outline outline(const int16_t *samples)
 }
 
 /* Whether the samples fill the range, and are as far apart as random ones: a third of it. */
-static bool is_random(const int16_t *samples, Outline seen)
+static bool is_random(const int16_t *samples, Summary seen)
 {
     int second_roughness = 0;
     for (size_t i = 2; i < COUNT; i++)
@@ -52,7 +52,7 @@ static bool is_random(const int16_t *samples, Outline seen)
 /* G.711, text and compressed data taken for 16-bit samples: both bytes of a sample then come from
  * one distribution, whereas the low byte of loud audio is spread evenly, unlike its high byte. Both
  * are even in compressed data, which differs from loud noise by being random but unclipped. */
-static bool bytes_are_alike(const int16_t *samples, Outline seen)
+static bool bytes_are_alike(const int16_t *samples, Summary seen)
 {
     int low[NIBBLES] = {0};
     int high[NIBBLES] = {0};
@@ -98,7 +98,7 @@ static bool bytes_are_ascii(const int16_t *samples)
 }
 
 /* The low bytes of a square wave, or of clipped audio, can happen to fit any pattern. */
-static bool is_flat(const int16_t *samples, Outline seen)
+static bool is_flat(const int16_t *samples, Summary seen)
 {
     int extremes = 0;
     for (size_t i = 0; i < COUNT; i++)
@@ -106,7 +106,7 @@ static bool is_flat(const int16_t *samples, Outline seen)
     return extremes >= COUNT / 4;
 }
 
-static bool words_are_wrong(const int16_t *samples, Outline seen)
+static bool words_are_wrong(const int16_t *samples, Summary seen)
 {
     const bool wide = seen.highest - seen.lowest > 1024;
     return ((2 * seen.swapped_roughness < seen.roughness ||
@@ -264,7 +264,7 @@ static bool is_sine(const int16_t *samples)
 
 Format format_judge(const int16_t samples[FORMAT_SAMPLES])
 {
-    const Outline seen = outline(samples);
+    const Summary seen = summarise(samples);
     if (seen.highest - seen.lowest <= 16)
         return FORMAT_SILENT;
     uint8_t codes[COUNT];

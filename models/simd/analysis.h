@@ -20,7 +20,7 @@ typedef struct {
 } Moments;
 
 typedef struct {
-    /* Cepstra 1 to `order` of each tapered frame's linear predictor. */
+    /* Cepstra 1 to `order` of each windowed frame's linear predictor, by Levinson-Durbin. */
     void (*lpc_cepstra)(const Lanes *frames, size_t length, size_t order, Lanes *cepstra);
 
     void (*square_root)(const Lanes *values, size_t count, Lanes *roots);

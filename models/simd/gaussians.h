@@ -1,5 +1,5 @@
-/* Diagonal Gaussians in blocks of LANES. With a frame's terms (1, x, x^2), a log likelihood is a
- * dot product, and a block is one Lanes of coefficients for each term. */
+/* Log likelihoods of diagonal Gaussians, in blocks of LANES. With a frame expanded to its terms
+ * (x, x^2, 1), each is a dot product, and a block is one Lanes of coefficients for each term. */
 #pragma once
 
 #include <stddef.h>

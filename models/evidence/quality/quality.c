@@ -14,7 +14,7 @@
 enum {
     RECENT_BLOCKS = 2 * BLOCK_LOOK_AHEAD + 1, /* the block being settled is the middle one */
     LEAST_SPEECH_BLOCKS = 4,                  /* to judge clipping and noise by */
-    AMPLE_SPEECH_BLOCKS = 12,                 /* to disregard the format of all else */
+    AMPLE_SPEECH_BLOCKS = 12,                 /* to judge the format by speech alone */
     CONTRAST_SPEECH_BLOCKS = 50, /* fewer than an enrollment has; it varies with the words */
     CLIPPING_SAMPLES = 512,
     BAND_FIRST_BIN = 11, /* 340 to 3340 Hz */
@@ -33,10 +33,10 @@ typedef struct {
 struct Quality {
     BlockListener listener;
     Measures recent[RECENT_BLOCKS];
-    FormatVotes all; /* these two are of the latest recording, since each has its own format */
+    FormatVotes all; /* of the current recording, as is `speech` */
     FormatVotes speech;
     bool earlier_wrong;
-    size_t speech_blocks;  /* that sound */
+    size_t speech_blocks;  /* that are not silent */
     double clipped_shares; /* these three are sums over them */
     double ranges_db;
     double contrasts_db;
@@ -62,8 +62,9 @@ static void measure_clipping(const int16_t *samples, Measures *measures)
     measures->clipped_share = (float)count / CLIPPING_SAMPLES;
 }
 
-/* The mean of a frame's spectrum over its geometric mean. Formants and harmonics raise it. Noise
- * lowers it, and so does distortion that follows the speech and therefore leaves the range wide. */
+/* Inverse spectral flatness: the arithmetic over the geometric mean of a frame's power. Formants
+ * and harmonics raise it. Noise lowers it, and so does distortion that follows the speech and
+ * therefore leaves the range wide. */
 static float contrast_db(const Block *block, size_t frame)
 {
     const float count = BAND_END_BIN - BAND_FIRST_BIN;
@@ -104,8 +105,7 @@ static double range_db(const Measures *recent, size_t count)
     return MIN(10 * log10((loudest + 1) / (quietest + 1)), RANGE_CAP_DB);
 }
 
-/* Only such a block can be clipped. A quiet one sits at its extremes if it has few values to take.
- */
+/* Clipping is judged on loud blocks only: quantisation keeps a quiet one at its extremes. */
 static bool is_loud(const Measures *block, const Measures *recent, size_t count)
 {
     for (size_t i = 0; i < count; i++)

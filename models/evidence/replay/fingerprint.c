@@ -1,4 +1,4 @@
-/* The stored form is "TFP", a version byte, and the bits of every fourth frame's mark as
+/* The stored form is "TFP", a version byte, and the bits of every fourth frame's hash as
  * little-endian 64-bit words. A pause is kept as zeros, so that timing survives when two lines'
  * gates disagree about its ends; a long one is cut short. */
 #include "models/evidence/replay/fingerprint.h"
@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "models/evidence/replay/replay.h"
+#include "models/evidence/replay/alignment.h"
 
 #define MAGIC "TFP"
 
@@ -25,9 +25,9 @@ enum {
 };
 
 struct Fingerprinter {
-    MarkHistory history;
-    Mark unsettled[BLOCK_LOOK_AHEAD + 1][LANES];
-    Mark live[MAX_LIVE_FRAMES];
+    HashHistory history;
+    FrameHash unsettled[BLOCK_LOOK_AHEAD + 1][LANES];
+    FrameHash live[MAX_LIVE_FRAMES];
     uint64_t words[MAX_WORDS];
     size_t frames;       /* up to the end of the latest speech, whether or not there was room */
     size_t pause_blocks; /* since then */
@@ -39,7 +39,7 @@ struct Fingerprinter {
     const Gate *shared_gate;
 };
 
-static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
+static void keep_speech(Fingerprinter *fingerprinter, const FrameHash *hashes)
 {
     if (fingerprinter->frames > 0)
         fingerprinter->frames += MIN(fingerprinter->pause_blocks, PAUSE_BLOCKS) * LANES;
@@ -47,9 +47,9 @@ static void keep_speech(Fingerprinter *fingerprinter, const Mark *marks)
     for (size_t i = 0; i < LANES; i++) {
         const size_t frame = fingerprinter->frames++;
         if (frame - fingerprinter->first_live < MAX_LIVE_FRAMES)
-            fingerprinter->live[frame - fingerprinter->first_live] = marks[i];
+            fingerprinter->live[frame - fingerprinter->first_live] = hashes[i];
         if (frame % REPLAY_STRIDE_FRAMES == 0 && frame / REPLAY_STRIDE_FRAMES < MAX_WORDS)
-            fingerprinter->words[frame / REPLAY_STRIDE_FRAMES] = htole64(marks[i].bits);
+            fingerprinter->words[frame / REPLAY_STRIDE_FRAMES] = htole64(hashes[i].bits);
     }
 }
 
@@ -60,8 +60,8 @@ static void on_block(void *context, const Block *block)
     fingerprinter->finished &= block->index > 0;
     if (fingerprinter->finished)
         return;
-    mark_kernels(isa_best())
-        ->mark(&fingerprinter->history, block, fingerprinter->unsettled[block->index % slots]);
+    hash_kernels(isa_best())
+        ->hash(&fingerprinter->history, block, fingerprinter->unsettled[block->index % slots]);
     if (block->settled_speech)
         keep_speech(fingerprinter,
                     fingerprinter->unsettled[(block->index - BLOCK_LOOK_AHEAD) % slots]);
@@ -133,7 +133,7 @@ void fingerprinter_slide(Fingerprinter *fingerprinter)
     const size_t frames = fingerprinter->frames - fingerprinter->first_live;
     if (frames <= KEPT_FRAMES || frames > MAX_LIVE_FRAMES)
         return;
-    Mark *live = fingerprinter->live;
+    FrameHash *live = fingerprinter->live;
     memmove(live, live + frames - KEPT_FRAMES, KEPT_FRAMES * sizeof *live);
     memset(live + KEPT_FRAMES, 0, (frames - KEPT_FRAMES) * sizeof *live);
     fingerprinter->first_live = fingerprinter->frames - KEPT_FRAMES;

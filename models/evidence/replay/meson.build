@@ -1,7 +1,7 @@
 replay_kernels = []
 foreach isa, flags : isa_flags
   replay_kernels += static_library(
-    'replay_' + isa, 'marks.c', 'replay.c', c_args: kernel_args + flags, dependencies: base_dep,
+    'replay_' + isa, 'frame_hash.c', 'alignment.c', c_args: kernel_args + flags, dependencies: base_dep,
   )
 endforeach
 

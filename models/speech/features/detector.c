@@ -107,8 +107,8 @@ static double bi_gaussian_threshold(const Detector *detector)
     return high;
 }
 
-/* Pauses that are full of noise would be taken for part of the voice, and make two callers with the
- * same noise sound alike. */
+/* A fixed range below the loud frames, raised above the noise floor: noisy pauses would make two
+ * callers with the same noise sound alike. */
 static double loudness_threshold(const Detector *detector, const FrontEndConfig *config)
 {
     const double near_loudest = level_exceeded(detector, LOUD_SHARE) - config->loudness_range_db;

@@ -1,4 +1,5 @@
-/* Finds the level that parts speech from its pauses, from a histogram of the frames so far. */
+/* Energy-based voice activity detection: finds the level that parts speech from its pauses, from a
+ * histogram of frame levels, by a two-Gaussian fit or by percentiles. */
 #pragma once
 
 #include "models/speech/features/config.h"

@@ -1,6 +1,5 @@
-/* Samples in, normalised speech frames out. Work is done on fixed blocks of LANES frames, so the
- * output cannot depend on how the samples arrive. Its memory is fixed, and so is its look-ahead
- * once the first seconds of speech are in. */
+/* Feature extraction: samples in, normalised frames of speech out. It works on fixed blocks of
+ * LANES frames, so the output cannot depend on how the samples arrive. Its memory is fixed. */
 #pragma once
 
 #include "models/speech/features/plan.h"

@@ -1,4 +1,4 @@
-/* What is measured on each frame by itself, before any filtering over time. */
+/* The static features of each frame: cepstra, LPC cepstra, energy, pitch and voicing. */
 #pragma once
 
 #include "models/speech/features/plan.h"

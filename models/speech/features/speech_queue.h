@@ -1,6 +1,6 @@
-/* Keeps the frames that are loud enough to be speech, and normalises them by the speech so far.
- * The first seconds are held back until the threshold and the means have something to stand on; a
- * decision needs that much speech anyway, so the wait delays none. */
+/* Keeps the frames that are loud enough to be speech, and applies cepstral mean and variance
+ * normalisation by the speech so far. The first seconds are held back until the threshold and the
+ * means can be estimated; a decision needs that much speech anyway, so the wait delays none. */
 #pragma once
 
 #include "models/speech/features/detector.h"

@@ -1,7 +1,7 @@
 #include "models/speech/gate/cues.h"
 
 #include "common/base/memory.h"
-#include "models/speech/gate/track.h"
+#include "models/speech/gate/delay_line.h"
 
 enum {
     BANDS = 16,
@@ -22,7 +22,7 @@ static const uint8_t region_edges[REGIONS + 1] = {1, 19, 39, 67, RIPPLE_BINS - 1
 static const uint8_t delays[DELAYS] = {1, 2, 5, 12};
 static const uint8_t spacings[SPACINGS] = {2, 3, 4, 5, 7, 9, 12};
 
-#define PEAK_DECAY 0.95F   /* a frame: 14 dB a second */
+#define PEAK_DECAY 0.95F   /* per frame: 14 dB a second */
 #define BAND_FLOOR 3e-6F   /* of the peak; it hides rounding noise, which would depend on level */
 #define LEAST_PEAK 1e-2F   /* far below one step of a sample */
 #define RIPPLE_FLOOR 6e-3F /* of the peak's amplitude */
@@ -43,7 +43,7 @@ static void sum_bands(Block *block)
     }
 }
 
-/* The level that all else is measured against jumps to each loud frame, and sinks from there. */
+/* A peak follower, with instant attack and exponential decay: the reference level of the cues. */
 static void follow_peak(float *peak, const Lanes *energy, Lanes *peaks, Lanes *rises)
 {
     for (size_t frame = 0; frame < LANES; frame++) {
@@ -71,19 +71,20 @@ static void find_ripple(const Lanes *power, const Lanes *peaks, Lanes *ripple)
     }
 }
 
-/* How deep a region's ripple is, how it glides, and how much of it was there some frames ago. */
-static void describe_region(const Track *ripple, size_t bins, size_t lane, Lanes *cues)
+/* For a range of bins: the ripple's RMS, its movement in frequency, and its correlation with
+ * earlier frames. */
+static void describe_region(const DelayLine *ripple, size_t bins, size_t lane, Lanes *cues)
 {
     Floats depth = splat(0);
     Floats glide = splat(0);
     Floats held[DELAYS] = {0};
-    for (const Track *bin = ripple; bin < ripple + bins; bin++) {
-        const Floats now = track_load(bin, lane, 0);
+    for (const DelayLine *bin = ripple; bin < ripple + bins; bin++) {
+        const Floats now = delayed(bin, lane, 0);
         depth += now * now;
-        glide += now * (track_load(bin - 1, lane, 2) - track_load(bin + 1, lane, 2));
+        glide += now * (delayed(bin - 1, lane, 2) - delayed(bin + 1, lane, 2));
         UNROLL
         for (size_t d = 0; d < DELAYS; d++)
-            held[d] += now * track_load(bin, lane, delays[d]);
+            held[d] += now * delayed(bin, lane, delays[d]);
     }
     const Floats scale = 1 / (depth + 0.1F * (float)bins);
     store(cues[0].lane + lane, square_root(depth / (float)bins));
@@ -92,7 +93,7 @@ static void describe_region(const Track *ripple, size_t bins, size_t lane, Lanes
         store(cues[2 + d].lane + lane, held[d] * scale);
 }
 
-/* How well the low ripple repeats along the spectrum, which hints at one pitch and its height. */
+/* The ripple's autocorrelation over frequency, which peaks at the spacing of the harmonics. */
 static void describe_spacing(const Lanes *ripple, size_t lane, Lanes *cues)
 {
     Floats depth = splat(0.1F * SPACING_BINS);
@@ -112,11 +113,11 @@ static void describe(CueHistory *history, Block *block)
 {
     Lanes peaks;
     Lanes ripple[RIPPLE_BINS];
-    Track tracks[RIPPLE_BINS];
+    DelayLine lines[RIPPLE_BINS];
     sum_bands(block);
     follow_peak(&history->peak, &block->energy, &peaks, &block->cues[BANDS]);
     find_ripple(block->power, &peaks, ripple);
-    tracks_join(history->ripple, ripple, RIPPLE_BINS, tracks);
+    delay_lines_advance(history->ripple, ripple, RIPPLE_BINS, lines);
     for (size_t lane = 0; lane < LANES; lane += WIDTH) {
         const Floats scale = 1 / load(peaks.lane + lane);
         for (size_t band = 0; band < BANDS; band++) {
@@ -125,7 +126,7 @@ static void describe(CueHistory *history, Block *block)
         }
         Lanes *cues = block->cues + BANDS + 1;
         for (size_t r = 0; r < REGIONS; r++, cues += REGION_CUES)
-            describe_region(tracks + region_edges[r],
+            describe_region(lines + region_edges[r],
                             (size_t)(region_edges[r + 1] - region_edges[r]), lane, cues);
         describe_spacing(ripple, lane, cues);
     }

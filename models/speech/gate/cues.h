@@ -1,6 +1,7 @@
-/* What the gate's classifier sees of each frame. Speech has one set of harmonics that glides and
- * breaks off several times a second; music and machines hold theirs, and noise has none. Every cue
- * is a ratio, so that level plays no part. */
+/* The input features of the gate's classifier: band levels, and the depth, spacing, glide and
+ * persistence of the harmonics. Speech has one set of harmonics that glides and breaks off several
+ * times a second; music and machines hold theirs, and noise has none. Every cue is a ratio, so
+ * level plays no part. */
 #pragma once
 
 #include "models/speech/gate/block.h"

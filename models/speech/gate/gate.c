@@ -16,7 +16,7 @@ _Static_assert(GATE_MEMORY_SAMPLES <= REMEMBERED_BLOCKS * GATE_BLOCK_SAMPLES, "t
 
 typedef struct {
     CueHistory cues;
-    NetworkState network;
+    ClassifierState classifier;
     int16_t samples[BLOCK_SPAN_SAMPLES];
     size_t sample_count;
     size_t blocks;    /* analysed so far */
@@ -74,7 +74,7 @@ static void analyse_block(Gate *gate)
     transform(model, &block);
     cue_kernels(model->isa)->describe(&now->cues, &block);
     block.settled_odds =
-        network_kernels(model->isa)->step(&model->weights, &now->network, block.cues);
+        classifier_kernels(model->isa)->step(&model->weights, &now->classifier, block.cues);
     const float needed = now->answers & 1 ? model->close_odds : model->open_odds;
     block.settled_speech = block.index >= BLOCK_LOOK_AHEAD && block.settled_odds > needed;
     now->answers = now->answers << 1 | block.settled_speech;
@@ -98,7 +98,7 @@ void gate_push(Gate *gate, const int16_t *samples, size_t count)
     }
 }
 
-/* The last sample is held, since zeros would make a click of any DC offset. */
+/* Pads with the last sample, since zeros would make a click of any DC offset. */
 void gate_finish(Gate *gate)
 {
     GateState *now = &gate->now;

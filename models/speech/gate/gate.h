@@ -1,6 +1,6 @@
-/* The speech gate: tells speech from silence, noise, tones and music, a quarter of a second at a
- * time. It is coarse, and lets the short pauses within speech through. Its answers do not depend on
- * the audio's chunking, level or DC offset. */
+/* The speech gate, a neural voice activity detector: tells speech from silence, noise, tones and
+ * music, a quarter of a second at a time. It lets the short pauses within speech through. Its
+ * answers do not depend on the audio's chunking, level or DC offset. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* Stored weights are "TGAT", a version, the two thresholds and NetworkWeights as little-endian
+/* Stored weights are "TGAT", a version, the two thresholds and ClassifierWeights as little-endian
  * floats, and the SHA-256 of all that. The version covers the cues as well as the layers. */
 #include "models/speech/gate/gate_model.h"
 
@@ -13,7 +13,7 @@
 enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
     VERSION = 1,
-    WEIGHT_COUNT = offsetof(NetworkWeights, odds) / sizeof(float) + 1 + NETWORK_HEAD
+    WEIGHT_COUNT = offsetof(ClassifierWeights, odds) / sizeof(float) + 1 + CLASSIFIER_HEAD
 };
 
 static const uint8_t builtin_weights[] = {

@@ -4,11 +4,11 @@
 #include <openssl/sha.h>
 
 #include "models/simd/spectrum.h"
+#include "models/speech/gate/classifier.h"
 #include "models/speech/gate/cues.h"
-#include "models/speech/gate/network.h"
 
 struct GateModel {
-    NetworkWeights weights;
+    ClassifierWeights weights;
     float open_odds;  /* the gate opens above these log odds */
     float close_odds; /* and closes below these */
     FftPlan fft;

@@ -1,7 +1,7 @@
 gate_kernels = []
 foreach isa, flags : isa_flags
   gate_kernels += static_library(
-    'gate_' + isa, 'cues.c', 'network.c',
+    'gate_' + isa, 'cues.c', 'classifier.c',
     c_args: kernel_args + flags,
     dependencies: base_dep,
   )

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-import network
+import classifier
 from bridge import CUES, FRAMES, LOOK_AHEAD, Bridge, Flags, Floats
-from network import Weights
+from classifier import Weights
 from scenes import SCENE_BLOCKS, Studio
 
 SCENES = 11000
@@ -55,12 +55,12 @@ class Adam:
 def learn_batch(weights: Weights, cues: Floats, speech: Flags,
                 counts: Flags) -> tuple[Weights, float]:
     """The gradients of the weighted cross-entropy, and its value."""
-    run = network.Pass(weights)
+    run = classifier.Pass(weights)
     odds = run.forward(cues)
     settled = odds[:, LOOK_AHEAD:]
     cost = np.where(speech, 1, LEAK_COST) * counts / counts.size
     gradient = np.zeros_like(odds)
-    gradient[:, LOOK_AHEAD:] = cost * (network.sigmoid(settled) - speech)
+    gradient[:, LOOK_AHEAD:] = cost * (classifier.sigmoid(settled) - speech)
     loss = np.sum(cost * np.logaddexp(0, np.where(speech, -settled, settled)))
     return run.backward(gradient), float(loss)
 
@@ -70,7 +70,7 @@ def fit(examples: Examples, epochs: int) -> Weights:
     rng = np.random.default_rng(1)
     sample = examples.cues[::20].reshape(-1, CUES).astype(np.float64)
     mean, scale = sample.mean(axis=0).astype(np.float32), 1 / sample.std(axis=0).astype(np.float32)
-    weights = network.initial(rng)
+    weights = classifier.initial(rng)
     adam = Adam(weights)
     for epoch in range(epochs):
         batches = np.array_split(rng.permutation(len(examples.cues)), len(examples.cues) // BATCH)
@@ -83,7 +83,7 @@ def fit(examples: Examples, epochs: int) -> Weights:
             adam.step(gradients, LEARNING_RATE * min(done * 30, 1 - done))
             total += loss
         print(f'epoch {epoch + 1} of {epochs}: loss {total / len(batches):.4f}', flush=True)
-    taps = network.LAYERS['first'][1]
+    taps = classifier.LAYERS['first'][1]
     weights['first'][1:] *= np.tile(scale, taps)[:, None]
     weights['first'][0] -= np.tile(mean, taps) @ weights['first'][1:]
     return weights
@@ -100,7 +100,7 @@ def main() -> None:
     options.cache.mkdir(parents=True, exist_ok=True)
     studio = Studio(Bridge(options.build), options.corpus, options.cache)
     weights = fit(record(studio, range(SCENES)), EPOCHS)
-    options.output.write_bytes(network.stored(weights, OPEN_ODDS, CLOSE_ODDS))
+    options.output.write_bytes(classifier.stored(weights, OPEN_ODDS, CLOSE_ODDS))
 
 
 if __name__ == '__main__':

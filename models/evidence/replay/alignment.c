@@ -1,14 +1,14 @@
-/* Each two seconds of the call propose the one alignment that a few probes like best. Along it, a
- * run of blocks gains evidence where more firm bits agree than they do when a practised speaker
- * says the same words twice, and loses it elsewhere. */
-#include "models/evidence/replay/replay.h"
+/* Each 2 s of the call is aligned with the stored hashes at the least Hamming distance over a few
+ * probe frames. Along that alignment a CUSUM test looks for a run in which more reliable bits agree
+ * than when a practised speaker says the same words twice. */
+#include "models/evidence/replay/alignment.h"
 
 #include <limits.h>
 
 #include "common/base/memory.h"
 #include "models/simd/vector.h"
 
-/* Agreement is the firm bits that agree less those that do not, as a share of all of them. */
+/* Agreement is the reliable bits that agree less those that do not, as a share of all of them. */
 #define NEUTRAL_AGREEMENT 0.2F
 #define CAPPED_AGREEMENT 0.55F
 #define REPLAY_EVIDENCE 160.0F
@@ -22,14 +22,14 @@ enum {
 
 _Static_assert(SEGMENT_FRAMES <= REPLAY_MARGIN * STRIDE, "probes stay within the margins");
 
-/* A mark, and where in a run of stored bits to compare it. */
+/* A hash, and where in a run of stored bits to compare it. */
 typedef struct {
-    Mark mark;
+    FrameHash hash;
     size_t offset;
 } Probe;
 
 typedef struct {
-    const Mark *live;
+    const FrameHash *live;
     ptrdiff_t frames;
     const uint64_t *stored;
     ptrdiff_t stored_count;
@@ -37,19 +37,19 @@ typedef struct {
 
 static float block_evidence(const Pair *pair, ptrdiff_t shift, ptrdiff_t first)
 {
-    int firm = 0;
+    int reliable = 0;
     int errors = 0;
     for (ptrdiff_t at = first; at < first + LANES / STRIDE; at++) {
         const ptrdiff_t frame = at * STRIDE + shift;
         if (at < 0 || at >= pair->stored_count || frame < 0 || frame >= pair->frames ||
             !pair->stored[at])
             continue;
-        const Mark mark = pair->live[frame];
-        firm += __builtin_popcountll(mark.firm);
-        errors += __builtin_popcountll((mark.bits ^ pair->stored[at]) & mark.firm);
+        const FrameHash hash = pair->live[frame];
+        reliable += __builtin_popcountll(hash.reliable);
+        errors += __builtin_popcountll((hash.bits ^ pair->stored[at]) & hash.reliable);
     }
-    return MIN((float)(firm - 2 * errors), CAPPED_AGREEMENT * (float)firm) -
-           NEUTRAL_AGREEMENT * (float)firm;
+    return MIN((float)(reliable - 2 * errors), CAPPED_AGREEMENT * (float)reliable) -
+           NEUTRAL_AGREEMENT * (float)reliable;
 }
 
 /* Stored bits `at` are set against live frame `at * STRIDE + shift`. */
@@ -65,21 +65,21 @@ static bool run_found(const Pair *pair, ptrdiff_t shift, ptrdiff_t middle)
     return false;
 }
 
-/* Of each two marks that could be a probe, takes the firmer. */
+/* Of each two hashes that could be a probe, takes the one with more reliable bits. */
 static void choose_probes(const Pair *pair, ptrdiff_t first_frame, Probe *probes)
 {
     for (size_t i = 0; i < PROBES; i++) {
         probes[i] = (Probe){0};
         for (size_t offset = 2 * i; offset < 2 * i + 2; offset++) {
             const ptrdiff_t frame = first_frame + (ptrdiff_t)offset * STRIDE;
-            if (frame < pair->frames && __builtin_popcountll(pair->live[frame].firm) >
-                                            __builtin_popcountll(probes[i].mark.firm))
+            if (frame < pair->frames && __builtin_popcountll(pair->live[frame].reliable) >
+                                            __builtin_popcountll(probes[i].hash.reliable))
                 probes[i] = (Probe){pair->live[frame], offset};
         }
     }
 }
 
-/* The start, below `starts`, from which `stored` differs least from the probes' firm bits. */
+/* The start, below `starts`, from which `stored` differs least from the probes' reliable bits. */
 static size_t locate(const Probe probes[PROBES], const uint64_t *stored, size_t starts)
 {
     size_t best = 0;
@@ -89,7 +89,7 @@ static size_t locate(const Probe probes[PROBES], const uint64_t *stored, size_t 
         UNROLL
         for (size_t i = 0; i < PROBES; i++)
             errors += __builtin_popcountll(
-                (stored[start + probes[i].offset] ^ probes[i].mark.bits) & probes[i].mark.firm);
+                (stored[start + probes[i].offset] ^ probes[i].hash.bits) & probes[i].hash.reliable);
         if (errors < least) {
             least = errors;
             best = start;
@@ -111,7 +111,8 @@ static bool segment_found(const Pair *pair, ptrdiff_t first_frame)
     return false;
 }
 
-static bool search(const Mark *live, size_t frames, const uint64_t *stored, size_t stored_count)
+static bool search(const FrameHash *live, size_t frames, const uint64_t *stored,
+                   size_t stored_count)
 {
     const Pair pair = {live, (ptrdiff_t)frames, stored, (ptrdiff_t)stored_count};
     const ptrdiff_t segments = howmany(pair.frames, SEGMENT_FRAMES);

@@ -1,4 +1,4 @@
-"""The classifier of ../network.h, with its gradients. Arrays are [scene, time, unit]."""
+"""The network of the C classifier.h, with its gradients. Arrays are [scene, time, unit]."""
 
 import hashlib
 import struct

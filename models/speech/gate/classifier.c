@@ -1,14 +1,15 @@
-#include "models/speech/gate/network.h"
+#include "models/speech/gate/classifier.h"
 
 #include "common/base/memory.h"
-#include "models/speech/gate/track.h"
+#include "models/speech/gate/delay_line.h"
 
 enum {
-    UNITS = NETWORK_CHANNELS,
+    UNITS = CLASSIFIER_CHANNELS,
     TILE = 8 / VECTORS /* outputs at a time: eight sums keep the multipliers busy */
 };
 
-_Static_assert(NETWORK_SUMMARY == +UNITS && NETWORK_MEMORIES == +UNITS && NETWORK_HEAD == +UNITS,
+_Static_assert(CLASSIFIER_SUMMARY == +UNITS && CLASSIFIER_MEMORIES == +UNITS &&
+                   CLASSIFIER_HEAD == +UNITS,
                "all layers have one width");
 
 typedef float Row[UNITS];
@@ -19,7 +20,8 @@ typedef struct {
     size_t spacing_frames;
 } Shape;
 
-INLINE void convolve_tile(const Row *rows, Shape shape, const Track *in, size_t unit, Lanes *out)
+INLINE void convolve_tile(const Row *rows, Shape shape, const DelayLine *in, size_t unit,
+                          Lanes *out)
 {
     Floats sums[TILE][VECTORS];
     UNROLL
@@ -32,7 +34,7 @@ INLINE void convolve_tile(const Row *rows, Shape shape, const Track *in, size_t 
             for (size_t i = 0; i < TILE * VECTORS; i++)
                 sums[i / VECTORS][i % VECTORS] +=
                     weights[i / VECTORS] *
-                    track_load(in + input, i % VECTORS * WIDTH, tap * shape.spacing_frames);
+                    delayed(in + input, i % VECTORS * WIDTH, tap * shape.spacing_frames);
         }
     }
     UNROLL
@@ -44,10 +46,10 @@ INLINE void convolve_tile(const Row *rows, Shape shape, const Track *in, size_t 
 /* `out` may be `in`. */
 static void convolve(const Row *rows, Shape shape, Lanes *last, const Lanes *in, Lanes *out)
 {
-    Track tracks[BLOCK_CUES];
-    tracks_join(last, in, shape.inputs, tracks);
+    DelayLine lines[BLOCK_CUES];
+    delay_lines_advance(last, in, shape.inputs, lines);
     for (size_t unit = 0; unit < UNITS; unit += TILE)
-        convolve_tile(rows, shape, tracks, unit, out);
+        convolve_tile(rows, shape, lines, unit, out);
 }
 
 static void pool(const Lanes *in, float *pooled)
@@ -64,7 +66,7 @@ static void pool(const Lanes *in, float *pooled)
     }
 }
 
-/* The outputs stop at `least`. */
+/* A dense layer whose outputs are clamped from below: 0 makes it a ReLU. */
 static void dense(const Row *rows, const float *in, size_t inputs, float least, float *out)
 {
     Floats sums[UNITS / WIDTH];
@@ -78,7 +80,8 @@ static void dense(const Row *rows, const float *in, size_t inputs, float least, 
         store(out + v * WIDTH, maximum(sums[v], splat(least)));
 }
 
-static void remember(const NetworkWeights *weights, const float *summary, float *memories)
+/* Each memory moves towards a sigmoid target, at a sigmoid rate. */
+static void remember(const ClassifierWeights *weights, const float *summary, float *memories)
 {
     Row rate;
     Row target;
@@ -90,18 +93,18 @@ static void remember(const NetworkWeights *weights, const float *summary, float 
     }
 }
 
-static float step(const NetworkWeights *weights, NetworkState *state, const Lanes *cues)
+static float step(const ClassifierWeights *weights, ClassifierState *state, const Lanes *cues)
 {
     Lanes frames[UNITS];
     convolve(weights->first, (Shape){BLOCK_CUES, 2, 1}, state->cues, cues, frames);
     convolve(weights->second, (Shape){UNITS, 3, 2}, state->first, frames, frames);
     convolve(weights->third, (Shape){UNITS, 3, 5}, state->second, frames, frames);
-    memmove(state->context + NETWORK_POOLED, state->context,
-            (NETWORK_CONTEXT - NETWORK_POOLED) * sizeof(float));
+    memmove(state->context + CLASSIFIER_POOLED, state->context,
+            (CLASSIFIER_CONTEXT - CLASSIFIER_POOLED) * sizeof(float));
     pool(frames, state->context);
 
     float known[2 * UNITS]; /* the summary, then the memories */
-    dense(weights->summary, state->context, NETWORK_CONTEXT, 0, known);
+    dense(weights->summary, state->context, CLASSIFIER_CONTEXT, 0, known);
     remember(weights, known, state->memories);
     memcpy(known + UNITS, state->memories, sizeof state->memories);
 
@@ -113,4 +116,4 @@ static float step(const NetworkWeights *weights, NetworkState *state, const Lane
     return odds;
 }
 
-const NetworkKernels ISA_TABLE(network_kernels) = {.step = step};
+const ClassifierKernels ISA_TABLE(classifier_kernels) = {.step = step};

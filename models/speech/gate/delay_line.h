@@ -6,23 +6,23 @@
 
 typedef struct {
     _Alignas(64) float frames[2 * LANES];
-} Track;
+} DelayLine;
 
 /* The vector from `lane` of this block, as it was `delay` frames earlier. */
-INLINE Floats track_load(const Track *track, size_t lane, size_t delay)
+INLINE Floats delayed(const DelayLine *line, size_t lane, size_t delay)
 {
-    return load(track->frames + LANES + lane - delay);
+    return load(line->frames + LANES + lane - delay);
 }
 
-/* Joins each value's last block to this one, which then becomes the last. */
-INLINE void tracks_join(Lanes *last, const Lanes *now, size_t count, Track *tracks)
+/* Fills each line from `last` and `now`, then copies `now` to `last`. */
+INLINE void delay_lines_advance(Lanes *last, const Lanes *now, size_t count, DelayLine *lines)
 {
     for (size_t i = 0; i < count; i++) {
         UNROLL
         for (size_t lane = 0; lane < LANES; lane += WIDTH) {
             const Floats value = load(now[i].lane + lane);
-            store(tracks[i].frames + lane, load(last[i].lane + lane));
-            store(tracks[i].frames + LANES + lane, value);
+            store(lines[i].frames + lane, load(last[i].lane + lane));
+            store(lines[i].frames + LANES + lane, value);
             store(last[i].lane + lane, value);
         }
     }
