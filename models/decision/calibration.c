@@ -5,7 +5,7 @@
 #include "common/base/memory.h"
 #include "models/decision/verdict.h"
 
-/* Apart from the model file's, which is within the hash. */
+/* The calibration has its own version, since it is outside the model's hash. */
 enum {
     FORMAT_VERSION = 1
 };
@@ -25,12 +25,12 @@ double normal_deviate(double rate)
     return deviate;
 }
 
-double tail_brevity(double speech_seconds)
+double tail_inverse_duration(double speech_seconds)
 {
     return VERIFY_SPEECH_SECONDS / MAX(speech_seconds, VERIFY_SPEECH_SECONDS);
 }
 
-double tail_row_brevity(size_t row)
+double tail_row_inverse_duration(size_t row)
 {
     return (double)row / (TAIL_DURATIONS - 1);
 }
@@ -51,7 +51,7 @@ static size_t locate(double *position, size_t count)
 
 static double tail_score(const Tail *tail, double speech_seconds, double rate)
 {
-    double down = tail_brevity(speech_seconds) * (TAIL_DURATIONS - 1);
+    double down = tail_inverse_duration(speech_seconds) * (TAIL_DURATIONS - 1);
     double along = (normal_deviate(MAX(rate, 1e-15)) - FIRST_DEVIATE) / DEVIATE_STEP;
     const size_t row = locate(&down, TAIL_DURATIONS);
     const size_t column = locate(&along, TAIL_RATES);
@@ -79,11 +79,11 @@ double calibration_target_score(const Calibration *calibration, double speech_se
 
 void calibration_llr_terms(double score, double speech_seconds, double terms[LLR_TERMS])
 {
-    const double brevity = tail_brevity(speech_seconds);
+    const double inverse_duration = tail_inverse_duration(speech_seconds);
     terms[0] = 1;
     terms[1] = score;
-    terms[2] = brevity;
-    terms[3] = score * brevity;
+    terms[2] = inverse_duration;
+    terms[3] = score * inverse_duration;
 }
 
 double calibration_llr(const Calibration *calibration, double score, double speech_seconds)

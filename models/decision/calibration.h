@@ -1,5 +1,5 @@
-/* What scores mean: how far impostors' scores reach up and true callers' reach down, for any amount
- * of speech. */
+/* Score calibration: tables of the upper quantiles of impostors' scores and the lower quantiles of
+ * true callers', by the amount of speech, and a logistic regression for the likelihood ratio. */
 #pragma once
 
 #include "common/base/bytes.h"
@@ -18,8 +18,8 @@ enum {
     LLR_TERMS = 4
 };
 
-/* The score that is exceeded at a given rate. Rows are evenly spaced in 3 s over the seconds of
- * speech, from 0 (an endless call) to 1; columns are evenly spaced on the normal deviate scale. */
+/* The score that is exceeded at a given rate. Rows are evenly spaced in inverse duration (3 s
+ * divided by the seconds of speech) from 0 to 1; columns are evenly spaced in normal deviates. */
 typedef struct {
     float scores[TAIL_DURATIONS][TAIL_RATES];
 } Tail;
@@ -30,15 +30,15 @@ typedef struct {
     Tail impostors;
     Tail negated_targets;
     float llr_weights[LLR_TERMS];
-    float one_voice_score; /* few honest recordings' turns_conclude is below this */
+    float one_voice_score; /* speaker-change threshold: 0.5% of one-speaker recordings fall below */
     Familiarity familiarity;
 } Calibration;
 
 /* The standard normal deviate that is exceeded with probability `rate`. */
 double normal_deviate(double rate);
 
-double tail_brevity(double speech_seconds);
-double tail_row_brevity(size_t row);
+double tail_inverse_duration(double speech_seconds);
+double tail_row_inverse_duration(size_t row);
 double tail_column_deviate(size_t column);
 
 /* The score that `rate` of impostors exceed. */

@@ -10,7 +10,8 @@ static void conclude(Verdict *verdict, Decision decision, Reason reason)
 
 bool evidence_is_scorable(const Evidence *evidence)
 {
-    return !evidence->audio_problem && evidence->stage.speech_seconds >= VERIFY_SPEECH_SECONDS;
+    return !evidence->failed && !evidence->audio_problem &&
+           evidence->stage.speech_seconds >= VERIFY_SPEECH_SECONDS;
 }
 
 static void judge_score(const Evidence *evidence, Policy policy, Verdict *verdict)
@@ -40,7 +41,9 @@ static Verdict judge_audio(const Evidence *evidence, Policy policy)
         policy.question == QUESTION_ENROLL ? ENROLL_SPEECH_SECONDS : VERIFY_SPEECH_SECONDS;
     Verdict verdict = {
         .reason = REASON_UNCERTAIN, .settled = stage.ended, .speech_seconds = stage.speech_seconds};
-    if (evidence->audio_problem) {
+    if (evidence->failed) {
+        verdict.settled = true;
+    } else if (evidence->audio_problem) {
         verdict.reason = evidence->audio_problem;
         verdict.settled |= verdict.reason == REASON_WRONG_FORMAT; /* noise may yet clear up */
     } else if (stage.speech_seconds < needed_seconds) {

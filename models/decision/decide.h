@@ -10,7 +10,7 @@ bool evidence_is_scorable(const Evidence *evidence);
  *
  *   1. a lock on the claimed id      inconclusive, and no score is given away
  *   2. a watchlist hit               reject
- *   3. unfit audio                   inconclusive
+ *   3. unfit or unanalysed audio     inconclusive
  *   4. too little speech             inconclusive
  *   5. a replay, unless a retry      reject
  *   6. the voice                     by the score, or by an enrollment's checks

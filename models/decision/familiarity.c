@@ -30,9 +30,9 @@ double familiarity_distance(const Familiarity *familiarity, Profile profile)
     return log(fmax(squares - fmin(profile.noise, MOST_NOISE_SHARE * squares), 1));
 }
 
-static double deviations_of(double value, Usual usual)
+static double deviations_of(double value, MeanStd norm)
 {
-    return (value - usual.mean) / usual.deviation;
+    return (value - norm.mean) / norm.deviation;
 }
 
 double familiarity_margin(const Familiarity *familiarity, Profile profile)
@@ -61,10 +61,10 @@ void familiarity_write(const Familiarity *familiarity, Writer *writer)
                  4);
 }
 
-static void read_usual(Usual *usual, Reader *reader)
+static void read_mean_std(MeanStd *norm, Reader *reader)
 {
-    read_floats(reader, &usual->mean, 1, -100, 100);
-    read_floats(reader, &usual->deviation, 1, 0.01F, 100);
+    read_floats(reader, &norm->mean, 1, -100, 100);
+    read_floats(reader, &norm->deviation, 1, 0.01F, 100);
 }
 
 void familiarity_read(Familiarity *familiarity, Reader *reader)
@@ -75,6 +75,6 @@ void familiarity_read(Familiarity *familiarity, Reader *reader)
     read_floats(reader, familiarity->mean, familiarity->length, 0, 2 * UINT8_MAX);
     for (size_t i = 0; i < familiarity->length; i++)
         read_floats(reader, familiarity->directions[i], FAMILIAR_DIRECTIONS, -2, 2);
-    read_usual(&familiarity->distance, reader);
-    read_usual(&familiarity->steadiness, reader);
+    read_mean_std(&familiarity->distance, reader);
+    read_mean_std(&familiarity->steadiness, reader);
 }

@@ -3,26 +3,47 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/engine/call_parts.h"
+#include "models/decision/decide.h"
+#include "models/engine/analysers.h"
+#include "models/engine/enrollment_check.h"
+#include "models/engine/model_parts.h"
+
+struct Call {
+    const Model *model;
+    FrontEnd *front_end;
+    Analysers analysers;
+    bool live;
+    bool will_enroll;
+    size_t frames;
+    size_t max_frames;
+    size_t looks;
+    Evidence evidence; /* at the latest look */
+    const Voiceprint *first_claim;
+    const void *claim_views[];
+};
 
 Call *call_new(const Model *model, const CallOptions *options, Error *error)
 {
-    Call *call = memory_new(1, sizeof *call + options->claim_count * sizeof(Voiceprint *), error);
+    Call *call = memory_new(1, sizeof *call + options->claim_count * sizeof(void *), error);
     if (!call)
         return NULL;
+    const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
+    call->first_claim = options->claim_count ? options->claims[0] : NULL;
     call->live = options->live;
-    call->max_frames = SIZE_MAX;
+    call->will_enroll = options->will_enroll;
+    call->max_frames = frames > 0 ? (size_t)ceil(frames - 1e-9) : SIZE_MAX;
     for (size_t c = 0; c < options->claim_count; c++)
-        call->claims[c] = options->claims[c];
-    CallOptions kept = *options;
-    kept.claims = call->claims;
-    kept.will_match |= options->will_enroll; /* added audio is matched with the voiceprint */
-
+        call->claim_views[c] = voiceprint_view(options->claims[c]);
+    const ScorerOptions scoring = {.claims = call->claim_views,
+                                   .claim_count = options->claim_count,
+                                   .will_enroll = options->will_enroll,
+                                   .will_match = options->will_match ||
+                                                 options->will_enroll, /* to check added audio */
+                                   .sex = options->sex,
+                                   .search_width = options->search_width};
     if ((call->front_end = front_end_new(model->plan, error)) &&
-        (call->quality = quality_new(front_end_gate(call->front_end), error)) &&
-        (call->tally = model->scorer->tally_new(model, &kept, error)) &&
-        (!options->will_enroll || (call->voices = voices_new(model, error))))
+        analysers_start(&call->analysers, model, call->front_end, &scoring, error))
         return call;
     call_free(call);
     return NULL;
@@ -32,10 +53,7 @@ void call_free(Call *call)
 {
     if (!call)
         return;
-    voices_free(call->voices);
-    if (call->tally)
-        call->model->scorer->tally_free(call->tally);
-    quality_free(call->quality);
+    analysers_free(&call->analysers);
     front_end_free(call->front_end);
     free(call);
 }
@@ -51,16 +69,14 @@ bool call_look_due(const Call *call)
            scored_seconds(call) >= policy_look_seconds(call->looks);
 }
 
-/* Scores the next frames, if the front end has any. */
-static bool score_frames(Call *call)
+/* Analyses the next frames, if the front end has any. */
+static bool analyse_frames(Call *call)
 {
     Frames frames = front_end_read(call->front_end);
     frames.count = MIN(frames.count, call->max_frames - call->frames);
     if (frames.count == 0)
         return false;
-    call->model->scorer->add(call->tally, frames);
-    if (call->voices)
-        voices_add(call->voices, frames);
+    analysers_add(&call->analysers, frames);
     call->frames += frames.count;
     return true;
 }
@@ -73,7 +89,7 @@ size_t call_push(Call *call, const int16_t *samples, size_t count)
     while (!call_look_due(call)) {
         if (call->frames == call->max_frames)
             return count;
-        if (score_frames(call))
+        if (analyse_frames(call))
             continue;
         if (used == count)
             break;
@@ -95,10 +111,9 @@ Gate *call_gate(const Call *call)
 static void finish_recording(Call *call, bool last)
 {
     front_end_finish(call->front_end);
-    while (score_frames(call))
+    while (analyse_frames(call))
         ;
-    if (call->voices)
-        voices_end_recording(call->voices, last ? NULL : call->tally);
+    analysers_end_recording(&call->analysers, last);
 }
 
 void call_next_recording(Call *call)
@@ -117,11 +132,8 @@ double call_speech_seconds(const Call *call)
 
 static void sum_up(Call *call, bool ended)
 {
-    call->evidence.stage = (Stage){
-        .speech_seconds = scored_seconds(call), .earlier_looks = call->looks, .ended = ended};
-    call->evidence.audio_problem = quality_problem(call->quality);
-    if (call->frames > 0)
-        call->model->scorer->look(call->tally);
+    call->evidence =
+        analysers_look(&call->analysers, (Stage){scored_seconds(call), call->looks, ended});
 }
 
 void call_look(Call *call)
@@ -138,6 +150,11 @@ void call_finish(Call *call)
         return;
     finish_recording(call, true);
     sum_up(call, true);
+}
+
+bool call_check(const Call *call, Error *error)
+{
+    return !call->analysers.failed || error_set(error, "%s", call->analysers.error.message);
 }
 
 bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal)
@@ -157,7 +174,8 @@ Evidence call_evidence(const Call *call, const Voiceprint *claimed)
 {
     Evidence evidence = call->evidence;
     if (claimed && evidence_is_scorable(&evidence)) {
-        evidence.score = call->model->scorer->score(call->tally, claimed);
+        evidence.score = call->model->scorer->score(analysers_scorer_state(&call->analysers),
+                                                    voiceprint_view(claimed));
         evidence.margin = call_margin(call, claimed);
     }
     return evidence;
@@ -168,9 +186,9 @@ Policy call_policy(const Call *call, Question question, double false_accept_rate
     return (Policy){question, &call->model->calibration, false_accept_rate};
 }
 
-Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate)
+Verdict call_verdict(const Call *call, const Voiceprint *claimed, double false_accept_rate)
 {
-    const Evidence evidence = call_evidence(call, call->claims[claim]);
+    const Evidence evidence = call_evidence(call, claimed ? claimed : call->first_claim);
     return decide(&evidence, call_policy(call, QUESTION_VERIFY, false_accept_rate));
 }
 
@@ -178,10 +196,35 @@ double call_match(const Call *call, const Voiceprint *voiceprint)
 {
     if (!evidence_is_scorable(&call->evidence))
         return -INFINITY;
-    return call->model->scorer->match(call->tally, voiceprint);
+    return call->model->scorer->match(analysers_scorer_state(&call->analysers),
+                                      voiceprint_view(voiceprint));
 }
 
 double call_match_threshold(const Call *call, double false_match_rate)
 {
     return policy_accept_score(&call->model->calibration, call->evidence.stage, false_match_rate);
+}
+
+Voiceprint *call_voiceprint(const Call *call, const Voiceprint *previous, Error *error)
+{
+    if (!call_check(call, error))
+        return NULL;
+    return voiceprint_make(call->model, analysers_scorer_state(&call->analysers),
+                           call->evidence.stage.speech_seconds, previous, error);
+}
+
+bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint, Verdict *verdict,
+                 Error *error)
+{
+    Evidence *evidence = &call->evidence;
+    *voiceprint = NULL;
+    if (!call->will_enroll || !evidence->stage.ended)
+        return error_set(error, "the call is not a finished enrollment");
+    evidence->different_voice =
+        previous && call_match(call, previous) <
+                        same_voice_threshold(call->model, previous, evidence->stage.speech_seconds);
+    *verdict = decide(evidence, (Policy){.question = previous ? QUESTION_ADD : QUESTION_ENROLL});
+    if (verdict->decision != DECISION_ACCEPT)
+        return call_check(call, error);
+    return (*voiceprint = call_voiceprint(call, previous, error)) != NULL;
 }

@@ -1,33 +1,26 @@
-/* One caller's audio on its way to a verdict or a voiceprint. A call has a fixed size, is used by
- * one thread at a time, and gives the same results however its samples are cut into chunks.
+/* One caller's audio on its way to a verdict or a voiceprint: a front end, and the analysers that
+ * it feeds. A call has a fixed size, is used by one thread at a time, and gives the same results
+ * however its samples are cut into chunks.
  *
  *     while (samples remain) {
  *         used = call_push(call, samples, count);
- *         if (call_look_due(call)) { call_look(call); verdict = call_verdict(call, 0, rate); }
+ *         if (call_look_due(call)) { call_look(call); verdict = call_verdict(call, claim, rate); }
  *     }
- *     call_finish(call); verdict = call_verdict(call, 0, rate);
+ *     call_finish(call); verdict = call_verdict(call, claim, rate);
  *
- * call_push never allocates, and takes about a microsecond a frame on average. The other steps
- * take milliseconds, so they belong on a worker thread. */
+ * Any step may take milliseconds, so none belongs on an event loop. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/base/error.h"
 #include "models/decision/policy.h"
-#include "models/engine/model.h"
-#include "models/engine/sex.h"
 #include "models/engine/voiceprint.h"
-#include "models/speech/gate/gate.h"
 
 #define SEARCH_WIDTH_ALL SIZE_MAX
 
 typedef struct Call Call;
 
 typedef struct {
-    /* The claimed voices, which must outlive the call; the array need not. None for a call that
-     * only enrolls or is only matched. */
+    /* The voices that are claimed from the start. They must outlive the call; the array need not.
+     */
     const Voiceprint *const *claims;
     size_t claim_count;
     bool live;           /* stop at each look, and let the verdict at the end allow for them */
@@ -35,6 +28,7 @@ typedef struct {
     bool will_match;     /* keep what call_match needs */
     Sex sex;             /* picks an enrollment's UBM; unknown leaves it to the likelihood */
     size_t search_width; /* Gaussians searched per frame; 0 is the model's own */
+    double max_speech_seconds; /* later speech is ignored; 0 for no limit */
 } CallOptions;
 
 MUST_CHECK Call *call_new(const Model *model, const CallOptions *options, Error *error);
@@ -66,20 +60,23 @@ void call_look(Call *call);
  * samples used so far. */
 void call_finish(Call *call);
 
+/* Fails if an analyser has. The evidence then says so, and leads to no score and no accept. */
+MUST_CHECK bool call_check(const Call *call, Error *error);
+
 /* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
 bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);
 
 /* What the latest look found, for decide(). It scores `claimed` unless that is NULL: one of the
  * options' claims or, in a call that will match, any voiceprint of the model. After call_enroll it
- * includes an enrollment's checks. */
+ * includes the check against the previous voiceprint. */
 Evidence call_evidence(const Call *call, const Voiceprint *claimed);
 
 Policy call_policy(const Call *call, Question question, double false_accept_rate);
 
-/* The verdict on one claim at the latest look; always settled after call_finish. Over all of its
- * looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be within
- * the model's range. */
-Verdict call_verdict(const Call *call, size_t claim, double false_accept_rate);
+/* decide() on the audio alone, at the latest look; always settled after call_finish. Over all of
+ * its looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be
+ * within the model's range. */
+Verdict call_verdict(const Call *call, const Voiceprint *claimed, double false_accept_rate);
 
 /* Scores any voiceprint of the call's model at the latest look, in a few microseconds; several
  * threads may do so at once. Returns -INFINITY when the audio cannot be scored. */
@@ -93,6 +90,9 @@ double call_margin(const Call *call, const Voiceprint *voiceprint);
  * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
  * range the impostors' tail is extrapolated. */
 double call_match_threshold(const Call *call, double false_match_rate);
+
+/* Makes a voiceprint of the speech at the latest look, with none of call_enroll's checks. */
+MUST_CHECK Voiceprint *call_voiceprint(const Call *call, const Voiceprint *previous, Error *error);
 
 /* Makes a voiceprint after call_finish, on top of `previous` unless that is NULL. Audio that will
  * not do is no error: `*voiceprint` is NULL and the verdict is inconclusive, with the reason.

@@ -4,7 +4,6 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
-#include "models/engine/model_file.h"
 #include "models/engine/model_parts.h"
 #include "models/evidence/likelihood/scorer.h"
 #include "models/evidence/supervector/scorer.h"
@@ -43,8 +42,9 @@ static bool read_ubms(Model *model, Reader *reader, Error *error)
 static bool read_scorer(Model *model, Reader *reader, Error *error)
 {
     model->scorer = SCORERS[model->recipe.scorer.method];
-    model->scorer_state = model->scorer->read(model, reader, error);
-    return model->scorer_state != NULL;
+    model->scorer_parameters = model->scorer->read(
+        (ScorerBase){&model->recipe, model->plan, model->ubms, model->ubm_count}, reader, error);
+    return model->scorer_parameters != NULL;
 }
 
 static bool read_calibration(Model *model, Reader *reader, Error *error)
@@ -102,8 +102,8 @@ void model_free(Model *model)
 {
     if (!model)
         return;
-    if (model->scorer_state)
-        model->scorer->free(model->scorer_state);
+    if (model->scorer_parameters)
+        model->scorer->free(model->scorer_parameters);
     for (size_t u = 0; u < UBMS_MAX; u++)
         ubm_free(model->ubms[u]);
     front_end_plan_free(model->plan);
@@ -128,16 +128,4 @@ double model_strictest_rate(const Model *model)
 double model_laxest_rate(const Model *model)
 {
     return model->calibration.impostor_trials ? LAXEST_FALSE_ACCEPT_RATE : 0;
-}
-
-SearchSettings model_search(const Model *model, size_t width)
-{
-    SearchSettings search = recipe_search(&model->recipe);
-    search.width = width ? width : search.width;
-    return search;
-}
-
-bool model_ubm_suits(const Model *model, size_t ubm, Sex sex)
-{
-    return model->ubm_count == 1 || sex == SEX_UNKNOWN || ubm == (sex == SEX_MALE);
 }

@@ -1,15 +1,7 @@
 /* A trained model: immutable once loaded, and shared by any number of threads. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/base/error.h"
-
-enum {
-    MODEL_HASH_CHARS = 32,
-    MODEL_MAX_BYTES = 512 << 20
-};
+#include "models/engine/model_file.h"
 
 typedef struct Model Model;
 

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "common/base/bytes.h"
-#include "models/engine/model.h"
+
+enum {
+    MODEL_HASH_CHARS = 32,
+    MODEL_MAX_BYTES = 512 << 20
+};
 
 typedef enum {
     SECTION_RECIPE,

@@ -30,7 +30,8 @@ static bool read_voiceprint(const Model *model, Voiceprint *voiceprint, Error *e
         return false;
     if (memcmp(hash, model->hash, MODEL_HASH_CHARS) != 0)
         return error_set(error, "it was not made by model %s", model->hash);
-    voiceprint->view = model->scorer->view(model, &reader, &voiceprint->view_bytes, error);
+    voiceprint->view =
+        model->scorer->view(model->scorer_parameters, &reader, &voiceprint->view_bytes, error);
     return voiceprint->view && reader_finish(&reader, error);
 }
 
@@ -49,8 +50,8 @@ Voiceprint *voiceprint_parse(const Model *model, const uint8_t *bytes, size_t si
     return NULL;
 }
 
-Voiceprint *voiceprint_from_tally(const Model *model, const Tally *tally, double speech_seconds,
-                                  const Voiceprint *previous, Error *error)
+Voiceprint *voiceprint_make(const Model *model, const void *scorer_state, double speech_seconds,
+                            const Voiceprint *previous, Error *error)
 {
     Writer writer = {0};
     speech_seconds += previous ? previous->speech_seconds : 0;
@@ -58,7 +59,8 @@ Voiceprint *voiceprint_from_tally(const Model *model, const Tally *tally, double
     write_bytes(&writer, model->hash, MODEL_HASH_CHARS);
     write_floats(&writer, &(float){(float)MIN(speech_seconds, MAX_SECONDS)}, 1);
     Voiceprint *voiceprint = NULL;
-    if (model->scorer->enroll(tally, previous, &writer, error) && writer_check(&writer, error))
+    if (model->scorer->enroll(scorer_state, previous ? previous->view : NULL, &writer, error) &&
+        writer_check(&writer, error))
         voiceprint = voiceprint_parse(model, writer.bytes, writer.size, error);
     memory_wipe_free(writer.bytes, writer.size);
     return voiceprint;
@@ -87,7 +89,7 @@ const void *voiceprint_view(const Voiceprint *voiceprint)
 
 Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
 {
-    return model->scorer->profile ? model->scorer->profile(voiceprint) : (Profile){0};
+    return model->scorer->profile ? model->scorer->profile(voiceprint->view) : (Profile){0};
 }
 
 double voiceprint_margin(const Model *model, const Voiceprint *voiceprint)

@@ -47,6 +47,7 @@ typedef enum {
 
 typedef struct {
     Stage stage;
+    bool failed;          /* an analyser did, so nothing can be concluded */
     Reason audio_problem; /* REASON_NONE if the audio is fit to use */
 
     /* Against the claimed voiceprint. */
@@ -54,6 +55,7 @@ typedef struct {
     double margin; /* what that voiceprint adds to the threshold */
 
     /* Of an enrollment. */
+    double one_voice_score; /* the lowest speaker_change_conclude of its recordings */
     bool two_voices;
     bool different_voice;
 

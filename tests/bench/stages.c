@@ -8,7 +8,8 @@
 
 #include "common/audio/file.h"
 #include "common/base/memory.h"
-#include "models/engine/call_parts.h"
+#include "models/engine/call.h"
+#include "models/engine/model_parts.h"
 #include "models/train/trials/enrollment.h"
 #include "models/train/ubm/em.h"
 #include "tests/bench/peak.h"
@@ -71,7 +72,7 @@ static bool search_at(const Work *work, size_t width)
 {
     Selection selection;
     for (size_t f = 0; f + LANES <= work->speech.count; f += LANES)
-        search_frames(work->model->ubms[0], model_search(work->model, width),
+        search_frames(work->model->ubms[0], scorer_search(&work->model->recipe, width),
                       work->speech.rows + f * work->speech.stride, LANES, work->speech.stride,
                       &selection);
     return true;
@@ -90,13 +91,15 @@ static bool run_search(Work *work)
 static bool run_scorer(Work *work)
 {
     const Scorer *scorer = work->model->scorer;
-    Tally *tally = scorer->tally_new(
-        work->model, &(CallOptions){.claims = &work->claim, .claim_count = 1}, &work->error);
-    if (!tally)
+    const void *claim = voiceprint_view(work->claim);
+    void *state = scorer->start(work->model->scorer_parameters,
+                                &(ScorerOptions){.claims = &claim, .claim_count = 1}, &work->error);
+    if (!state)
         return false;
     for (size_t f = 0; f + LANES <= work->speech.count; f += LANES)
-        scorer->add(tally, (Frames){work->speech.rows + f * work->speech.stride, LANES, false});
-    scorer->tally_free(tally);
+        scorer->analyser.add(state,
+                             (Frames){work->speech.rows + f * work->speech.stride, LANES, false});
+    scorer->analyser.free(state);
     return true;
 }
 
@@ -114,7 +117,7 @@ static bool run_calls(Work *work, bool live)
         for (size_t used = 0; used < audio.count; call_look(call))
             used += call_push(call, audio.samples + used, audio.count - used);
         call_finish(call);
-        call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+        call_verdict(call, work->claim, DEFAULT_FALSE_ACCEPT_RATE);
         call_free(call);
     }
     return true;
@@ -185,10 +188,10 @@ static bool prepare(Work *work, int argc, char **argv)
     Enrollment enrollment = {0};
     if (argc < 4 || argc - 3 > MAX_CALLS)
         return error_set(&work->error, "usage: stages MODEL ENROLLMENT CALL...");
-    bool ready =
-        (work->model = model_load(argv[1], &work->error)) &&
-        audio_read(argv[2], NULL, &audio, &work->error) &&
-        enroll_audio(&(Bench){.model = work->model}, audio, SEX_FEMALE, &enrollment, &work->error);
+    bool ready = (work->model = model_load(argv[1], &work->error)) &&
+                 audio_read(argv[2], NULL, &audio, &work->error) &&
+                 enroll_audio(&(TrialSettings){.model = work->model}, audio, SEX_FEMALE,
+                              &enrollment, &work->error);
     free(audio.samples);
     const char *width = getenv("TIMBRE_SEARCH_WIDTH");
     if (ready && width)

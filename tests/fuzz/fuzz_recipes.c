@@ -1,7 +1,7 @@
 /* Recipes, which must read back as they are written, and the daemon's configuration file. */
 #include <string.h>
 
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 #include "server/runtime/config.h"
 #include "tests/fuzz/fuzz.h"
 

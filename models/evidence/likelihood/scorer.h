@@ -2,6 +2,6 @@
  * Gaussians, and Tnorm. */
 #pragma once
 
-#include "models/engine/scorer.h"
+#include "models/evidence/scorer.h"
 
 extern const Scorer LIKELIHOOD_SCORER;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 
 static const float MAX_SCALE = 1e4F;
 static const float NEGLIGIBLE = 1e-15F;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 
 enum {
     SHIFTED_NEIGHBOURS = 6

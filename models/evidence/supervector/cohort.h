@@ -1,5 +1,5 @@
-/* Score normalisation against the members of the cohort that sound most like a voice. Sketches pick
- * them, so a large cohort costs little more than a small one. */
+/* Adaptive score normalisation (AS-norm): against the members of the cohort that are nearest to a
+ * voice. Short sketches pick them, so a large cohort costs little more than a small one. */
 #pragma once
 
 #include "models/evidence/supervector/nibble_matrix.h"

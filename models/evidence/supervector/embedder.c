@@ -69,13 +69,13 @@ void embedder_read(Embedder *embedder, const FrontEndPlan *plan, Reader *reader)
     read_floats(reader, &embedder->sketch_share, 1, 0, 1);
 }
 
-void embedder_visit(const Embedder *embedder, const Gathering *gathering, OffsetVisitor visit,
+void embedder_visit(const Embedder *embedder, const FrameStats *stats, OffsetVisitor visit,
                     void *context)
 {
     const size_t stride = embedder->stride;
     for (size_t u = 0, g = 0; g < embedder->gaussians; u++) {
         Totals totals;
-        gathering_sum(gathering, u, &totals);
+        frame_stats_sum(stats, u, &totals);
         for (size_t i = 0; i < embedder->ubm_gaussians; i++, g++) {
             const float count = totals.counts[i];
             const float share = 1 / (count + embedder->relevance);
@@ -136,10 +136,10 @@ static void project_offset(void *context, size_t gaussian, float count, const fl
         projection->counts[gaussian] = count;
 }
 
-void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding,
+void embedder_embed(const Embedder *embedder, const FrameStats *stats, float *embedding,
                     float *counts)
 {
-    embedder_visit(embedder, gathering, project_offset, &(Projection){embedder, embedding, counts});
+    embedder_visit(embedder, stats, project_offset, &(Projection){embedder, embedding, counts});
     for (size_t i = embedder->gaussians * embedder->kept; i < embedder->length; i++)
         embedding[i] = 0;
     embedder_finish(embedder, embedding);

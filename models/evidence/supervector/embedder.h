@@ -1,8 +1,9 @@
-/* From statistics to an embedding: a vector of unit length whose dot product with another says how
- * alike two voices are. docs/training.md gives the steps and their reasons. */
+/* From statistics to an embedding of unit length: a GMM mean supervector, with discriminant
+ * analysis for each Gaussian and nuisance attribute projection. docs/training.md gives the reasons.
+ */
 #pragma once
 
-#include "models/evidence/supervector/gathering.h"
+#include "models/evidence/supervector/frame_stats.h"
 #include "models/evidence/supervector/nibble_matrix.h"
 
 typedef struct {
@@ -38,18 +39,18 @@ void embedder_read(Embedder *embedder, const FrontEndPlan *plan, Reader *reader)
  * feature's gain. */
 typedef void (*OffsetVisitor)(void *context, size_t gaussian, float count, const float *offset);
 
-void embedder_visit(const Embedder *embedder, const Gathering *gathering, OffsetVisitor visit,
+void embedder_visit(const Embedder *embedder, const FrameStats *stats, OffsetVisitor visit,
                     void *context);
 
 /* Writes one Gaussian's part of a supervector. */
 void embedder_project(const Embedder *embedder, size_t gaussian, const float *offset,
                       float *supervector);
 
-/* Turns a supervector, which has room for a sketch after it, into an embedding. */
+/* SpeakerChange a supervector, which has room for a sketch after it, into an embedding. */
 void embedder_finish(const Embedder *embedder, float *vector);
 
 /* All three steps. `counts`, unless NULL, gets each Gaussian's summed posteriors. */
-void embedder_embed(const Embedder *embedder, const Gathering *gathering, float *embedding,
+void embedder_embed(const Embedder *embedder, const FrameStats *stats, float *embedding,
                     float *counts);
 
 static inline size_t embedding_length(const Embedder *embedder)

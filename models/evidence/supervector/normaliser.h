@@ -1,5 +1,5 @@
-/* Takes the line out of a stretch of frames, judged by all of that stretch. Each treatment copes
- * with different lines, so their mistakes differ. */
+/* Channel compensation of a stretch of frames: cepstral mean normalisation, with either variance
+ * normalisation or spectral flooring. The two suit different lines, so their errors differ. */
 #pragma once
 
 #include "models/speech/features/plan.h"

@@ -19,7 +19,7 @@ static const float MOST_STEADINESS = 20;
 static const float MOST_NOISE = PROFILE_MAX_BYTES * UINT8_MAX * UINT8_MAX;
 
 typedef struct {
-    Gathering *gathering;
+    FrameStats *stats;
     size_t frames;
     bool stale; /* a recording has begun since its last frames */
 } Half;
@@ -43,8 +43,8 @@ Profiler *profiler_new(const Embedder *embedder, Background background, Error *e
         return NULL;
     profiler->embedder = embedder;
     profiler->plan = background.plan;
-    if ((profiler->halves[0].gathering = gathering_new(background, error)) &&
-        (profiler->halves[1].gathering = gathering_new(background, error)))
+    if ((profiler->halves[0].stats = frame_stats_new(background, error)) &&
+        (profiler->halves[1].stats = frame_stats_new(background, error)))
         return profiler;
     profiler_free(profiler);
     return NULL;
@@ -53,7 +53,7 @@ Profiler *profiler_new(const Embedder *embedder, Background background, Error *e
 void profiler_free(Profiler *profiler)
 {
     for (size_t h = 0; profiler && h < 2; h++)
-        gathering_free(profiler->halves[h].gathering);
+        frame_stats_free(profiler->halves[h].stats);
     free(profiler);
 }
 
@@ -67,7 +67,7 @@ void profiler_add(Profiler *profiler, Frames frames)
     for (size_t h = 0; h < 2; h++)
         profiler->halves[h].stale |= frames.first;
     Half *half = &profiler->halves[frames_of(profiler) / TURN_FRAMES % 2];
-    gathering_add(half->gathering, (Frames){frames.rows, frames.count, half->stale});
+    frame_stats_add(half->stats, (Frames){frames.rows, frames.count, half->stale});
     half->frames += frames.count;
     half->stale = false;
 }
@@ -100,7 +100,7 @@ void profiler_write(const Profiler *profiler, const Profile *earlier, double sha
         share = 0; /* too short to measure */
     Summary summaries[2];
     for (size_t h = 0; h < 2; h++)
-        embedder_embed(profiler->embedder, profiler->halves[h].gathering, summaries[h].embedding,
+        embedder_embed(profiler->embedder, profiler->halves[h].stats, summaries[h].embedding,
                        summaries[h].counts);
     double noise = 0;
     for (size_t g = 0; g < length_of(profiler->embedder); g++) {

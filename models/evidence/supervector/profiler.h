@@ -1,8 +1,8 @@
-/* Makes an enrollment's profile, as familiarity.h has it. It deals the speech out to two halves by
- * turns, to tell what stays the same through the enrollment from what comes with its words. */
+/* Makes an enrollment's profile. Split-half analysis: alternate stretches of the speech go to two
+ * halves, to tell what stays the same through the enrollment from what comes with its words. */
 #pragma once
 
-#include "models/decision/familiarity.h"
+#include "models/evidence/scorer.h"
 #include "models/evidence/supervector/embedder.h"
 
 typedef struct Profiler Profiler;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/engine/model_parts.h"
 #include "models/evidence/supervector/cohort.h"
 #include "models/evidence/supervector/embedder.h"
 #include "models/evidence/supervector/profiler.h"
@@ -20,11 +19,12 @@ static const double SHORTEST_CALL = 0.99;
 static const double SHORTEST_MEAN = 0.6;
 
 typedef struct {
+    ScorerBase base;
     Normaliser *normaliser;
     Embedder embedder;
     EmbeddedCohort cohort;
     size_t length; /* of an embedding */
-} State;
+} Parameters;
 
 /* A voiceprint's payload and view: the weighted mean of its calls' embeddings. */
 typedef struct {
@@ -34,59 +34,59 @@ typedef struct {
     const int8_t *values;
     Profile profile;
     double gain; /* not stored */
-} Print;
+} VoiceView;
 
-struct Tally {
-    const Model *model;
-    const State *state;
-    Gathering *gathering;
+typedef struct {
+    const Parameters *parameters;
+    FrameStats *stats;
     Profiler *profiler; /* NULL unless it will enroll */
     size_t frames;
     size_t looked_frames;
     Neighbourhood neighbourhood;
     Probe embedding;
     _Alignas(64) int16_t storage[];
-};
+} ScorerState;
 
-static void free_state(void *memory)
+static void free_parameters(void *memory)
 {
-    State *state = memory;
-    embedder_destroy(&state->embedder);
-    embedded_cohort_destroy(&state->cohort);
-    free(state->normaliser);
-    free(state);
+    Parameters *parameters = memory;
+    embedder_destroy(&parameters->embedder);
+    embedded_cohort_destroy(&parameters->cohort);
+    free(parameters->normaliser);
+    free(parameters);
 }
 
-static bool read_parts(State *state, const Model *model, Reader *reader, Error *error)
+static bool read_parts(Parameters *parameters, ScorerBase base, Reader *reader, Error *error)
 {
-    Embedder *embedder = &state->embedder;
-    state->normaliser = normaliser_new(model->plan, model->recipe.supervector.floor_db, error);
-    if (!state->normaliser || !embedder_init(embedder, &model->recipe, model->plan, error))
+    Embedder *embedder = &parameters->embedder;
+    parameters->base = base;
+    parameters->normaliser = normaliser_new(base.plan, base.recipe->supervector.floor_db, error);
+    if (!parameters->normaliser || !embedder_init(embedder, base.recipe, base.plan, error))
         return false;
-    embedder_read(embedder, model->plan, reader);
-    state->length = embedding_length(embedder);
-    const size_t members = read_u32(reader, 1, model->recipe.scorer.cohort);
+    embedder_read(embedder, base.plan, reader);
+    parameters->length = embedding_length(embedder);
+    const size_t members = read_u32(reader, 1, base.recipe->scorer.cohort);
     if (!reader_has(reader, members * embedder->length / 2, error) ||
-        !embedded_cohort_init(&state->cohort, members, embedder->length, embedder->sketch_length,
-                              error))
+        !embedded_cohort_init(&parameters->cohort, members, embedder->length,
+                              embedder->sketch_length, error))
         return false;
-    embedded_cohort_read(&state->cohort, reader);
+    embedded_cohort_read(&parameters->cohort, reader);
     return true;
 }
 
-static void *read_state(const Model *model, Reader *reader, Error *error)
+static void *read_parameters(ScorerBase base, Reader *reader, Error *error)
 {
-    State *state = memory_new(1, sizeof *state, error);
-    if (state && !read_parts(state, model, reader, error)) {
-        free_state(state);
+    Parameters *parameters = memory_new(1, sizeof *parameters, error);
+    if (parameters && !read_parts(parameters, base, reader, error)) {
+        free_parameters(parameters);
         return NULL;
     }
-    return state;
+    return parameters;
 }
 
 /* A mean of several calls is shorter than one, which lowers every raw score. Scaling it back to
  * unit length would lift impostors above the calibration, so it is scaled back half of the way. */
-static double gain_of(const Print *print, size_t width)
+static double gain_of(const VoiceView *print, size_t width)
 {
     int32_t squares = 0;
     for (size_t i = 0; print->values && i < width; i++)
@@ -95,128 +95,138 @@ static double gain_of(const Print *print, size_t width)
     return sqrt(MAX(SHORTEST_CALL / length, 1));
 }
 
-static void *view(const Model *model, Reader *payload, size_t *view_bytes, Error *error)
+static void *view(const void *context, Reader *payload, size_t *view_bytes, Error *error)
 {
-    const State *state = model->scorer_state;
-    *view_bytes = sizeof(Print);
-    Print *print = memory_new(1, sizeof *print, error);
+    const Parameters *parameters = context;
+    *view_bytes = sizeof(VoiceView);
+    VoiceView *print = memory_new(1, sizeof *print, error);
     if (!print)
         return NULL;
     read_floats(payload, &print->weight, 1, 0, MOST_EARLIER_WEIGHT);
     read_floats(payload, &print->neighbourhood.mean, 1, -2, 2);
     read_floats(payload, &print->neighbourhood.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
     read_floats(payload, &print->scale, 1, 0, 1);
-    print->values = (const int8_t *)read_bytes(payload, state->length);
-    print->gain = gain_of(print, state->length);
-    print->profile = profile_read(&state->embedder, payload);
+    print->values = (const int8_t *)read_bytes(payload, parameters->length);
+    print->gain = gain_of(print, parameters->length);
+    print->profile = profile_read(&parameters->embedder, payload);
     return print;
 }
 
-static size_t tally_bytes(const State *state)
+static size_t state_bytes(const Parameters *parameters)
 {
-    return sizeof(Tally) + state->length * sizeof(int16_t);
+    return sizeof(ScorerState) + parameters->length * sizeof(int16_t);
 }
 
-static void tally_free(Tally *tally)
+static void state_free(void *context)
 {
-    gathering_free(tally->gathering);
-    profiler_free(tally->profiler);
-    memory_wipe_free(tally, tally_bytes(tally->state));
+    ScorerState *state = context;
+    frame_stats_free(state->stats);
+    profiler_free(state->profiler);
+    memory_wipe_free(state, state_bytes(state->parameters));
 }
 
-static Tally *tally_new(const Model *model, const CallOptions *options, Error *error)
+static void *start(const void *context, const ScorerOptions *options, Error *error)
 {
-    const State *state = model->scorer_state;
-    Tally *tally = memory_new(1, tally_bytes(state), error);
-    if (!tally)
+    const Parameters *parameters = context;
+    ScorerState *state = memory_new(1, state_bytes(parameters), error);
+    if (!state)
         return NULL;
-    tally->model = model;
-    tally->state = state;
-    const Background background = {model->plan,
-                                   state->normaliser,
-                                   model->ubms,
-                                   model->ubm_count,
-                                   model->ubm_count > 1 ? state->embedder.views : NULL,
-                                   model_search(model, options->search_width)};
-    if ((tally->gathering = gathering_new(background, error)) &&
+    const ScorerBase base = parameters->base;
+    state->parameters = parameters;
+    const Background background = {base.plan,
+                                   parameters->normaliser,
+                                   base.ubms,
+                                   base.ubm_count,
+                                   base.ubm_count > 1 ? parameters->embedder.views : NULL,
+                                   scorer_search(base.recipe, options->search_width)};
+    if ((state->stats = frame_stats_new(background, error)) &&
         (!options->will_enroll ||
-         (tally->profiler = profiler_new(&state->embedder, background, error))))
-        return tally;
-    tally_free(tally);
+         (state->profiler = profiler_new(&parameters->embedder, background, error))))
+        return state;
+    state_free(state);
     return NULL;
 }
 
-static void add(Tally *tally, Frames frames)
+static void add(void *context, Frames frames)
 {
-    gathering_add(tally->gathering, frames);
-    if (tally->profiler)
-        profiler_add(tally->profiler, frames);
-    tally->frames += frames.count;
+    ScorerState *state = context;
+    frame_stats_add(state->stats, frames);
+    if (state->profiler)
+        profiler_add(state->profiler, frames);
+    state->frames += frames.count;
 }
 
-static Neighbourhood neighbourhood_of(const Tally *tally, Probe embedding)
+static Neighbourhood neighbourhood_of(const ScorerState *state, Probe embedding)
 {
-    const State *state = tally->state;
-    return embedded_cohort_measure(state->embedder.kernels, &state->cohort,
-                                   tally->model->recipe.supervector.neighbours, embedding);
+    const Parameters *parameters = state->parameters;
+    return embedded_cohort_measure(parameters->embedder.kernels, &parameters->cohort,
+                                   parameters->base.recipe->supervector.neighbours, embedding);
 }
 
-static void look(Tally *tally)
+static bool look(void *context, Evidence *evidence, Error *error)
 {
-    const Embedder *embedder = &tally->state->embedder;
+    (void)evidence;
+    (void)error;
+    ScorerState *state = context;
+    if (state->frames == 0)
+        return true;
+    const Embedder *embedder = &state->parameters->embedder;
     _Alignas(64) float embedding[SUPERVECTOR_MAX_VALUES];
-    embedder_embed(embedder, tally->gathering, embedding, NULL);
-    tally->embedding =
-        probe_of(embedder->kernels, embedding, embedding_length(embedder), tally->storage);
-    tally->neighbourhood = neighbourhood_of(tally, tally->embedding);
-    tally->looked_frames = tally->frames;
+    embedder_embed(embedder, state->stats, embedding, NULL);
+    state->embedding =
+        probe_of(embedder->kernels, embedding, embedding_length(embedder), state->storage);
+    state->neighbourhood = neighbourhood_of(state, state->embedding);
+    state->looked_frames = state->frames;
+    return true;
 }
 
-static Score compare(const Tally *tally, const Voiceprint *voiceprint)
+static Score compare(const void *context, const void *voice)
 {
-    const Print *print = voiceprint_view(voiceprint);
-    const double raw = (double)print->scale * tally->embedding.scale *
-                       tally->state->embedder.kernels->dot(print->values, tally->embedding.values,
-                                                           tally->state->length);
+    const ScorerState *state = context;
+    const VoiceView *print = voice;
+    const double raw = (double)print->scale * state->embedding.scale *
+                       state->parameters->embedder.kernels->dot(
+                           print->values, state->embedding.values, state->parameters->length);
     const double tnorm =
-        (raw * print->gain - tally->neighbourhood.mean) / tally->neighbourhood.deviation;
+        (raw * print->gain - state->neighbourhood.mean) / state->neighbourhood.deviation;
     const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
     return (Score){raw, (tnorm + znorm) / 2};
 }
 
-static double match(const Tally *tally, const Voiceprint *voiceprint)
+static double match(const void *state, const void *voice)
 {
-    return compare(tally, voiceprint).normalised;
+    return compare(state, voice).normalised;
 }
 
 /* Writes the mean of the call, at that share, and of `earlier`, which may be NULL. */
-static void blend(const Tally *tally, const Print *earlier, float share, float *mean)
+static void blend(const ScorerState *state, const VoiceView *earlier, float share, float *mean)
 {
-    const size_t length = tally->state->length;
+    const size_t length = state->parameters->length;
     for (size_t i = 0; i < length; i++)
-        mean[i] = share * tally->embedding.scale * (float)tally->embedding.values[i];
+        mean[i] = share * state->embedding.scale * (float)state->embedding.values[i];
     if (earlier)
-        tally->state->embedder.kernels->add_rows(
+        state->parameters->embedder.kernels->add_rows(
             earlier->values, &(float){(1 - share) * earlier->scale}, 1, length, mean);
 }
 
-static Profile profile(const Voiceprint *voiceprint)
+static Profile profile(const void *voice)
 {
-    return ((const Print *)voiceprint_view(voiceprint))->profile;
+    return ((const VoiceView *)voice)->profile;
 }
 
-static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *payload, Error *error)
+static bool enroll(const void *context, const void *previous, Writer *payload, Error *error)
 {
-    const ProductKernels *kernels = tally->state->embedder.kernels;
-    const size_t length = tally->state->length;
+    const ScorerState *state = context;
+    const ProductKernels *kernels = state->parameters->embedder.kernels;
+    const size_t length = state->parameters->length;
     _Alignas(64) float mean[SUPERVECTOR_MAX_VALUES];
     _Alignas(64) int16_t storage[SUPERVECTOR_MAX_VALUES];
-    const Print *earlier = previous ? voiceprint_view(previous) : NULL;
-    const double seconds = front_end_seconds(tally->model->plan, tally->looked_frames);
+    const VoiceView *earlier = previous;
+    const double seconds = front_end_seconds(state->parameters->base.plan, state->looked_frames);
     const float weight = (float)sqrt(MIN(seconds, MOST_WEIGHED_SECONDS));
     const float total = weight + (earlier ? earlier->weight : 0);
-    blend(tally, earlier, weight / total, mean);
-    const Neighbourhood around = neighbourhood_of(tally, probe_of(kernels, mean, length, storage));
+    blend(state, earlier, weight / total, mean);
+    const Neighbourhood around = neighbourhood_of(state, probe_of(kernels, mean, length, storage));
     write_floats(payload,
                  (const float[]){MIN(total, MOST_EARLIER_WEIGHT), around.mean, around.deviation},
                  3);
@@ -224,18 +234,16 @@ static bool enroll(const Tally *tally, const Voiceprint *previous, Writer *paylo
     ByteMatrix row = {1, length, &(float){0}, (int8_t *)storage};
     byte_matrix_set(kernels, &row, 0, mean);
     byte_matrix_write(&row, payload);
-    profiler_write(tally->profiler, earlier ? &earlier->profile : NULL, weight / total, payload);
+    profiler_write(state->profiler, earlier ? &earlier->profile : NULL, weight / total, payload);
     return writer_check(payload, error);
 }
 
 const Scorer SUPERVECTOR_SCORER = {
-    .read = read_state,
-    .free = free_state,
+    .read = read_parameters,
+    .free = free_parameters,
     .view = view,
-    .tally_new = tally_new,
-    .tally_free = tally_free,
-    .add = add,
-    .look = look,
+    .start = start,
+    .analyser = {.add = add, .look = look, .free = state_free},
     .score = compare,
     .match = match,
     .enroll = enroll,

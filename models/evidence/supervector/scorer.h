@@ -3,6 +3,6 @@
  * embedder, the number of cohort members, and their embeddings. */
 #pragma once
 
-#include "models/engine/scorer.h"
+#include "models/evidence/scorer.h"
 
 extern const Scorer SUPERVECTOR_SCORER;

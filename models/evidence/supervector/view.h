@@ -1,8 +1,8 @@
-/* What one UBM sees of a frame: a few weighted sums of its features. */
+/* A linear projection of a frame's features, on which one UBM chooses its Gaussians. */
 #pragma once
 
 #include "common/base/bytes.h"
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 #include "models/speech/features/plan.h"
 
 enum {
@@ -16,5 +16,5 @@ typedef struct {
 void view_write(const View *view, const FrontEndPlan *plan, Writer *writer);
 void view_read(View *view, const FrontEndPlan *plan, Reader *reader);
 
-/* Turns LANES of the plan's rows into rows of VIEW_STRIDE. */
+/* SpeakerChange LANES of the plan's rows into rows of VIEW_STRIDE. */
 void view_project(const View *view, const FrontEndPlan *plan, const float *rows, float *out);

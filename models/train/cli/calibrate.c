@@ -85,13 +85,13 @@ static bool gather(const Invocation *invocation, const Model *model, Observation
                    Error *error)
 {
     const Settings *settings = invocation->settings;
-    const Bench bench = {.model = model,
-                         .false_accept_rate = settings->false_accept_rate,
-                         .threads = input_threads(settings->threads)};
+    const TrialSettings scoring = {.model = model,
+                                   .false_accept_rate = settings->false_accept_rate,
+                                   .threads = input_threads(settings->threads)};
     Experiment experiments[CONDITIONS_MAX] = {0};
     bool done = read_lists(invocation, experiments, error);
     for (size_t c = 0; c < invocation->argument_count / 2; c++) {
-        done = done && experiment_run(&experiments[c], &bench, error) &&
+        done = done && experiment_run(&experiments[c], &scoring, error) &&
                add_evidence(&experiments[c], c, observations, error);
         experiment_destroy(&experiments[c]);
     }

@@ -3,7 +3,7 @@
 
 #include "common/base/parallel.h"
 #include "models/engine/model.h"
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 
 /* A row for a table of options whose settings have a size_t `threads`. */
 #define THREADS_OPTION(Settings)                                                                   \

@@ -83,19 +83,19 @@ static void print_trial(const Experiment *experiment, size_t number)
 static bool run(Invocation *invocation, Error *error)
 {
     const Settings *settings = invocation->settings;
-    Bench bench = {.false_accept_rate = settings->false_accept_rate,
-                   .threads = input_threads(settings->threads),
-                   .max_speech_seconds = settings->max_speech_seconds};
+    TrialSettings scoring = {.false_accept_rate = settings->false_accept_rate,
+                             .threads = input_threads(settings->threads),
+                             .max_speech_seconds = settings->max_speech_seconds};
     Experiment experiment = {0};
     Model *model = NULL;
     const bool scored =
-        read_width(settings->search_width, &bench.search_width, error) &&
-        (bench.model = model = input_model(settings->model, error)) &&
-        check_rate(model, bench.false_accept_rate, error) &&
+        read_width(settings->search_width, &scoring.search_width, error) &&
+        (scoring.model = model = input_model(settings->model, error)) &&
+        check_rate(model, scoring.false_accept_rate, error) &&
         experiment_read(&experiment, invocation->arguments[0], invocation->arguments[1], error) &&
-        experiment_run(&experiment, &bench, error);
+        experiment_run(&experiment, &scoring, error);
     if (scored) {
-        note_width(&model->recipe, bench.search_width);
+        note_width(&model->recipe, scoring.search_width);
         puts("id\tpath\tlabel\tscore\tdecision\tgender\tspeech_seconds\tllr\traw_score");
         for (size_t trial = 0; trial < experiment.list->trial_count; trial++)
             print_trial(&experiment, trial);

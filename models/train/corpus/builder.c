@@ -143,16 +143,3 @@ void builder_clear(Builder *builder)
     names_clear(&builder->files);
     names_clear(&builder->sessions);
 }
-
-void corpus_clear(Corpus *corpus)
-{
-    for (size_t i = 0; i < corpus->speaker_count; i++)
-        free(corpus->speakers[i].id);
-    for (size_t i = 0; i < corpus->recording_count; i++) {
-        free(corpus->recordings[i].path);
-        free(corpus->recordings[i].segments);
-    }
-    free(corpus->speakers);
-    free(corpus->recordings);
-    *corpus = (Corpus){0};
-}

@@ -40,6 +40,3 @@ MUST_CHECK bool builder_add_kaldi(Builder *builder, const char *folder, Error *e
 /* As cell_path, for a file that must be readable. */
 MUST_CHECK bool recording_path(const char *folder, const char *cell, char path[PATH_MAX],
                                Error *error);
-
-/* Frees what a corpus points to. */
-void corpus_clear(Corpus *corpus);

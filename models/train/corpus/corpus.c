@@ -1,72 +1,20 @@
 #include "models/train/corpus/corpus.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/base/memory.h"
-#include "common/console/cells.h"
-#include "common/console/table.h"
-#include "models/train/corpus/builder.h"
 
-enum {
-    ID,
-    PATH,
-    SESSION,
-    GENDER,
-    CHANNEL
-};
-
-static const Column columns[] = {
-    [ID] = {"id", COLUMN_FILLED, "speaker"}, [PATH] = {"path", COLUMN_FILLED, "file"},
-    [SESSION] = {.name = "session"},         [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
-    [CHANNEL] = {.name = "channel"},
-};
-
-typedef struct {
-    Builder *builder;
-    char folder[PATH_MAX];
-} ListReading;
-
-static bool add_row(void *context, const Row *row, Error *error)
+void corpus_clear(Corpus *corpus)
 {
-    ListReading *reading = context;
-    Entry entry = {row->cells[ID], reading->folder, row->cells[PATH],
-                   .session = row->cells[SESSION]};
-    return cell_sex(row->cells[GENDER], &entry.sex, error) &&
-           cell_channel(row->cells[CHANNEL], &entry.channel, error) &&
-           builder_add(reading->builder, &entry, error);
-}
-
-static bool add_list(Builder *builder, const char *path, Error *error)
-{
-    ListReading reading = {.builder = builder};
-    list_folder(path, reading.folder);
-    return table_read(path, &(TableReader){columns, COUNT_OF(columns), add_row, &reading}, error);
-}
-
-static bool add_folder(Builder *builder, const char *path, Error *error)
-{
-    char folder[PATH_MAX];
-    char index[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    if (!cell_path(folder, "wav.scp", index, error))
-        return false;
-    return access(index, F_OK) == 0 ? builder_add_kaldi(builder, folder, error)
-                                    : builder_add_tree(builder, folder, error);
-}
-
-Corpus *corpus_read(const char *path, Error *error)
-{
-    struct stat status;
-    Builder builder = {0};
-    const bool added = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
-                           ? add_folder(&builder, path, error)
-                           : add_list(&builder, path, error);
-    Corpus *corpus = added ? builder_finish(&builder, error) : NULL;
-    builder_clear(&builder);
-    return corpus;
+    for (size_t i = 0; i < corpus->speaker_count; i++)
+        free(corpus->speakers[i].id);
+    for (size_t i = 0; i < corpus->recording_count; i++) {
+        free(corpus->recordings[i].path);
+        free(corpus->recordings[i].segments);
+    }
+    free(corpus->speakers);
+    free(corpus->recordings);
+    *corpus = (Corpus){0};
 }
 
 void corpus_free(Corpus *corpus)

@@ -39,6 +39,9 @@ typedef struct {
  * the columns id and path, and may have session, gender and channel. */
 MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
 
+/* Frees what a corpus points to. */
+void corpus_clear(Corpus *corpus);
+
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 

@@ -2,7 +2,7 @@
  * the corpus need not fit in memory. */
 #pragma once
 
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 #include "models/train/ubm/frame_set.h"
 
 /* Takes the plan's rows from the training speakers of one sex, or from all for SEX_UNKNOWN. They

@@ -3,8 +3,8 @@
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
 #include "common/console/progress.h"
+#include "models/train/data/speaker_audio.h"
 #include "models/train/line/line.h"
-#include "models/train/model/speaker_audio.h"
 
 enum {
     CONDITION_RECORDED,
@@ -16,7 +16,7 @@ enum {
 typedef struct {
     const Training *training;
     size_t condition;
-    Bench bench;
+    TrialSettings settings;
     Enrollment *enrollments;
     Outcome *outcomes; /* [caller][claimed] */
     Progress progress;
@@ -50,7 +50,7 @@ static bool enroll_speaker(void *context, size_t place, size_t worker, Error *er
     Job *job = context;
     Audio audio = {0};
     const bool enrolled = read_side(job, place, false, &audio, error) &&
-                          enroll_audio(&job->bench, audio, speaker_of(job, place)->sex,
+                          enroll_audio(&job->settings, audio, speaker_of(job, place)->sex,
                                        &job->enrollments[place], error);
     free(audio.samples);
     progress_advance(&job->progress, 1);
@@ -64,12 +64,12 @@ static bool play_halves(const Job *job, size_t place, Audio call, Outcome *outco
     Audio audio = {0};
     Enrollment enrollment = {0};
     bool played = read_side(job, place, false, &audio, error) &&
-                  enroll_audio(&job->bench, (Audio){audio.samples, half},
+                  enroll_audio(&job->settings, (Audio){audio.samples, half},
                                speaker_of(job, place)->sex, &enrollment, error);
     const Voiceprint *claim = enrollment.voiceprint;
     if (played && claim)
-        played = outcomes_play(&job->bench, (Audio){call.samples + half, half}, &claim, &outcome, 1,
-                               error);
+        played = outcomes_play(&job->settings, (Audio){call.samples + half, half}, &claim, &outcome,
+                               1, error);
     voiceprint_free(enrollment.voiceprint);
     free(audio.samples);
     return played;
@@ -92,7 +92,7 @@ static bool play_speaker(void *context, size_t place, size_t worker, Error *erro
     }
     Audio audio = {0};
     const bool played = read_side(job, place, true, &audio, error) &&
-                        outcomes_play(&job->bench, audio, claims, outcomes, count, error) &&
+                        outcomes_play(&job->settings, audio, claims, outcomes, count, error) &&
                         (repeats || play_halves(job, place, audio,
                                                 &job->outcomes[place * speakers + place], error));
     free(audio.samples);
@@ -136,7 +136,7 @@ bool held_out_evidence(const Training *training, const Model *model, Observation
                        Error *error)
 {
     Job job = {.training = training,
-               .bench = {.model = model, .false_accept_rate = DEFAULT_FALSE_ACCEPT_RATE}};
+               .settings = {.model = model, .false_accept_rate = DEFAULT_FALSE_ACCEPT_RATE}};
     bool done = true;
     progress_start(&job.progress, "Calibrating", 2 * training->held_out.count * CONDITIONS);
     for (; done && job.condition < CONDITIONS; job.condition++)

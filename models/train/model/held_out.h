@@ -1,7 +1,7 @@
 /* Trials among the speakers that training held out, as recorded and over simulated lines. */
 #pragma once
 
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 #include "models/train/trials/observations.h"
 
 MUST_CHECK bool held_out_evidence(const Training *training, const Model *model,

@@ -5,7 +5,7 @@
 #include "common/console/progress.h"
 #include "models/evidence/likelihood/adaptation.h"
 #include "models/speech/features/front_end.h"
-#include "models/train/model/speaker_audio.h"
+#include "models/train/data/speaker_audio.h"
 
 /* Members should be like real enrollments, so they are the candidates with the most speech. */
 enum {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/engine/model.h"
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 
 /* `training` needs all but its speakers, plan and frames; its noise bank gains voices. The mixtures
  * of `ubm_source` are sorted afresh and used in place of new ones, unless it is NULL. */

@@ -7,8 +7,8 @@
 #include "common/console/progress.h"
 #include "models/decision/verdict.h"
 #include "models/speech/features/front_end.h"
+#include "models/train/data/speaker_audio.h"
 #include "models/train/line/line.h"
-#include "models/train/model/speaker_audio.h"
 
 enum {
     SIDE_MAX_SAMPLES = 30 * AUDIO_RATE_HZ

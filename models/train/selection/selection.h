@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 #include "models/train/eval/metrics.h"
 #include "models/train/selection/panel.h"
 #include "models/train/selection/subset.h"

@@ -15,14 +15,14 @@ enum {
 static bool (*const LINES[])(const NoiseBank *, Rng *, int16_t *, size_t, Error *) = {
     line_simulate, NULL, line_simulate_harsh, line_simulate, line_simulate, line_simulate_harsh};
 
-bool cutting_gather_whole(const Training *training, Audio audio, Gathering *gathering,
-                          double *seconds, Error *error)
+bool cutting_gather_whole(const Training *training, Audio audio, FrameStats *stats, double *seconds,
+                          Error *error)
 {
     float *rows = NULL;
     size_t frames = 0;
     if (!front_end_run(training->plan, audio.samples, audio.count, &rows, &frames, error))
         return false;
-    gathering_add(gathering, (Frames){rows, frames, true});
+    frame_stats_add(stats, (Frames){rows, frames, true});
     *seconds += front_end_seconds(training->plan, frames);
     free(rows);
     return true;
@@ -30,7 +30,7 @@ bool cutting_gather_whole(const Training *training, Audio audio, Gathering *gath
 
 /* A piece is never all of its recording, so that two of them differ in their words as well. */
 bool cutting_gather_piece(const Training *training, Audio audio, size_t number, Rng *rng,
-                          Gathering *gathering, double *seconds, Error *error)
+                          FrameStats *stats, double *seconds, Error *error)
 {
     const double wanted = rng_uniform(rng, SHORTEST_SAMPLES, LONGEST_SAMPLES);
     const size_t count = (size_t)fmin(wanted, (double)audio.count * rng_uniform(rng, 0.55, 0.9));
@@ -42,7 +42,7 @@ bool cutting_gather_piece(const Training *training, Audio audio, size_t number, 
     const bool done =
         (!LINES[number % COUNT_OF(LINES)] ||
          LINES[number % COUNT_OF(LINES)](training->noise, rng, samples, count, error)) &&
-        cutting_gather_whole(training, (Audio){samples, count}, gathering, seconds, error);
+        cutting_gather_whole(training, (Audio){samples, count}, stats, seconds, error);
     free(samples);
     return done;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/evidence/supervector/embedder.h"
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 #include "models/train/supervector/scatter.h"
 
 /* The pieces' supervectors, at unit length. */

@@ -4,8 +4,8 @@
 
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
+#include "models/train/data/speaker_audio.h"
 #include "models/train/line/line.h"
-#include "models/train/model/speaker_audio.h"
 #include "models/train/supervector/cutting.h"
 
 enum {
@@ -23,7 +23,7 @@ typedef struct {
     EmbeddedCohort *cohort;
 } Job;
 
-static bool gather_shifted(const Training *training, size_t place, Gathering *gathering,
+static bool gather_shifted(const Training *training, size_t place, FrameStats *stats,
                            double *seconds, Error *error)
 {
     Rng rng = training_rng(training, DRAW_COHORT, place);
@@ -34,7 +34,7 @@ static bool gather_shifted(const Training *training, size_t place, Gathering *ga
                               &audio, error) &&
                 line_change_speed(audio, place % 2 ? shift : 1 / shift, &shifted, error);
     for (size_t piece = 0; done && piece < SHIFTED_PIECES; piece++)
-        done = cutting_gather_piece(training, shifted, piece, &rng, gathering, seconds, error);
+        done = cutting_gather_piece(training, shifted, piece, &rng, stats, seconds, error);
     free(audio.samples);
     free(shifted.samples);
     return done;
@@ -43,12 +43,12 @@ static bool gather_shifted(const Training *training, size_t place, Gathering *ga
 /* One in which the gate hears no speech stays at zero, and so near to nobody. */
 static bool embed_shifted(const Job *job, size_t place, float *embedding, Error *error)
 {
-    Gathering *gathering = gathering_new(job->background, error);
+    FrameStats *stats = frame_stats_new(job->background, error);
     double seconds = 0;
-    const bool done = gathering && gather_shifted(job->training, place, gathering, &seconds, error);
+    const bool done = stats && gather_shifted(job->training, place, stats, &seconds, error);
     if (done && seconds > 0)
-        embedder_embed(job->embedder, gathering, embedding, NULL);
-    gathering_free(gathering);
+        embedder_embed(job->embedder, stats, embedding, NULL);
+    frame_stats_free(stats);
     return done;
 }
 

@@ -5,7 +5,7 @@
 
 #include "models/evidence/supervector/cohort.h"
 #include "models/evidence/supervector/embedder.h"
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 
 /* `means` holds a supervector for each speaker, in random order. Destroy the cohort even after a
  * failure. */

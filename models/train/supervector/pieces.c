@@ -5,7 +5,7 @@
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
 #include "common/console/progress.h"
-#include "models/train/model/speaker_audio.h"
+#include "models/train/data/speaker_audio.h"
 #include "models/train/supervector/cutting.h"
 
 enum {
@@ -47,29 +47,29 @@ static void keep_offset(void *context, size_t gaussian, float count, const float
             (int8_t)lrintf(MIN(MAX(offset[d], -INT8_MAX), INT8_MAX));
 }
 
-static bool keep_offsets(Cutter *cutter, const Gathering *gathering, Error *error)
+static bool keep_offsets(Cutter *cutter, const FrameStats *stats, Error *error)
 {
     const Embedder *embedder = cutter->job->embedder;
     int8_t *offsets = memory_new(embedder->gaussians, embedder->stride, error);
     if (!offsets)
         return false;
     cutter->slots[cutter->count++] = offsets;
-    embedder_visit(embedder, gathering, keep_offset, &(Keeper){offsets, embedder->stride});
+    embedder_visit(embedder, stats, keep_offset, &(Keeper){offsets, embedder->stride});
     return true;
 }
 
 static bool add_piece(Cutter *cutter, Audio audio, size_t number, Error *error)
 {
     const Training *training = cutter->job->training;
-    Gathering *gathering = gathering_new(cutter->job->background, error);
+    FrameStats *stats = frame_stats_new(cutter->job->background, error);
     double seconds = 0;
     const bool done =
-        gathering &&
-        (number == WHOLE ? cutting_gather_whole(training, audio, gathering, &seconds, error)
-                         : cutting_gather_piece(training, audio, number, &cutter->rng, gathering,
+        stats &&
+        (number == WHOLE ? cutting_gather_whole(training, audio, stats, &seconds, error)
+                         : cutting_gather_piece(training, audio, number, &cutter->rng, stats,
                                                 &seconds, error)) &&
-        (seconds < LEAST_SPEECH_SECONDS || keep_offsets(cutter, gathering, error));
-    gathering_free(gathering);
+        (seconds < LEAST_SPEECH_SECONDS || keep_offsets(cutter, stats, error));
+    frame_stats_free(stats);
     return done;
 }
 

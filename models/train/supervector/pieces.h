@@ -4,7 +4,7 @@
 #pragma once
 
 #include "models/evidence/supervector/embedder.h"
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 #include "models/train/supervector/scatter.h"
 
 /* What a feature's gain makes of one standard deviation, so that offsets fit in bytes. */

@@ -111,7 +111,8 @@ static bool orthonormalise(Subspace *subspace, float *square, Error *error)
     return subspace_mix(subspace, square, count, error);
 }
 
-/* Turns the subspace so that the coordinates are uncorrelated, and keeps its leading directions. */
+/* SpeakerChange the subspace so that the coordinates are uncorrelated, and keeps its leading
+ * directions. */
 static bool keep_leading(Subspace *subspace, const Product *product, size_t count, float *square,
                          Error *error)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/evidence/gmm/ubm.h"
-#include "models/train/model/training.h"
+#include "models/train/data/training.h"
 
 /* Writes the model's scorer section. */
 MUST_CHECK bool supervector_train(const Training *training, Ubm *const *ubms, size_t ubm_count,

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/engine/turns.h"
+#include "models/evidence/speaker_change.h"
 #include "models/train/trials/familiarity_fit.h"
 #include "models/train/trials/tail_fit.h"
 
@@ -74,7 +74,7 @@ static bool fit_llr(const Observations *observations, Calibration *calibration, 
 static bool fit_one_voice(const Observations *observations, Calibration *calibration, Error *error)
 {
     Calibration sides = *calibration;
-    calibration->one_voice_score = (float)turns_score_of(0.4);
+    calibration->one_voice_score = (float)speaker_change_score_of(0.4);
     if (count_kind(observations, OBSERVED_ONE_VOICE) < LEAST_ONE_VOICE_SCORES)
         return true;
     if (!tail_fit(observations, OBSERVED_ONE_VOICE, &sides.negated_targets, error))

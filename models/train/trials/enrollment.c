@@ -3,20 +3,19 @@
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
 #include "common/console/progress.h"
-#include "models/engine/call_parts.h"
 
 typedef struct {
-    const Bench *bench;
+    const TrialSettings *settings;
     const Corpus *corpus;
     Enrollment *enrollments;
     Progress progress;
 } Job;
 
-static Call *start(const Bench *bench, Sex sex, Error *error)
+static Call *start(const TrialSettings *settings, Sex sex, Error *error)
 {
     const CallOptions options = {
-        .will_enroll = true, .sex = sex, .search_width = bench->search_width};
-    return call_new(bench->model, &options, error);
+        .will_enroll = true, .sex = sex, .search_width = settings->search_width};
+    return call_new(settings->model, &options, error);
 }
 
 static void add_recording(Call *call, Audio audio)
@@ -25,27 +24,30 @@ static void add_recording(Call *call, Audio audio)
         used += call_push(call, audio.samples + used, audio.count - used);
 }
 
-static bool finish(const Bench *bench, Call *call, Enrollment *enrollment, Error *error)
+static bool finish(const TrialSettings *settings, Call *call, Enrollment *enrollment, Error *error)
 {
     call_finish(call);
-    *enrollment = (Enrollment){.one_voice_score = voices_one_voice_score(call->voices)};
-    enrollment->refused = !call_is_usable(call, ENROLL_SPEECH_SECONDS, &enrollment->refusal);
-    const double seconds = call->evidence.stage.speech_seconds;
-    if (seconds < VERIFY_SPEECH_SECONDS)
+    const Evidence evidence = call_evidence(call, NULL);
+    *enrollment = (Enrollment){.refused = evidence.audio_problem ||
+                                          evidence.stage.speech_seconds < ENROLL_SPEECH_SECONDS,
+                               .speech_seconds = evidence.stage.speech_seconds,
+                               .one_voice_score = evidence.one_voice_score};
+    if (enrollment->speech_seconds < VERIFY_SPEECH_SECONDS)
         return true;
-    enrollment->voiceprint = voiceprint_from_tally(bench->model, call->tally, seconds, NULL, error);
+    enrollment->voiceprint = call_voiceprint(call, NULL, error);
     if (enrollment->voiceprint)
-        enrollment->profile = voiceprint_profile(bench->model, enrollment->voiceprint);
+        enrollment->profile = voiceprint_profile(settings->model, enrollment->voiceprint);
     return enrollment->voiceprint != NULL;
 }
 
-bool enroll_audio(const Bench *bench, Audio audio, Sex sex, Enrollment *enrollment, Error *error)
+bool enroll_audio(const TrialSettings *settings, Audio audio, Sex sex, Enrollment *enrollment,
+                  Error *error)
 {
-    Call *call = start(bench, sex, error);
+    Call *call = start(settings, sex, error);
     if (!call)
         return false;
     add_recording(call, audio);
-    const bool enrolled = finish(bench, call, enrollment, error);
+    const bool enrolled = finish(settings, call, enrollment, error);
     call_free(call);
     return enrolled;
 }
@@ -69,25 +71,25 @@ static bool enroll_speaker(void *context, size_t item, size_t worker, Error *err
     (void)worker;
     Job *job = context;
     const Speaker *speaker = &job->corpus->speakers[item];
-    Call *call = start(job->bench, speaker->sex, error);
+    Call *call = start(job->settings, speaker->sex, error);
     const bool enrolled = call &&
                           add_recordings(call, job->corpus->recordings + speaker->first_recording,
                                          speaker->recording_count, error) &&
-                          finish(job->bench, call, &job->enrollments[item], error);
+                          finish(job->settings, call, &job->enrollments[item], error);
     call_free(call);
     progress_advance(&job->progress, 1);
     return enrolled;
 }
 
-Enrollment *enroll_corpus(const Bench *bench, const Corpus *corpus, Error *error)
+Enrollment *enroll_corpus(const TrialSettings *settings, const Corpus *corpus, Error *error)
 {
-    Job job = {.bench = bench, .corpus = corpus};
+    Job job = {.settings = settings, .corpus = corpus};
     job.enrollments = memory_new(corpus->speaker_count, sizeof *job.enrollments, error);
     if (!job.enrollments)
         return NULL;
     progress_start(&job.progress, "Enrolling", corpus->speaker_count);
     const bool enrolled =
-        parallel_for(bench->threads, corpus->speaker_count, enroll_speaker, &job, error);
+        parallel_for(settings->threads, corpus->speaker_count, enroll_speaker, &job, error);
     progress_finish(&job.progress);
     if (enrolled)
         return job.enrollments;

@@ -2,8 +2,6 @@
  * scored, so that a list of short enrollments can still be measured. */
 #pragma once
 
-#include "common/base/bytes.h"
-#include "models/decision/familiarity.h"
 #include "models/engine/call.h"
 #include "models/train/corpus/corpus.h"
 
@@ -14,22 +12,23 @@ typedef struct {
     double false_accept_rate;
     double max_speech_seconds; /* of each test; 0 for all of it */
     size_t threads;
-} Bench;
+} TrialSettings;
 
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
     Profile profile;        /* the voiceprint's */
     bool refused;           /* the daemon would refuse the audio, for its length or quality */
-    Verdict refusal;
+    double speech_seconds;
     double one_voice_score; /* infinite where no recording is long enough */
 } Enrollment;
 
 /* On success the caller frees the voiceprint. */
-MUST_CHECK bool enroll_audio(const Bench *bench, Audio audio, Sex sex, Enrollment *enrollment,
-                             Error *error);
+MUST_CHECK bool enroll_audio(const TrialSettings *settings, Audio audio, Sex sex,
+                             Enrollment *enrollment, Error *error);
 
 /* One for each of the corpus's speakers, from all their recordings. */
-MUST_CHECK Enrollment *enroll_corpus(const Bench *bench, const Corpus *corpus, Error *error);
+MUST_CHECK Enrollment *enroll_corpus(const TrialSettings *settings, const Corpus *corpus,
+                                     Error *error);
 
 /* Takes NULL. */
 void enrollments_free(Enrollment *enrollments, size_t count);

@@ -8,7 +8,7 @@
 #include "common/console/text.h"
 
 typedef struct {
-    const Bench *bench;
+    const TrialSettings *settings;
     Experiment *experiment;
     Progress progress;
 } Job;
@@ -35,7 +35,7 @@ static bool play_test(const Job *job, const Test *test, const Voiceprint **claim
     Audio audio;
     if (!recording_read(&test->recording, &audio, error))
         return false;
-    const bool played = outcomes_play(job->bench, audio, claims, outcomes, count, error);
+    const bool played = outcomes_play(job->settings, audio, claims, outcomes, count, error);
     free(audio.samples);
     return played;
 }
@@ -63,8 +63,7 @@ static void note_refusals(const Experiment *experiment)
         if (!enrollment->voiceprint)
             fprintf(stderr,
                     "Note: %s has %.1f s of speech to enroll, so its trials have no score.\n",
-                    TEXT_ESCAPED(experiment->corpus->speakers[s].id),
-                    enrollment->refusal.speech_seconds);
+                    TEXT_ESCAPED(experiment->corpus->speakers[s].id), enrollment->speech_seconds);
     }
     if (refused > 0)
         fprintf(stderr,
@@ -73,16 +72,16 @@ static void note_refusals(const Experiment *experiment)
                 refused, experiment->corpus->speaker_count, ENROLL_SPEECH_SECONDS);
 }
 
-bool experiment_run(Experiment *experiment, const Bench *bench, Error *error)
+bool experiment_run(Experiment *experiment, const TrialSettings *settings, Error *error)
 {
-    if (!(experiment->enrollments = enroll_corpus(bench, experiment->corpus, error)) ||
+    if (!(experiment->enrollments = enroll_corpus(settings, experiment->corpus, error)) ||
         !(experiment->outcomes = memory_new(experiment->list->trial_count, sizeof(Outcome), error)))
         return false;
     note_refusals(experiment);
-    Job job = {.bench = bench, .experiment = experiment};
+    Job job = {.settings = settings, .experiment = experiment};
     progress_start(&job.progress, "Scoring", experiment->list->test_count);
     const bool scored =
-        parallel_for(bench->threads, experiment->list->test_count, run_test, &job, error);
+        parallel_for(settings->threads, experiment->list->test_count, run_test, &job, error);
     progress_finish(&job.progress);
     return scored;
 }

@@ -16,6 +16,6 @@ MUST_CHECK bool experiment_read(Experiment *experiment, const char *enroll_path,
                                 const char *trials_path, Error *error);
 
 /* Notes on standard error the enrollments that the daemon would refuse. */
-MUST_CHECK bool experiment_run(Experiment *experiment, const Bench *bench, Error *error);
+MUST_CHECK bool experiment_run(Experiment *experiment, const TrialSettings *settings, Error *error);
 
 void experiment_destroy(Experiment *experiment);

@@ -71,11 +71,11 @@ static void spread_add(Spread *spread, double value)
     spread->squares += value * value;
 }
 
-static Usual usual_of(Spread spread, size_t count)
+static MeanStd mean_std_of(Spread spread, size_t count)
 {
     const double mean = spread.sum / (double)count;
     const double variance = spread.squares / (double)count - mean * mean;
-    return (Usual){(float)mean, (float)fmax(sqrt(fmax(variance, 0)), LEAST_DEVIATION)};
+    return (MeanStd){(float)mean, (float)fmax(sqrt(fmax(variance, 0)), LEAST_DEVIATION)};
 }
 
 /* The usual distance is that of each fold from a fit that left it out. */
@@ -97,8 +97,8 @@ static bool fit_by_folds(const Observations *observations, float *rows, Familiar
             spread_add(&steadiness, seen->steadiness);
         }
     }
-    familiarity->distance = usual_of(distances, observations->profile_count);
-    familiarity->steadiness = usual_of(steadiness, observations->profile_count);
+    familiarity->distance = mean_std_of(distances, observations->profile_count);
+    familiarity->steadiness = mean_std_of(steadiness, observations->profile_count);
     return fit_directions(observations, FOLDS, rows, familiarity, error);
 }
 

@@ -18,9 +18,9 @@ typedef struct {
     size_t condition, sex;
 } Group;
 
-/* One row of a Tail, at the mean brevity of its observations. */
+/* One row of a Tail, at the mean inverse_duration of its observations. */
 typedef struct {
-    double brevity;
+    double inverse_duration;
     double scores[TAIL_RATES];
 } Curve;
 
@@ -39,14 +39,14 @@ static int compare_descending(const void *left, const void *right)
 /* Amounts of speech go in bins of half an octave, from the least that is scored. */
 static size_t bin_of(double speech_seconds)
 {
-    return (size_t)MIN(lround(-2 * log2(tail_brevity(speech_seconds))), BINS - 1);
+    return (size_t)MIN(lround(-2 * log2(tail_inverse_duration(speech_seconds))), BINS - 1);
 }
 
 static size_t collect(const Observations *observations, Group group, size_t bin, float *scores,
                       Curve *curve)
 {
     size_t count = 0;
-    double brevity = 0;
+    double inverse_duration = 0;
     for (size_t i = 0; i < observations->count; i++) {
         const Observation *seen = &observations->items[i];
         if (seen->kind != group.kind ||
@@ -55,9 +55,9 @@ static size_t collect(const Observations *observations, Group group, size_t bin,
             (bin != ANY && bin_of(seen->speech_seconds) != bin))
             continue;
         scores[count++] = group.kind == OBSERVED_IMPOSTOR ? seen->score : -seen->score;
-        brevity += tail_brevity(seen->speech_seconds);
+        inverse_duration += tail_inverse_duration(seen->speech_seconds);
     }
-    curve->brevity = brevity / (double)MAX(count, 1);
+    curve->inverse_duration = inverse_duration / (double)MAX(count, 1);
     return count;
 }
 
@@ -123,16 +123,18 @@ static void fit_curve(float *scores, size_t count, double population, double pai
 
 /* `curves` run from the briefest speech to the longest. Past the longest, a rising trend goes on.
  */
-static double score_between(const Curve *curves, size_t count, double brevity, size_t column)
+static double score_between(const Curve *curves, size_t count, double inverse_duration,
+                            size_t column)
 {
-    if (count == 1 || brevity >= curves[0].brevity)
+    if (count == 1 || inverse_duration >= curves[0].inverse_duration)
         return curves[0].scores[column];
     const Curve *next = curves + 1;
-    while (next + 1 < curves + count && brevity < next->brevity)
+    while (next + 1 < curves + count && inverse_duration < next->inverse_duration)
         next++;
     const double from = next[-1].scores[column];
     const double to = next->scores[column];
-    const double way = (next[-1].brevity - brevity) / (next[-1].brevity - next->brevity);
+    const double way = (next[-1].inverse_duration - inverse_duration) /
+                       (next[-1].inverse_duration - next->inverse_duration);
     return way > 1 && to < from ? to : from + MIN(way, 3) * (to - from);
 }
 
@@ -170,7 +172,7 @@ static void raise_to_group(const Observations *observations, Group group, float 
         for (size_t column = 0; column < TAIL_RATES; column++)
             tail->scores[row][column] =
                 MAX(tail->scores[row][column],
-                    (float)score_between(curves, count, tail_row_brevity(row), column));
+                    (float)score_between(curves, count, tail_row_inverse_duration(row), column));
 }
 
 /* Rarer rates are extrapolated from the last columns, so a row must keep rising. */

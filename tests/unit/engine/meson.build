@@ -2,14 +2,17 @@ engine_test_deps = [audio_dep, cmocka_dep, training_dep]
 engine_test_support = static_library('support', 'mixture.c', 'speech.c', dependencies: engine_test_deps)
 
 foreach name : [
-  'spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'gathering',
+  'spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'frame_stats',
   'supervector', 'policy', 'decide', 'call',
 ]
   test(
     name,
     executable(
       'test_' + name, 'test_' + name + '.c',
-      c_args: '-DSHIPPED_MODEL="@0@"'.format(meson.project_source_root() / 'models/default/timbre.model'),
+      c_args: [
+        '-DSHIPPED_MODEL="@0@/models/default/timbre.model"'.format(meson.project_source_root()),
+        '-DLIKELIHOOD_MODEL="@0@/tests/fixtures/1/likelihood.model"'.format(meson.project_source_root()),
+      ],
       link_with: engine_test_support,
       dependencies: engine_test_deps,
     ),

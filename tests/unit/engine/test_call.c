@@ -62,7 +62,7 @@ static Verdict verify(const Fixture *fixture, Audio audio)
     Call *call = call_of(fixture, (CallOptions){0});
     play(call, audio);
     call_finish(call);
-    const Verdict verdict = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+    const Verdict verdict = call_verdict(call, fixture->claim, DEFAULT_FALSE_ACCEPT_RATE);
     call_free(call);
     return verdict;
 }
@@ -140,13 +140,11 @@ static size_t play_live(const Fixture *fixture, Audio audio, size_t chunk, Verdi
         if (call_look_due(call)) {
             require(looks < 4);
             call_look(call);
-            verdicts[looks++] = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
+            verdicts[looks++] = call_verdict(call, fixture->claim, DEFAULT_FALSE_ACCEPT_RATE);
         }
     }
     call_finish(call);
-    verdicts[looks] = call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE);
-    assert_near(call_match(call, fixture->claim), verdicts[looks].score,
-                0.25 * verdicts[looks].score);
+    verdicts[looks] = call_verdict(call, fixture->claim, DEFAULT_FALSE_ACCEPT_RATE);
     call_free(call);
     return looks;
 }
@@ -166,6 +164,28 @@ static void looks_do_not_depend_on_chunks_or_change_the_score(void **state)
     const Verdict at_end = verify(*state, audio);
     assert_near(at_end.score, whole[4].score, 0);
     assert_true(at_end.threshold < whole[4].threshold);
+}
+
+/* Under the likelihood scorer a late claim is scored from statistics, and an early one by frames.
+ */
+static void a_late_claim_scores_nearly_as_an_early_one(void **state)
+{
+    (void)state;
+    Error error;
+    Fixture early = {.model = model_load(LIKELIHOOD_MODEL, &error)};
+    require(early.model);
+    enroll_audio(&early, speech_of(ENGLISH, 0, 35), NULL, &early.claim);
+    require(early.claim);
+    Call *call = call_of(&(Fixture){.model = early.model}, (CallOptions){.will_match = true});
+    play(call, speech_of(ENGLISH, 60, 12));
+    call_finish(call);
+    const double late = call_verdict(call, early.claim, DEFAULT_FALSE_ACCEPT_RATE).score;
+    const double exact = verify(&early, speech_of(ENGLISH, 60, 12)).score;
+    assert_true(late != exact);
+    assert_near(late, exact, 0.25 * exact);
+    call_free(call);
+    voiceprint_free(early.claim);
+    model_free(early.model);
 }
 
 /* What moves it at all is the rounding of the quietest copy to 16 bits. */
@@ -231,7 +251,9 @@ static void speech_after_a_long_hold_is_verified(void **state)
     assert_true(call_speech_seconds(call) < 1);
     play(call, speech_of(ENGLISH, 60, 12));
     call_finish(call);
-    assert_int_equal(call_verdict(call, 0, DEFAULT_FALSE_ACCEPT_RATE).decision, DECISION_ACCEPT);
+    assert_int_equal(
+        call_verdict(call, ((Fixture *)*state)->claim, DEFAULT_FALSE_ACCEPT_RATE).decision,
+        DECISION_ACCEPT);
     call_free(call);
 }
 
@@ -327,6 +349,7 @@ int main(void)
         cmocka_unit_test(no_voice_passes_for_another),
         cmocka_unit_test(voices_that_are_strange_alike_are_not_confused),
         cmocka_unit_test(looks_do_not_depend_on_chunks_or_change_the_score),
+        cmocka_unit_test(a_late_claim_scores_nearly_as_an_early_one),
         cmocka_unit_test(level_and_offset_barely_move_the_score),
         cmocka_unit_test(short_audio_says_how_much_is_missing),
         cmocka_unit_test(what_is_not_speech_never_scores_or_enrolls),

@@ -35,6 +35,7 @@ static const struct {
     VERIFY("a middling score at the end", REASON_UNCERTAIN, SCORED, END, MIDDLING),
     VERIFY("not a number", REASON_UNCERTAIN, SCORED, END, .score = {0, NAN}),
     VERIFY("a raised threshold", REASON_UNCERTAIN, SCORED, END, HIGH, .margin = 2.5),
+    VERIFY("a failed analyser", REASON_UNCERTAIN, 0, LOOK, HIGH, .failed = true),
     VERIFY("too little speech", REASON_TOO_LITTLE_SPEECH, 0, BRIEF, HIGH),
     VERIFY("noise may clear up", REASON_TOO_NOISY, WAITS, LOOK, HIGH,
            .audio_problem = REASON_TOO_NOISY),

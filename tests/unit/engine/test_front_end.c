@@ -5,7 +5,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/rng.h"
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 #include "models/speech/features/detector.h"
 #include "models/speech/features/dynamics.h"
 #include "models/speech/features/front_end.h"

@@ -1,7 +1,7 @@
 /* What every stage of training works from. */
 #pragma once
 
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 #include "models/evidence/supervector/normaliser.h"
 #include "models/speech/features/plan.h"
 #include "models/train/corpus/corpus.h"

@@ -1,4 +1,4 @@
-#include "models/train/model/speaker_audio.h"
+#include "models/train/data/speaker_audio.h"
 
 #include <string.h>
 

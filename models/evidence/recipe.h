@@ -1,8 +1,8 @@
 /* Reading, checking and writing recipes. */
 #pragma once
 
-#include "models/engine/recipe_settings.h"
 #include "models/evidence/gmm/search.h"
+#include "models/evidence/recipe_settings.h"
 
 /* Settings that `text` leaves out take their defaults. Errors start with `name`. */
 MUST_CHECK bool recipe_parse(Recipe *recipe, Span text, const char *name, Error *error);

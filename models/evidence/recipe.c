@@ -1,4 +1,4 @@
-#include "models/engine/recipe.h"
+#include "models/evidence/recipe.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "models/evidence/supervector/gathering.h"
+#include "models/evidence/supervector/frame_stats.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 static const float HELD_STEPS = 128;
 static const float MEAN_STEPS = 512;
 
-struct Gathering {
+struct FrameStats {
     Background background;
     size_t bytes;
     size_t held_frames;
@@ -44,26 +44,26 @@ void background_add(const Background *background, size_t ubm, const float *rows,
     }
 }
 
-Gathering *gathering_new(Background background, Error *error)
+FrameStats *frame_stats_new(Background background, Error *error)
 {
     const size_t stride = background.plan->stride;
     const size_t gaussians = background.ubm_count * gaussians_of(&background);
-    const size_t bytes = sizeof(Gathering) + gaussians * sizeof(float) +
+    const size_t bytes = sizeof(FrameStats) + gaussians * sizeof(float) +
                          (gaussians + HELD_FRAMES) * stride * sizeof(int16_t);
-    Gathering *gathering = memory_new(1, bytes, error);
-    if (!gathering)
+    FrameStats *stats = memory_new(1, bytes, error);
+    if (!stats)
         return NULL;
-    gathering->background = background;
-    gathering->bytes = bytes;
-    gathering->means = (int16_t *)(gathering->counts + gaussians);
-    gathering->held = gathering->means + gaussians * stride;
-    return gathering;
+    stats->background = background;
+    stats->bytes = bytes;
+    stats->means = (int16_t *)(stats->counts + gaussians);
+    stats->held = stats->means + gaussians * stride;
+    return stats;
 }
 
-void gathering_free(Gathering *gathering)
+void frame_stats_free(FrameStats *stats)
 {
-    if (gathering)
-        memory_wipe_free(gathering, gathering->bytes);
+    if (stats)
+        memory_wipe_free(stats, stats->bytes);
 }
 
 static void narrow(const float *values, size_t count, float steps, int16_t *out)
@@ -80,66 +80,66 @@ static void widen(const int16_t *values, size_t count, float step, float *out)
         out[i] = (float)values[i] * step;
 }
 
-static void sum_released(const Gathering *gathering, size_t ubm, Totals *totals)
+static void sum_released(const FrameStats *stats, size_t ubm, Totals *totals)
 {
-    const size_t stride = gathering->background.plan->stride;
-    const size_t gaussians = gaussians_of(&gathering->background);
-    memcpy(totals->counts, gathering->counts + ubm * gaussians, gaussians * sizeof(float));
-    if (!gathering->released)
+    const size_t stride = stats->background.plan->stride;
+    const size_t gaussians = gaussians_of(&stats->background);
+    memcpy(totals->counts, stats->counts + ubm * gaussians, gaussians * sizeof(float));
+    if (!stats->released)
         memset(totals->sums, 0, gaussians * stride * sizeof(float));
-    for (size_t g = 0; gathering->released && g < gaussians; g++)
-        widen(gathering->means + (ubm * gaussians + g) * stride, stride,
-              totals->counts[g] / MEAN_STEPS, totals->sums + g * stride);
+    for (size_t g = 0; stats->released && g < gaussians; g++)
+        widen(stats->means + (ubm * gaussians + g) * stride, stride, totals->counts[g] / MEAN_STEPS,
+              totals->sums + g * stride);
 }
 
 /* The released frames, and the oldest `count` of those held. */
-static void sum_frames(const Gathering *gathering, size_t ubm, size_t count, Totals *totals)
+static void sum_frames(const FrameStats *stats, size_t ubm, size_t count, Totals *totals)
 {
-    const Background *background = &gathering->background;
+    const Background *background = &stats->background;
     const size_t stride = background->plan->stride;
-    const size_t held = gathering->held_frames;
+    const size_t held = stats->held_frames;
     _Alignas(64) float rows[HELD_FRAMES * FEATURES_MAX];
-    sum_released(gathering, ubm, totals);
+    sum_released(stats, ubm, totals);
     if (count == 0)
         return;
-    widen(gathering->held, held * stride, 1 / HELD_STEPS, rows);
+    widen(stats->held, held * stride, 1 / HELD_STEPS, rows);
     memset(rows + held * stride, 0, (ROUND_UP(held, LANES) - held) * stride * sizeof *rows);
     normaliser_apply(background->normaliser, (Treatment)ubm, rows, held);
     background_add(background, ubm, rows, count, totals);
 }
 
-void gathering_sum(const Gathering *gathering, size_t ubm, Totals *totals)
+void frame_stats_sum(const FrameStats *stats, size_t ubm, Totals *totals)
 {
-    sum_frames(gathering, ubm, gathering->held_frames, totals);
+    sum_frames(stats, ubm, stats->held_frames, totals);
 }
 
-static void release(Gathering *gathering, size_t count)
+static void release(FrameStats *stats, size_t count)
 {
-    const size_t stride = gathering->background.plan->stride;
-    const size_t gaussians = gaussians_of(&gathering->background);
-    for (size_t u = 0; u < gathering->background.ubm_count; u++) {
+    const size_t stride = stats->background.plan->stride;
+    const size_t gaussians = gaussians_of(&stats->background);
+    for (size_t u = 0; u < stats->background.ubm_count; u++) {
         Totals totals;
-        sum_frames(gathering, u, count, &totals);
-        memcpy(gathering->counts + u * gaussians, totals.counts, gaussians * sizeof(float));
+        sum_frames(stats, u, count, &totals);
+        memcpy(stats->counts + u * gaussians, totals.counts, gaussians * sizeof(float));
         for (size_t g = 0; g < gaussians; g++)
             narrow(totals.sums + g * stride, stride, MEAN_STEPS / MAX(totals.counts[g], 1e-6F),
-                   gathering->means + (u * gaussians + g) * stride);
+                   stats->means + (u * gaussians + g) * stride);
     }
-    gathering->released = true;
-    gathering->held_frames -= count;
-    memmove(gathering->held, gathering->held + count * stride,
-            gathering->held_frames * stride * sizeof(int16_t));
+    stats->released = true;
+    stats->held_frames -= count;
+    memmove(stats->held, stats->held + count * stride,
+            stats->held_frames * stride * sizeof(int16_t));
 }
 
-void gathering_add(Gathering *gathering, Frames frames)
+void frame_stats_add(FrameStats *stats, Frames frames)
 {
-    const size_t stride = gathering->background.plan->stride;
-    if (frames.first && gathering->held_frames > 0)
-        release(gathering, gathering->held_frames);
+    const size_t stride = stats->background.plan->stride;
+    if (frames.first && stats->held_frames > 0)
+        release(stats, stats->held_frames);
     for (size_t f = 0; f < frames.count; f++) {
-        if (gathering->held_frames == HELD_FRAMES)
-            release(gathering, HELD_FRAMES / 2);
+        if (stats->held_frames == HELD_FRAMES)
+            release(stats, HELD_FRAMES / 2);
         narrow(frames.rows + f * stride, stride, HELD_STEPS,
-               gathering->held + gathering->held_frames++ * stride);
+               stats->held + stats->held_frames++ * stride);
     }
 }

@@ -1,5 +1,5 @@
-/* The statistics of some speech under every UBM of a model. Frames are normalised best by what
- * comes after them too, so the latest are held as they came, and searched afresh for each sum. */
+/* Baum-Welch statistics of speech under every UBM of a model. Normalisation uses later frames as
+ * well as earlier ones, so the latest frames are held raw, and searched again for each sum. */
 #pragma once
 
 #include "models/evidence/gmm/search.h"
@@ -12,7 +12,7 @@ enum {
     HELD_FRAMES = 1280
 };
 
-/* What speech is gathered under. It owns nothing, and what it points to outlives its gatherings.
+/* The UBMs, and how they are searched. It owns nothing, and what it points to outlives its users.
  * UBM u gets the frames after treatment u. */
 typedef struct {
     const FrontEndPlan *plan;
@@ -29,19 +29,19 @@ typedef struct {
     float counts[GMM_MAX_GAUSSIANS];            /* the summed posteriors */
 } Totals;
 
-typedef struct Gathering Gathering;
+typedef struct FrameStats FrameStats;
 
 /* Searches and adds rows that have had their treatment, padded as for the normaliser. */
 void background_add(const Background *background, size_t ubm, const float *rows, size_t count,
                     Totals *totals);
 
-MUST_CHECK Gathering *gathering_new(Background background, Error *error);
+MUST_CHECK FrameStats *frame_stats_new(Background background, Error *error);
 
 /* Wipes it. Takes NULL. */
-void gathering_free(Gathering *gathering);
+void frame_stats_free(FrameStats *stats);
 
 /* Takes any number of frames, and allocates nothing. */
-void gathering_add(Gathering *gathering, Frames frames);
+void frame_stats_add(FrameStats *stats, Frames frames);
 
 /* The totals of all the frames so far. */
-void gathering_sum(const Gathering *gathering, size_t ubm, Totals *totals);
+void frame_stats_sum(const FrameStats *stats, size_t ubm, Totals *totals);

@@ -1,10 +1,10 @@
-#include "models/engine/turns.h"
+#include "models/evidence/speaker_change.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "models/decision/verdict.h"
+#include "models/evidence/evidence.h"
 
 enum {
     SIZE = 32,
@@ -27,7 +27,7 @@ typedef struct {
     double products[SIZE][SIZE];
 } Sums;
 
-struct Turns {
+struct SpeakerChange {
     const FrontEndPlan *plan;
     size_t features[SIZE];
     size_t feature_count;
@@ -35,23 +35,23 @@ struct Turns {
 };
 
 /* Deltas average to nothing, and loudness and voicing follow the words more than the voice. */
-Turns *turns_new(const FrontEndPlan *plan, Error *error)
+SpeakerChange *speaker_change_new(const FrontEndPlan *plan, Error *error)
 {
-    Turns *turns = memory_new(1, sizeof *turns, error);
-    if (!turns)
+    SpeakerChange *change = memory_new(1, sizeof *change, error);
+    if (!change)
         return NULL;
-    turns->plan = plan;
-    for (size_t i = 0; i < plan->dimensions && turns->feature_count < SIZE; i++) {
+    change->plan = plan;
+    for (size_t i = 0; i < plan->dimensions && change->feature_count < SIZE; i++) {
         const Feature feature = plan->config.features.items[i];
         if (feature.derivative == 0 && (feature.number > 0 || feature.kind == SOURCE_PITCH))
-            turns->features[turns->feature_count++] = i;
+            change->features[change->feature_count++] = i;
     }
-    return turns;
+    return change;
 }
 
-void turns_free(Turns *turns)
+void speaker_change_free(SpeakerChange *change)
 {
-    memory_wipe_free(turns, sizeof *turns);
+    memory_wipe_free(change, sizeof *change);
 }
 
 static void add_scaled(float *to, float scale, const float *from)
@@ -80,9 +80,9 @@ static void join_units(Sums *sums, size_t run, size_t count)
     memset(sums->units + count, 0, (MAX_UNITS - count) * sizeof(Vector));
 }
 
-void turns_add(Turns *turns, Frames frames)
+void speaker_change_add(SpeakerChange *change, Frames frames)
 {
-    Sums *sums = &turns->sums;
+    Sums *sums = &change->sums;
     if (sums->frames / LANES >> sums->doublings == MAX_UNITS) {
         join_units(sums, 2, MAX_UNITS / 2);
         sums->doublings++;
@@ -91,8 +91,8 @@ void turns_add(Turns *turns, Frames frames)
     Vector products[SIZE] = {0};
     for (size_t f = 0; f < frames.count; f++) {
         Vector x = {0};
-        for (size_t d = 0; d < turns->feature_count; d++)
-            x[d] = frames.rows[f * turns->plan->stride + turns->features[d]];
+        for (size_t d = 0; d < change->feature_count; d++)
+            x[d] = frames.rows[f * change->plan->stride + change->features[d]];
         add_scaled(total, 1, x);
         for (size_t d = 0; d < SIZE; d++)
             add_scaled(products[d], x[d], x);
@@ -115,7 +115,8 @@ static void centre_pieces(Sums *sums, size_t pieces)
         add_scaled(sums->units[p], -1, mean);
 }
 
-/* Turns `products` into the Cholesky factor of the frames' covariance within their pieces. */
+/* SpeakerChange `products` into the Cholesky factor of the frames' covariance within their pieces.
+ */
 static void factor_scatter(Sums *sums, size_t pieces, size_t piece_frames)
 {
     for (size_t i = 0; i < SIZE; i++) {
@@ -212,18 +213,18 @@ static double explained_share(const Place *places, size_t pieces)
 
 /* On this scale honest scores spread about as widely as normalised ones, as the calibration
  * expects. */
-double turns_score_of(double share)
+double speaker_change_score_of(double share)
 {
     return -4 * log(share + 1e-3);
 }
 
-static double score_pieces(Turns *turns)
+static double score_pieces(SpeakerChange *change)
 {
-    Sums *sums = &turns->sums;
+    Sums *sums = &change->sums;
     const size_t unit_frames = (size_t)LANES << sums->doublings;
     const size_t units = sums->frames / unit_frames;
     const size_t wanted =
-        (size_t)lround(PIECE_SECONDS / front_end_seconds(turns->plan, unit_frames));
+        (size_t)lround(PIECE_SECONDS / front_end_seconds(change->plan, unit_frames));
     const size_t run = MAX(MIN(wanted, (units + LEAST_PIECES / 2) / LEAST_PIECES), 1);
     const size_t pieces = units / run;
     Place places[MAX_UNITS];
@@ -233,13 +234,14 @@ static double score_pieces(Turns *turns)
     remove_drift(sums, pieces);
     whiten_pieces(sums, pieces);
     line_up(sums, pieces, places);
-    return turns_score_of(explained_share(places, pieces));
+    return speaker_change_score_of(explained_share(places, pieces));
 }
 
-double turns_conclude(Turns *turns)
+double speaker_change_conclude(SpeakerChange *change)
 {
-    const bool enough = front_end_seconds(turns->plan, turns->sums.frames) >= ENROLL_SPEECH_SECONDS;
-    const double score = enough ? score_pieces(turns) : INFINITY;
-    memset(&turns->sums, 0, sizeof turns->sums);
+    const bool enough =
+        front_end_seconds(change->plan, change->sums.frames) >= ENROLL_SPEECH_SECONDS;
+    const double score = enough ? score_pieces(change) : INFINITY;
+    memset(&change->sums, 0, sizeof change->sums);
     return score;
 }

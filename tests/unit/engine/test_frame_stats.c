@@ -1,11 +1,12 @@
-/* Normalising and gathering real speech, as the supervector scorer does. */
+/* Normalising and stats real speech, as the supervector scorer does. */
 #include "tests/unit/unit.h"
 
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "models/engine/model.h"
 #include "models/engine/model_parts.h"
-#include "models/evidence/supervector/gathering.h"
+#include "models/evidence/supervector/frame_stats.h"
 #include "models/train/supervector/views.h"
 #include "tests/unit/engine/speech.h"
 
@@ -57,7 +58,7 @@ static int set_up(void **state)
 
     fixture.background = (Background){model->plan,   normaliser_new(model->plan, 18, &error),
                                       model->ubms,   TREATMENTS,
-                                      fixture.views, model_search(model, 0)};
+                                      fixture.views, recipe_search(&model->recipe)};
     const FrameSet sample = treated(&fixture, TREATMENT_FLOORED, frames_of(&fixture, FRAMES, 0));
     for (Treatment t = 0; t < TREATMENTS; t++)
         views_fit(model->plan, (FrameSet[]){sample, sample}, t, &fixture.views[t]);
@@ -136,17 +137,17 @@ static void gather_twice(const Fixture *fixture, float tilt, size_t chunk, size_
                          Totals *totals)
 {
     Error error;
-    Gathering *gathering = gathering_new(fixture->background, &error);
-    require(gathering);
+    FrameStats *stats = frame_stats_new(fixture->background, &error);
+    require(stats);
     for (int recording = 0; recording < 2; recording++) {
         const FrameSet frames = frames_of(fixture, FRAMES, recording ? tilt : 0);
         for (size_t f = 0; f < FRAMES; f += chunk)
-            gathering_add(gathering,
-                          (Frames){frames.rows + f * STRIDE, MIN(chunk, FRAMES - f), f == 0});
+            frame_stats_add(stats,
+                            (Frames){frames.rows + f * STRIDE, MIN(chunk, FRAMES - f), f == 0});
         free(frames.rows);
     }
-    gathering_sum(gathering, ubm, totals);
-    gathering_free(gathering);
+    frame_stats_sum(stats, ubm, totals);
+    frame_stats_free(stats);
 }
 
 static void every_frame_counts_once_whatever_its_chunk_or_line(void **state)

@@ -1,4 +1,4 @@
-#include "models/engine/recipe_settings.h"
+#include "models/evidence/recipe_settings.h"
 
 #include <string.h>
 

@@ -1,0 +1,67 @@
+/* A scorer is the analyser that compares speech with voiceprints, and makes them. A recipe names
+ * one. It has three kinds of data: a model's immutable `parameters`, a voiceprint's immutable
+ * `view`, and a call's `state`. */
+#pragma once
+
+#include "models/engine/sex.h"
+#include "models/evidence/analyser.h"
+#include "models/evidence/recipe.h"
+
+enum {
+    PROFILE_MAX_BYTES = 1024
+};
+
+/* The measures by which an enrollment is judged familiar. Neither depends much on its length. */
+typedef struct {
+    Span shares;      /* for each Gaussian, the root of its share of the speech; may be empty */
+    float noise;      /* their sum of squared errors, from the choice of words */
+    float steadiness; /* how alike two halves of the speech sound */
+} Profile;
+
+/* The parts of a model that a scorer builds on. They outlive its parameters. */
+typedef struct {
+    const Recipe *recipe;
+    const FrontEndPlan *plan;
+    Ubm *const *ubms;
+    size_t ubm_count;
+} ScorerBase;
+
+typedef struct {
+    const void *const *claims; /* views, scored as the frames go by; they outlive the state */
+    size_t claim_count;
+    bool will_enroll;
+    bool will_match;
+    Sex sex;
+    size_t search_width; /* 0 for the recipe's */
+} ScorerOptions;
+
+typedef struct {
+    /* Reads the scorer's section of a model, and returns the parameters. */
+    void *(*read)(ScorerBase base, Reader *reader, Error *error);
+    void (*free)(void *parameters);
+
+    /* Checks a voiceprint's payload and returns its view: one allocation of `*view_bytes`. That may
+     * point into the payload, which outlives it and is followed by 64 readable bytes. */
+    void *(*view)(const void *parameters, Reader *payload, size_t *view_bytes, Error *error);
+
+    /* Returns a call's state, which `analyser` feeds and frees. */
+    void *(*start)(const void *parameters, const ScorerOptions *options, Error *error);
+    Analyser analyser;
+
+    /* These three answer as of the latest look, which had at least one frame. `match` may
+     * approximate the normalised score, as may `score` for a view that is not among the claims. */
+    Score (*score)(const void *state, const void *view);
+    double (*match)(const void *state, const void *view);
+
+    /* Writes the payload of a voiceprint of the speech, added to the view `previous` if any. */
+    bool (*enroll)(const void *state, const void *previous, Writer *payload, Error *error);
+
+    Profile (*profile)(const void *view); /* NULL in a scorer that keeps none */
+} Scorer;
+
+static inline SearchSettings scorer_search(const Recipe *recipe, size_t width)
+{
+    SearchSettings search = recipe_search(recipe);
+    search.width = width ? width : search.width;
+    return search;
+}
