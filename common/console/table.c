@@ -1,32 +1,36 @@
 #include "common/console/table.h"
 
+#include <csv.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/base/bytes.h"
 #include "common/base/file.h"
 #include "common/base/memory.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
     MAX_CELLS = 1024,     /* in a row */
     MAX_TITLE_LINES = 50, /* above the header */
-    MAX_HEADER_BYTES = 16384,
 };
 
-static const char separators[] = "\t,;| ";
-static const char utf8_mark[] = "\xef\xbb\xbf";
-
-/* A place in text that ends with a NUL. Cells are cut out of the text in place. */
+/* A place in text that ends with a NUL. */
 typedef struct {
-    char *at;
+    const char *at;
     size_t line;
-    char separator; /* a space stands for any run of spaces */
 } Cursor;
 
 typedef struct {
-    char *cells[MAX_CELLS];
+    struct csv_parser csv;
+    Writer text; /* the cells, each with a NUL */
+    size_t starts[MAX_CELLS];
+    size_t seen;
     size_t count; /* without the empty cells at the end */
+    bool ended;
 } Record;
 
 typedef struct {
@@ -37,95 +41,72 @@ typedef struct {
     const Column *repeated;
 } Header;
 
-static char *skip_line_end(char *at)
+static const char *next_line(const char *at)
 {
+    at += strcspn(at, "\r\n");
     return at + (at[0] == '\r' && at[1] == '\n' ? 2 : at[0] != '\0');
 }
 
-/* The bytes of a blank that `at` starts with: a space, a no-break space or a stray mark. */
-static size_t blank_length(const char *at, char separator)
+/* The bytes of the space or no-break space that ends at `end`, if any. */
+static size_t blank_before(const char *start, const char *end)
 {
-    if (at[0] == ' ' || (at[0] == '\t' && separator != '\t'))
+    if (end > start && end[-1] == ' ')
         return 1;
-    if (at[0] == '\xc2' && at[1] == '\xa0')
-        return 2;
-    return at[0] == utf8_mark[0] && strncmp(at, utf8_mark, 3) == 0 ? 3 : 0;
+    return end - start >= 2 && memcmp(end - 2, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
 }
 
-static char *skip_blanks(char *at, char separator)
+static void add_cell(void *bytes, size_t size, void *context)
 {
-    for (size_t length; (length = blank_length(at, separator));)
-        at += length;
-    return at;
+    Record *record = context;
+    const char *start = bytes, *end = start + size;
+    while (blank_before(start, end))
+        end -= blank_before(start, end);
+    while (start < end && strncmp(start, NO_BREAK_SPACE, 2) == 0)
+        start += 2;
+    if (record->seen < MAX_CELLS)
+        record->starts[record->seen] = record->text.size;
+    write_bytes(&record->text, start, (size_t)(end - start));
+    write_bytes(&record->text, "", 1);
+    record->seen++;
+    if (start < end)
+        record->count = record->seen;
 }
 
-static char *trim_end(const char *start, char *end)
+static void end_record(int terminator, void *context)
 {
-    for (;;) {
-        if (end > start && (end[-1] == ' ' || end[-1] == '\t'))
-            end--;
-        else if (end > start + 1 && end[-1] == '\xa0' && end[-2] == '\xc2')
-            end -= 2;
-        else
-            return end;
-    }
+    (void)terminator;
+    ((Record *)context)->ended = true;
 }
 
-/* Moves a quoted cell's text over its opening quote, and returns the end of that text. */
-static char *unquote(Cursor *cursor)
+static const char *cell_at(const Record *record, size_t place)
 {
-    char *out = cursor->at++;
-    for (; *cursor->at != '"' || cursor->at[1] == '"'; cursor->at++) {
-        if (!*cursor->at)
-            return NULL;
-        cursor->at += *cursor->at == '"';
-        cursor->line += *cursor->at == '\n';
-        *out++ = *cursor->at;
-    }
-    cursor->at++;
-    return out;
+    return place < record->count ? (const char *)record->text.bytes + record->starts[place] : "";
 }
 
-/* Leaves the cursor on what ends the cell, and returns the end of the cell's text. */
-static char *cut_cell(Cursor *cursor, Error *error)
-{
-    const char stops[] = {cursor->separator, '\n', '\r', '\0'};
-    char *start = cursor->at;
-    if (*start != '"') {
-        cursor->at += strcspn(start, stops);
-        return trim_end(start, cursor->at);
-    }
-    char *end = unquote(cursor);
-    if (cursor->separator != ' ')
-        cursor->at = skip_blanks(cursor->at, cursor->separator);
-    if (end && strchr(stops, *cursor->at))
-        return trim_end(start, end);
-    error_format(error, "a cell starts with a quote, but does not end with one");
-    return NULL;
-}
-
+/* A stray quote is text, unless its cell runs over a line end: that could swallow later rows. */
 static bool read_record(Cursor *cursor, Record *record, Error *error)
 {
-    record->count = 0;
-    for (size_t cells = 0;; cells++) {
-        char *start = cursor->at = skip_blanks(cursor->at, cursor->separator);
-        const bool spelt_out = *start == '"' && cursor->separator == ' ';
-        char *end = cut_cell(cursor, error);
-        if (!end)
-            return false;
-        const bool last = *cursor->at != cursor->separator;
-        cursor->at = last ? skip_line_end(cursor->at) : cursor->at + 1;
-        *end = '\0';
-        if (cells < MAX_CELLS)
-            record->cells[cells] = start;
-        else if (*start)
-            return error_set(error, "more than the limit of %d columns", MAX_CELLS);
-        if (*start || spelt_out)
-            record->count = MIN(cells + 1, MAX_CELLS);
-        cursor->line += last;
-        if (last)
-            return true;
+    struct csv_parser *csv = &record->csv;
+    record->text.size = record->seen = record->count = 0;
+    record->ended = false;
+    if (strncmp(cursor->at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        cursor->at += strlen(BYTE_ORDER_MARK);
+    csv_set_opts(csv, CSV_REPALL_NL | CSV_APPEND_NULL);
+    while (!record->ended && *cursor->at && !csv_error(csv)) {
+        const char *next = next_line(cursor->at);
+        csv_parse(csv, cursor->at, (size_t)(next - cursor->at), add_cell, end_record, record);
+        csv_set_opts(csv, CSV_REPALL_NL | CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
+        *cursor = (Cursor){next, cursor->line + 1};
     }
+    if (!csv_error(csv))
+        csv_fini(csv, add_cell, end_record, record);
+    if (csv_error(csv) == CSV_EPARSE)
+        return error_set(error, "a cell starts with a quote, but does not end with one");
+    if (csv_error(csv))
+        return error_set(error, "%s", csv_strerror(csv_error(csv)));
+    if (record->count > MAX_CELLS)
+        return error_set(error, "more than the limit of %d columns", MAX_CELLS);
+    return writer_check(&record->text, error);
 }
 
 static bool names_column(const char *cell, const Column *column)
@@ -140,30 +121,27 @@ static size_t find_column(const Record *record, const Column *column, Header *he
 {
     size_t place = MAX_CELLS;
     for (size_t i = 0; i < record->count; i++) {
-        if (!names_column(record->cells[i], column))
+        if (!names_column(cell_at(record, i), column))
             continue;
-        if (place != MAX_CELLS && strcasecmp(record->cells[i], record->cells[place]) == 0)
+        if (strcasecmp(cell_at(record, i), cell_at(record, place)) == 0)
             header->repeated = column;
-        if (place == MAX_CELLS || strcasecmp(record->cells[i], column->name) == 0)
+        if (place == MAX_CELLS || strcasecmp(cell_at(record, i), column->name) == 0)
             place = i;
     }
     return place;
 }
 
-/* Reads a copy of the cursor's line as a header. */
-static Header try_header(const Cursor *cursor, const TableReader *reader)
+static Header try_header(Cursor *cursor, char separator, Record *record, const TableReader *reader)
 {
-    char line[MAX_HEADER_BYTES];
-    const size_t length = MIN(strcspn(cursor->at, "\r\n"), sizeof line - 1);
-    memcpy(line, cursor->at, length);
-    line[length] = '\0';
-    Record record;
-    if (!read_record(&(Cursor){line, 0, cursor->separator}, &record, &(Error){""}))
-        record.count = 0;
-    Header header = {.width = record.count};
+    csv_free(&record->csv);
+    csv_init(&record->csv, 0);
+    csv_set_delim(&record->csv, (unsigned char)separator);
+    if (!read_record(cursor, record, &(Error){""}))
+        record->count = 0;
+    Header header = {.width = record->count};
     for (size_t i = 0; i < reader->column_count; i++) {
         const Column *column = &reader->columns[i];
-        header.places[i] = find_column(&record, column, &header);
+        header.places[i] = find_column(record, column, &header);
         if (column->need != COLUMN_OPTIONAL && header.places[i] != MAX_CELLS)
             header.needs_met++;
         else if (column->need != COLUMN_OPTIONAL && !header.missing)
@@ -172,51 +150,44 @@ static Header try_header(const Cursor *cursor, const TableReader *reader)
     return header;
 }
 
-static void explain_header(const Header *best, const TableReader *reader, Error *error)
+static bool explain_header(const Header *best, const TableReader *reader, Error *error)
 {
+    if (best->missing)
+        return error_set(error, "the header has no column named '%s'", best->missing->name);
     char names[256] = "";
     for (size_t i = 0; i < reader->column_count; i++)
         if (reader->columns[i].need != COLUMN_OPTIONAL)
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
                      *names ? ", " : "", reader->columns[i].name);
-    if (best->missing)
-        error_format(error, "the header has no column named '%s'", best->missing->name);
-    else
-        error_format(error, "no header: the first line must name the columns (%s)", names);
+    return error_set(error,
+                     "no header: the first line must name the columns (%s), with tabs, commas or "
+                     "semicolons between them",
+                     names);
 }
 
-/* The header is the first line that names every needed column, under any separator. Spaces
- * separate only where no line has another, since a title may well name the columns. */
-static bool find_header(Cursor *cursor, const TableReader *reader, Header *header, Error *error)
+/* The header is the first line that names every needed column. Its separator stays in `record`. */
+static bool find_header(Cursor *cursor, Record *record, const TableReader *reader, Header *header,
+                        Error *error)
 {
-    Cursor found = {0};
-    *header = (Header){0};
-    for (; *cursor->at && cursor->line <= MAX_TITLE_LINES; cursor->line++) {
-        char *next = skip_line_end(cursor->at + strcspn(cursor->at, "\r\n"));
-        for (const char *separator = separators; *separator; separator++) {
-            cursor->separator = *separator;
-            const Header tried = try_header(cursor, reader);
-            const bool outranks = !tried.missing && found.separator == ' ' && *separator != ' ';
-            if (tried.needs_met > header->needs_met || outranks) {
-                *header = tried;
-                found = (Cursor){next, cursor->line + 1, *separator};
-            }
+    Header best = {0};
+    for (Cursor line = *cursor; *line.at && line.line <= MAX_TITLE_LINES;
+         line = (Cursor){next_line(line.at), line.line + 1})
+        for (const char *separator = "\t,;|"; *separator; separator++) {
+            *cursor = line;
+            *header = try_header(cursor, *separator, record, reader);
+            if (!header->missing)
+                return !header->repeated || error_set(error, "the header has two columns named '%s'",
+                                                      header->repeated->name);
+            if (header->needs_met > best.needs_met)
+                best = *header;
         }
-        cursor->at = next;
-    }
-    *cursor = found;
-    if (!found.at || header->missing) {
-        explain_header(header, reader, error);
-        return false;
-    }
-    return !header->repeated ||
-           error_set(error, "the header has two columns named '%s'", header->repeated->name);
+    return explain_header(&best, reader, error);
 }
 
 /* Empty rows, comments, and the header again where two lists were joined. */
 static bool is_filler(const Record *record, const Row *row, const TableReader *reader)
 {
-    if (record->count == 0 || (record->count == 1 && record->cells[0][0] == '#'))
+    if (record->count == 0 || (record->count == 1 && *cell_at(record, 0) == '#'))
         return true;
     for (size_t i = 0; i < reader->column_count; i++)
         if (row->present[i] && !names_column(row->cells[i], &reader->columns[i]))
@@ -224,11 +195,10 @@ static bool is_filler(const Record *record, const Row *row, const TableReader *r
     return true;
 }
 
-static bool check_row(const Record *record, const Row *row, const Header *header, char separator,
+static bool check_row(const Record *record, const Row *row, const Header *header,
                       const TableReader *reader, Error *error)
 {
-    /* Between spaces, an empty cell would shift the rest unseen. */
-    if (record->count > header->width || (separator == ' ' && record->count < header->width))
+    if (record->count > header->width)
         return error_set(error, "%zu cells, but the header has %zu", record->count, header->width);
     for (size_t i = 0; i < reader->column_count; i++)
         if (reader->columns[i].need == COLUMN_FILLED && !*row->cells[i])
@@ -236,23 +206,24 @@ static bool check_row(const Record *record, const Row *row, const Header *header
     return true;
 }
 
-static bool read_rows(Cursor *cursor, const Header *header, const char *name,
-                      const TableReader *reader, Error *error)
+static bool read_rows(Cursor cursor, Record *record, const char *name, const TableReader *reader,
+                      Error *error)
 {
-    Record record;
-    Row row = {0};
+    Header header;
+    if (!find_header(&cursor, record, reader, &header, error))
+        return error_wrap(error, "%s", name);
     bool any = false;
-    while (*cursor->at) {
-        row.line = cursor->line;
-        if (!read_record(cursor, &record, error))
+    while (*cursor.at) {
+        Row row = {.line = cursor.line};
+        if (!read_record(&cursor, record, error))
             return error_wrap(error, "%s:%zu", name, row.line);
         for (size_t i = 0; i < reader->column_count; i++) {
-            row.present[i] = header->places[i] != MAX_CELLS;
-            row.cells[i] = header->places[i] < record.count ? record.cells[header->places[i]] : "";
+            row.present[i] = header.places[i] != MAX_CELLS;
+            row.cells[i] = cell_at(record, header.places[i]);
         }
-        if (is_filler(&record, &row, reader))
+        if (is_filler(record, &row, reader))
             continue;
-        if (!check_row(&record, &row, header, cursor->separator, reader, error) ||
+        if (!check_row(record, &row, &header, reader, error) ||
             !reader->handle(reader->context, &row, error))
             return error_wrap(error, "%s:%zu", name, row.line);
         any = true;
@@ -260,17 +231,18 @@ static bool read_rows(Cursor *cursor, const Header *header, const char *name,
     return any || error_set(error, "%s: no rows under the header", name);
 }
 
-/* `text` ends with a NUL after `size` bytes, and is cut up. */
-static bool parse_utf8(char *text, size_t size, const char *name, const TableReader *reader,
+/* `text` ends with a NUL after `size` bytes. */
+static bool parse_utf8(const char *text, size_t size, const char *name, const TableReader *reader,
                        Error *error)
 {
     if (strlen(text) != size)
         return error_set(error, "%s: not a text file; save the list as UTF-8 text", name);
-    Cursor cursor = {text, 1, '\t'};
-    Header header;
-    if (!find_header(&cursor, reader, &header, error))
-        return error_wrap(error, "%s", name);
-    return read_rows(&cursor, &header, name, reader, error);
+    Record record = {0};
+    csv_init(&record.csv, 0);
+    const bool parsed = read_rows((Cursor){text, 1}, &record, name, reader, error);
+    csv_free(&record.csv);
+    free(record.text.bytes);
+    return parsed;
 }
 
 /* What spreadsheets call "Unicode text" is UTF-16 with a byte order mark. */

@@ -1,5 +1,5 @@
 /* Lists with a header. They are tab-separated, or as a spreadsheet or a person saves them: with
- * commas, semicolons or spaces, quoted cells, any line ends, a byte order mark, empty rows, a title
+ * commas or semicolons, quoted cells, any line ends, a byte order mark, empty rows, a title
  * above the header, and columns in any order and letter case. Unknown columns are ignored. */
 #pragma once
 

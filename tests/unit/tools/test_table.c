@@ -45,7 +45,7 @@ static void every_saved_form_reads_alike(void **state)
         "b.wav\";\"f\"\n\"bob\";\"b.wav\";\"\"\n",
         "By id and path\n\n Gender , PATH ,Speaker,,\n f, a b.wav\xc2\xa0, "
         "ann,,\n,,,,\n,b.wav,bob\n",
-        "id   path        gender\nann  \"a b.wav\"   f  \n\n bob  b.wav  \"\"\n",
+        "The \"best\" calls\nid\tpath\tgender\tnote\nann\ta b.wav\tf\t5\" reel\nbob\tb.wav\n",
         "#id\tpath\tgender\nann\ta b.wav\tf\n# later\nid\tpath\tgender\nbob\tb.wav\t\n",
         "speaker,id,note,path,gender\nA,ann,\"x, \"\"y\"\"\nz\",a b.wav,f\nB,bob,,b.wav,\n",
     };
@@ -74,7 +74,8 @@ static void errors_name_the_file_and_line(void **state)
         {"id\tpath\tID\nann\ta.wav\tb\n", "list: the header has two columns named 'id'"},
         {"id\tpath\n\n", "list: no rows under the header"},
         {"Title\r\nid,path\r\n\r\nann,a,b.wav\r\n", "list:4: 3 cells, but the header has 2"},
-        {"id path gender\nann f\n", "list:2: 2 cells, but the header has 3"},
+        {"id path\nann a.wav\n", "with tabs, commas or semicolons between them"},
+        {"id,path,note\nann,a.wav,\"x\nbob,b.wav,\"y\"\n", "list:2: a cell starts with a quote"},
         {"id,path\nann,\"a\nb\"\n,b.wav\n", "list:4: the column 'id' is empty"},
         {"id,path\nann,\"a.wav\nbob,b.wav\n", "list:2: a cell starts with a quote"},
         {"id,path\nann,a.wav\nbad,b.wav\n", "list:3: refused"},
