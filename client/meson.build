@@ -1,8 +1,8 @@
 subdir('lib')
 
 cli_sources = files(
-  'cli/bulk.c', 'cli/feed.c', 'cli/json.c', 'cli/main.c', 'cli/new_file.c', 'cli/output.c',
-  'cli/roster.c', 'cli/session.c', 'cli/slips.c', 'cli/verdict.c',
+  'cli/audio_input.c', 'cli/bulk.c', 'cli/enroll_list.c', 'cli/input_checks.c', 'cli/new_file.c',
+  'cli/output.c', 'cli/session.c', 'cli/verdict.c', 'cli/commands/main.c',
   'cli/bench/load.c', 'cli/bench/pbx.c', 'cli/bench/report.c', 'cli/bench/voices.c',
 )
 foreach command : [
@@ -15,7 +15,7 @@ endforeach
 timbre_cli = executable(
   'timbre', cli_sources,
   c_args: strict_args,
-  dependencies: [libtimbre_static_dep, audio_dep, console_dep, jansson_dep],
+  dependencies: [libtimbre_static_dep, audio_dep, console_dep, proto_json_dep],
   install: true,
 )
 

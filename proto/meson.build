@@ -18,4 +18,9 @@ proto_dep = declare_dependency(
   dependencies: [base_dep, protobuf_dep],
 )
 
+proto_json_dep = declare_dependency(
+  link_with: static_library('json', 'json.c', c_args: strict_args, dependencies: [proto_dep, jansson_dep]),
+  dependencies: [proto_dep, jansson_dep],
+)
+
 install_data('timbre.proto', install_dir: get_option('datadir') / 'timbre')

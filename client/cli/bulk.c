@@ -1,13 +1,13 @@
 #include "client/cli/bulk.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
-#include "client/cli/feed.h"
+#include "client/cli/audio_input.h"
+#include "client/cli/enroll_list.h"
+#include "client/cli/input_checks.h"
 #include "client/cli/output.h"
-#include "client/cli/roster.h"
-#include "client/cli/slips.h"
 #include "client/cli/verdict.h"
-#include "client/lib/failure.h"
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
 #include "common/console/progress.h"
@@ -21,7 +21,7 @@ enum {
 typedef struct {
     const BulkPlan *plan;
     Session *session;
-    Roster roster;
+    EnrollList list;
     TimbreClient *clients[PARALLEL_MAX_THREADS];
     Progress progress;
     atomic_size_t enrolled, skipped;
@@ -55,6 +55,7 @@ static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
 {
     TimbreEnroll enroll = plan->enroll;
     enroll.id = speaker.recordings->id;
+    enroll.audio.rate_hz = plan->audio.rate_hz;
     for (size_t i = speaker.count; i-- > 0;) {
         if (*speaker.recordings[i].consent)
             enroll.consent = speaker.recordings[i].consent;
@@ -64,8 +65,8 @@ static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
     return enroll;
 }
 
-static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreCall *call,
-                            TimbreError *failure)
+static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreClient *client,
+                            TimbreCall *call, TimbreError *failure)
 {
     SeenFiles seen = {0};
     Error error;
@@ -75,12 +76,12 @@ static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreCall *c
         AudioOptions audio = plan->audio;
         if (recording->channel)
             audio.channel = recording->channel;
-        sent = slips_check_file(&seen, recording->path, audio.channel, &error) &&
-               feed_recording(call, i, recording->path, &audio, &error);
+        sent = input_check_file(&seen, recording->path, audio.channel, &error) &&
+               input_send(client, call, i, recording->path, &audio, &error);
     }
-    slips_forget(&seen);
+    seen_files_free(&seen);
     if (!sent)
-        return failure_set(failure, TIMBRE_ERROR_INVALID, error.message);
+        return session_set_failure(failure, TIMBRE_ERROR_INVALID, error.message);
     timbre_call_end(call);
     return timbre_call_wait(call, failure);
 }
@@ -93,7 +94,7 @@ static bool check_new(TimbreClient *client, const char *id, TimbreError *failure
     const bool enrolled = known && !timbre_call_speaker(call)->opted_out_ms;
     timbre_call_free(call);
     if (enrolled)
-        return failure_set(failure, TIMBRE_ERROR_ALREADY_EXISTS, "already enrolled");
+        return session_set_failure(failure, TIMBRE_ERROR_ALREADY_EXISTS, "already enrolled");
     return known || failure->code == TIMBRE_ERROR_NOT_FOUND;
 }
 
@@ -104,7 +105,7 @@ static bool try_speaker(Bulk *bulk, TimbreClient *client, Speaker speaker, Timbr
     if (enroll.mode == TIMBRE_ENROLL_NEW && !check_new(client, enroll.id, failure))
         return false;
     TimbreCall *call = timbre_enroll(client, &enroll, failure);
-    const bool decided = call && send_recordings(bulk->plan, speaker, call, failure);
+    const bool decided = call && send_recordings(bulk->plan, speaker, client, call, failure);
     const TimbreResult *result = decided ? timbre_call_result(call) : NULL;
     if (result && result->decision == TIMBRE_ACCEPT)
         bulk->enrolled++;
@@ -138,8 +139,8 @@ static bool settle_failure(Bulk *bulk, Speaker speaker, const TimbreError *failu
 static bool enroll_speaker(void *context, size_t item, size_t worker, Error *error)
 {
     Bulk *bulk = context;
-    const size_t *starts = &bulk->roster.starts[item];
-    const Speaker speaker = {bulk->roster.recordings + starts[0], starts[1] - starts[0]};
+    const size_t *starts = &bulk->list.starts[item];
+    const Speaker speaker = {bulk->list.recordings + starts[0], starts[1] - starts[0]};
     TimbreError failure;
     bool decided = try_speaker(bulk, bulk->clients[worker], speaker, &failure);
     for (unsigned tries = 1; !decided && failure.retryable && tries < TRIES; tries++) {
@@ -164,7 +165,7 @@ static void summarise(const Bulk *bulk)
 static bool run_jobs(Bulk *bulk, Error *error)
 {
     Session *session = bulk->session;
-    const size_t count = bulk->roster.speaker_count, jobs = MIN(bulk->plan->jobs, count);
+    const size_t count = bulk->list.speaker_count, jobs = MIN(bulk->plan->jobs, count);
     for (size_t i = 0; i < jobs; i++) {
         bulk->clients[i] = timbre_client_clone(session->client, &session->failure);
         if (!bulk->clients[i])
@@ -184,12 +185,12 @@ bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
 {
     Bulk bulk = {plan, invocation->globals, .lock = PTHREAD_MUTEX_INITIALIZER,
                  .failures = json_array()};
-    const bool finished = roster_read(plan->list, &bulk.roster, error) &&
+    const bool finished = enroll_list_read(plan->list, &bulk.list, error) &&
                           session_client(bulk.session, error) && run_jobs(&bulk, error);
     invocation->exit_status = bulk.exit_status;
     for (size_t i = 0; i < COUNT_OF(bulk.clients); i++)
         timbre_client_free(bulk.clients[i]);
-    roster_free(&bulk.roster);
+    enroll_list_free(&bulk.list);
     json_decref(bulk.failures);
     return finished;
 }

@@ -109,7 +109,7 @@ static void output_record(const json_t *object, const Field *fields)
 
 void output_message(const ProtobufCMessage *message, bool json, const Field *fields)
 {
-    json_t *object = output_from_message(message);
+    json_t *object = message_to_json(message);
     if (json)
         output_json(json_incref(object));
     else
@@ -166,7 +166,7 @@ static void print_json_page(Listing *listing, const json_t *rows)
 
 void listing_add(Listing *listing, const ProtobufCMessage *page)
 {
-    json_t *object = output_from_message(page);
+    json_t *object = message_to_json(page);
     (listing->json ? print_json_page : print_table_page)(listing,
                                                          json_object_get(object, listing->key));
     json_decref(object);

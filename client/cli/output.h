@@ -2,9 +2,9 @@
  * field names of timbre.proto, and whose suffixes (_ms, _seconds, _bytes, _rate) give the units. */
 #pragma once
 
-#include <jansson.h>
-#include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
+
+#include "proto/json.h"
 
 enum {
     OUTPUT_MAX_COLUMNS = 12
@@ -15,9 +15,6 @@ typedef struct {
     const char *label;
     const char *key;
 } Field;
-
-/* Enums become lower-case words; a Score's fields become its parent's, and null if it is absent. */
-json_t *output_from_message(const ProtobufCMessage *message);
 
 typedef struct {
     char text[32];

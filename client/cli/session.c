@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/output.h"
+#include "common/base/memory.h"
 #include "common/console/text.h"
 
 #define SYSTEM_TOKEN_FILE "/var/lib/timbre/admin.token"
@@ -57,16 +58,63 @@ TimbreClient *session_client(Session *session, Error *error)
     return session->client;
 }
 
+bool session_set_failure(TimbreError *failure, TimbreErrorCode code, const char *message)
+{
+    *failure = (TimbreError){.code = code};
+    snprintf(failure->message, sizeof failure->message, "%s", message);
+    return false;
+}
+
+static uint8_t *pack(const Request *request, size_t *size, TimbreError *failure)
+{
+    Error error;
+    uint8_t *bytes = memory_new(timbre__v1__client_message__get_packed_size(request), 1, &error);
+    if (bytes)
+        *size = timbre__v1__client_message__pack(request, bytes);
+    else
+        session_set_failure(failure, TIMBRE_ERROR_SYSTEM, error.message);
+    return bytes;
+}
+
+bool session_claim(TimbreCall *call, const Request *purpose, TimbreError *failure)
+{
+    size_t size = 0;
+    uint8_t *bytes = pack(purpose, &size, failure);
+    const bool claimed = bytes && timbre_call_request(call, bytes, size, failure);
+    free(bytes);
+    return claimed;
+}
+
+bool session_wait(Session *session, TimbreCall *call, Error *error)
+{
+    if (!timbre_call_wait(call, &session->failure))
+        return session_fail(session, error);
+    const size_t size = timbre_call_reply(call, NULL, 0);
+    uint8_t *bytes = memory_new(size, 1, error);
+    if (!bytes)
+        return false;
+    timbre_call_reply(call, bytes, size);
+    timbre__v1__server_message__free_unpacked(session->reply, NULL);
+    session->reply = timbre__v1__server_message__unpack(NULL, size, bytes);
+    free(bytes);
+    return session->reply || error_set(error, "out of memory");
+}
+
 const Reply *session_ask(Session *session, Request *request, ReplyKind expected, Error *error)
 {
     if (!session_client(session, error))
         return NULL;
-    /* The request may point into the previous reply. */
-    TimbreCall *call = call_request(session->client, request, expected, &session->failure);
-    timbre_call_free(session->latest);
-    session->latest = call;
-    if (call && timbre_call_wait(call, &session->failure))
-        return call->reply.message;
+    size_t size = 0;
+    uint8_t *bytes = pack(request, &size, &session->failure);
+    TimbreCall *call =
+        bytes ? timbre_request(session->client, bytes, size, &session->failure) : NULL;
+    free(bytes);
+    const bool answered = call ? session_wait(session, call, error) : session_fail(session, error);
+    timbre_call_free(call);
+    if (!answered || session->reply->body_case == expected)
+        return answered ? session->reply : NULL;
+    session_set_failure(&session->failure, TIMBRE_ERROR_MALFORMED,
+                        "the daemon's reply is of the wrong kind");
     session_fail(session, error);
     return NULL;
 }
@@ -90,5 +138,6 @@ bool session_fail(const Session *session, Error *error)
 
 void session_close(Session *session)
 {
+    timbre__v1__server_message__free_unpacked(session->reply, NULL);
     timbre_client_free(session->client);
 }

@@ -1,8 +1,9 @@
 /* The options of every command, and the connection that they describe. */
 #pragma once
 
-#include "client/lib/client.h"
+#include "client/lib/timbre.h"
 #include "common/console/command.h"
+#include "proto/message.h"
 
 enum {
     EXIT_REJECT = 1,
@@ -17,7 +18,7 @@ typedef struct {
     bool json;
 
     TimbreClient *client; /* made on first use */
-    TimbreCall *latest;   /* holds what session_ask returned */
+    Reply *reply;         /* the latest */
     TimbreError failure;  /* the library's last; its message is empty if there was none */
     bool printed;         /* standard output has begun */
 } Session;
@@ -30,9 +31,18 @@ MUST_CHECK TimbreClient *session_client(Session *session, Error *error);
 MUST_CHECK const Reply *session_ask(Session *session, Request *request, ReplyKind expected,
                                     Error *error);
 
-/* The same for a change to something named, which it reports as "`done` `name`". */
+/* Gives an open call its purpose. */
+MUST_CHECK bool session_claim(TimbreCall *call, const Request *purpose, TimbreError *failure);
+
+/* Waits for a call's reply, and keeps it as `session->reply`. */
+MUST_CHECK bool session_wait(Session *session, TimbreCall *call, Error *error);
+
+/* session_ask for a change to something named, which it reports as "`done` `name`". */
 MUST_CHECK bool session_change(Session *session, Request *request, const char *name,
                                const char *done, Error *error);
+
+/* Sets a failure that the CLI itself has found; yields false. */
+bool session_set_failure(TimbreError *failure, TimbreErrorCode code, const char *message);
 
 /* Turns `session->failure` into the command's error; yields false. */
 bool session_fail(const Session *session, Error *error);

@@ -57,7 +57,7 @@ void verdict_report(Invocation *invocation, const TimbreCall *call, const char *
         print_for_people(result, subject, stored);
         return;
     }
-    json_t *object = output_from_message(&call->reply.message->result->base);
+    json_t *object = message_to_json(&session->reply->result->base);
     json_object_set_new(object, "decision", json_string(DECISIONS[result->decision].word));
     json_object_set_new(object, "id", json_string(subject));
     json_object_set_new(object, "reference", json_string(result->reference));

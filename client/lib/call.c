@@ -1,8 +1,8 @@
-/* A call's life, and what is sent on its stream. */
+#include "client/lib/call.h"
+
 #include <string.h>
 #include <uuid/uuid.h>
 
-#include "client/lib/client.h"
 #include "client/lib/failure.h"
 #include "client/lib/route.h"
 #include "common/base/memory.h"

@@ -73,7 +73,7 @@ static void fail(Connection *connection)
 
 static void start(Connection *connection)
 {
-    const Server *server = connection->server;
+    const Endpoint *server = connection->server;
     if (!*server->host) {
         connection->broken = !dial(connection, (const struct sockaddr *)&server->socket_path,
                                    sizeof server->socket_path);
@@ -87,7 +87,7 @@ static void start(Connection *connection)
     fail(connection);
 }
 
-Connection *connection_new(const Settings *settings, const Server *server, int epoll_fd,
+Connection *connection_new(const Settings *settings, const Endpoint *server, int epoll_fd,
                            Error *error)
 {
     Connection *connection = memory_new(1, sizeof *connection, error);
@@ -108,7 +108,7 @@ void connection_free(Connection *connection)
 }
 
 /* Returns how much it wrote. After the welcome a failure is left for the reading side to find,
- * because the daemon's last words may still be there. */
+ * because the daemon's error message may still be unread. */
 static size_t write_some(Connection *connection, const uint8_t *bytes, size_t size)
 {
     size_t total = 0;

@@ -5,15 +5,15 @@
 #include <sys/queue.h>
 
 #include "client/lib/buffer.h"
-#include "client/lib/message.h"
 #include "client/lib/settings.h"
 #include "client/lib/transport.h"
 #include "common/base/clock.h"
+#include "proto/message.h"
 
 typedef struct Connection {
     LIST_ENTRY(Connection) link;
     const Settings *settings;
-    const Server *server;
+    const Endpoint *server;
     int epoll_fd;
     struct addrinfo *addresses, *next_address;
     Transport transport;
@@ -25,7 +25,7 @@ typedef struct Connection {
     Error failure;
     int64_t deadline_ms; /* for the welcome, and then for output to move; 0 for none */
 
-    size_t call_count; /* the client keeps this */
+    size_t call_count; /* counted by route.c */
 } Connection;
 
 typedef struct {
@@ -36,9 +36,9 @@ typedef struct {
 /* Adds a message's frame to a buffer. */
 MUST_CHECK bool frame_append(Buffer *buffer, const Request *request, Error *error);
 
-/* Registers with `epoll_fd`, edge-triggered, with itself as the data. It may be born broken. */
-MUST_CHECK Connection *connection_new(const Settings *settings, const Server *server, int epoll_fd,
-                                      Error *error);
+/* Registers with `epoll_fd`, edge-triggered, with itself as the data. It may already be broken. */
+MUST_CHECK Connection *connection_new(const Settings *settings, const Endpoint *server,
+                                      int epoll_fd, Error *error);
 void connection_free(Connection *connection);
 
 /* Sends what it can of whole frames, and queues the rest. */

@@ -1,8 +1,8 @@
-libtimbre_deps = [proto_dep, dependency('libssl'), crypto_dep, dependency('uuid')]
+libtimbre_deps = [proto_dep, settings_dep, dependency('libssl'), crypto_dep, dependency('uuid')]
 
 libtimbre_static = static_library(
-  'timbre-client', 'buffer.c', 'call.c', 'client.c', 'connection.c', 'failure.c', 'operations.c',
-  'outcome.c', 'route.c', 'server.c', 'settings.c', 'tls.c', 'transport.c',
+  'timbre-client', 'buffer.c', 'call.c', 'client.c', 'connection.c', 'failure.c', 'loop.c',
+  'operations.c', 'outcome.c', 'route.c', 'settings.c', 'tls.c', 'transport.c',
   c_args: strict_args,
   dependencies: libtimbre_deps,
 )

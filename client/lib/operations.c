@@ -2,7 +2,7 @@
 #include <string.h>
 #include <uuid/uuid.h>
 
-#include "client/lib/client.h"
+#include "client/lib/call.h"
 #include "client/lib/failure.h"
 
 static bool check_name(const char *what, const char *name, TimbreError *failure)
@@ -93,4 +93,29 @@ TimbreCall *timbre_opt_out(TimbreClient *client, const char *id, TimbreError *er
     if (!check_name("an id", id, error))
         return NULL;
     return call_request(client, REQUEST(OPT_OUT, .opt_out = NAME(id)), REPLY(DONE), error);
+}
+
+static Request *unpack(const void *message, size_t size, TimbreError *failure)
+{
+    Request *request = timbre__v1__client_message__unpack(NULL, size, message);
+    if (!request)
+        failure_set(failure, TIMBRE_ERROR_MALFORMED, "the bytes are not a ClientMessage");
+    return request;
+}
+
+TimbreCall *timbre_request(TimbreClient *client, const void *message, size_t size,
+                           TimbreError *error)
+{
+    Request *request = unpack(message, size, error);
+    TimbreCall *call = request ? call_request(client, request, ANY_REPLY, error) : NULL;
+    timbre__v1__client_message__free_unpacked(request, NULL);
+    return call;
+}
+
+bool timbre_call_request(TimbreCall *call, const void *message, size_t size, TimbreError *error)
+{
+    Request *request = unpack(message, size, error);
+    const bool claimed = request && call_claim(call, request, error);
+    timbre__v1__client_message__free_unpacked(request, NULL);
+    return claimed;
 }

@@ -1,12 +1,5 @@
 #include "client/lib/outcome.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "client/lib/failure.h"
-
 static TimbreDecision decision_of(Timbre__V1__Decision decision)
 {
     if (decision == PB(DECISION__DECISION_ACCEPT))
@@ -74,19 +67,6 @@ bool timbre_call_finished(const TimbreCall *call)
     return !call->connection;
 }
 
-bool timbre_call_wait(TimbreCall *call, TimbreError *error)
-{
-    while (!timbre_call_finished(call)) {
-        struct pollfd watched = {.fd = timbre_fd(call->client), .events = POLLIN};
-        if (TEMP_FAILURE_RETRY(poll(&watched, 1, -1)) < 0)
-            return failure_set(error, TIMBRE_ERROR_SYSTEM, strerror(errno));
-        timbre_process(call->client);
-    }
-    if (!call->reply.message && error)
-        *error = call->error;
-    return call->reply.message != NULL;
-}
-
 const TimbreError *timbre_call_error(const TimbreCall *call)
 {
     return timbre_call_finished(call) && !call->reply.message ? &call->error : NULL;
@@ -100,4 +80,13 @@ const TimbreResult *timbre_call_result(const TimbreCall *call)
 const TimbreSpeaker *timbre_call_speaker(const TimbreCall *call)
 {
     return call->reply.message && call->expected == REPLY(SPEAKER) ? &call->speaker : NULL;
+}
+
+size_t timbre_call_reply(const TimbreCall *call, void *bytes, size_t capacity)
+{
+    const Reply *reply = call->reply.message;
+    const size_t size = reply ? protobuf_c_message_get_packed_size(&reply->base) : 0;
+    if (reply && size <= capacity)
+        protobuf_c_message_pack(&reply->base, bytes);
+    return size;
 }

@@ -1,11 +1,23 @@
 #include "client/lib/route.h"
 
+#include <sys/timerfd.h>
+
 #include "client/lib/failure.h"
 #include "client/lib/outcome.h"
 
 enum {
     RESEND_LIMIT_BYTES = 4 << 20
 };
+
+void route_wake_at(TimbreClient *client, int64_t time_ms)
+{
+    if (!time_ms || (client->timer_ms && client->timer_ms <= time_ms))
+        return;
+    client->timer_ms = time_ms;
+    const struct itimerspec when = {
+        .it_value = {(time_t)(time_ms / 1000), (long)(time_ms % 1000) * 1000000}};
+    timerfd_settime(client->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
 
 void route_note_update(TimbreCall *call)
 {
@@ -18,7 +30,7 @@ void route_detach(TimbreCall *call)
 {
     Connection *connection = call->connection;
     if (connection && --connection->call_count == 0 && connection != call->client->current)
-        client_wake_at(call->client, 1);
+        route_wake_at(call->client, 1);
     call->connection = NULL;
     call->delivered = false;
     call->deadline_ms = 0;
@@ -33,7 +45,7 @@ static void finish(TimbreCall *call)
 
 bool route_succeed(TimbreCall *call, Received reply)
 {
-    if (reply.message->body_case != call->expected) {
+    if (call->expected != ANY_REPLY && reply.message->body_case != call->expected) {
         failure_set(&call->error, TIMBRE_ERROR_MALFORMED,
                     "the daemon's reply is of the wrong kind");
         route_fail(call, &call->error);
@@ -49,12 +61,12 @@ void route_fail(TimbreCall *call, const TimbreError *error)
 {
     call->error = *error;
     finish(call);
-    client_wake_at(call->client, 1); /* this may be outside timbre_process */
+    route_wake_at(call->client, 1); /* this may be outside timbre_process */
 }
 
 static void watch_connection(TimbreClient *client, const Connection *connection)
 {
-    client_wake_at(client, connection->broken ? 1 : connection->deadline_ms);
+    route_wake_at(client, connection->broken ? 1 : connection->deadline_ms);
 }
 
 void route_deliver(TimbreCall *call)
@@ -72,7 +84,7 @@ void route_deliver(TimbreCall *call)
     call->frames_sent = buffer_size(frames);
     if (call->ended && call->claimed)
         call->deadline_ms = clock_steady_ms() + call->client->settings->timeout_ms;
-    client_wake_at(call->client, call->deadline_ms);
+    route_wake_at(call->client, call->deadline_ms);
     watch_connection(call->client, connection);
 }
 
@@ -120,7 +132,7 @@ static bool take_try(TimbreCall *call, const TimbreError *error)
     return spare;
 }
 
-/* Where no daemon can be reached, the error names each one's trouble. */
+/* Where no daemon can be reached, the error gives the cause for each. */
 static TimbreError add_history(const TimbreCall *call, const TimbreError *error)
 {
     TimbreError combined = *error;

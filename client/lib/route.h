@@ -1,7 +1,7 @@
 /* Which daemon a call is on: first choice, delivery, and fail-over. */
 #pragma once
 
-#include "client/lib/client.h"
+#include "client/lib/state.h"
 
 /* Puts a call on the current connection, making one if need be. */
 void route_start(TimbreCall *call);
@@ -25,3 +25,6 @@ void route_recover(TimbreCall *call, const TimbreError *error, bool refused);
 void route_avoid(TimbreClient *client, const Connection *connection);
 
 void route_note_update(TimbreCall *call);
+
+/* Makes timbre_fd readable no later than `time_ms`; 0 asks for nothing. */
+void route_wake_at(TimbreClient *client, int64_t time_ms);

@@ -7,6 +7,7 @@
 #include "common/base/memory.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DEFAULT_PORT "7410"
 #define BLANKS " \t\r\n"
 
 enum {
@@ -16,15 +17,9 @@ enum {
 
 static bool set_servers(Settings *settings, const char *list, Error *error)
 {
-    for (const char *end = list; end; list = end ? end + 1 : NULL) {
-        end = strchr(list, ',');
-        if (settings->server_count == SETTINGS_MAX_SERVERS)
-            return error_set(error, "more than the limit of %d servers", SETTINGS_MAX_SERVERS);
-        if (!server_parse(&settings->servers[settings->server_count++], list,
-                          end ? (size_t)(end - list) : strlen(list), error))
-            return false;
-    }
-    return true;
+    return endpoints_parse(list, DEFAULT_PORT, settings->servers, SETTINGS_MAX_SERVERS,
+                           &settings->server_count, error) ||
+           error_wrap(error, "server");
 }
 
 /* Its errors never quote the text, which may be some other secret. */
@@ -102,7 +97,7 @@ void settings_release(Settings *settings)
     memory_wipe_free(settings, sizeof *settings);
 }
 
-bool settings_use_tls(const Settings *settings, const Server *server)
+bool settings_use_tls(const Settings *settings, const Endpoint *server)
 {
     return *server->host && (!server->loopback || settings->tls_on_loopback);
 }

@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "client/lib/server.h"
 #include "client/lib/timbre.h"
 #include "client/lib/tls.h"
+#include "common/settings/endpoint.h"
 
 enum {
     SETTINGS_MAX_SERVERS = 32,
@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     atomic_size_t owners;
-    Server servers[SETTINGS_MAX_SERVERS];
+    Endpoint servers[SETTINGS_MAX_SERVERS];
     size_t server_count;
     char token[SETTINGS_MAX_TOKEN_BYTES + 1];
     Tls *tls; /* NULL if no server needs it */
@@ -29,4 +29,4 @@ MUST_CHECK Settings *settings_new(const TimbreOptions *options, Error *error);
 Settings *settings_share(Settings *settings);
 void settings_release(Settings *settings);
 
-bool settings_use_tls(const Settings *settings, const Server *server);
+bool settings_use_tls(const Settings *settings, const Endpoint *server);

@@ -251,6 +251,16 @@ const TimbreError *timbre_call_error(const TimbreCall *call);
 const TimbreResult *timbre_call_result(const TimbreCall *call);
 const TimbreSpeaker *timbre_call_speaker(const TimbreCall *call);
 
+/* The rest of timbre.proto, such as administration, packed by your own protobuf library. */
+
+/* Sends a ClientMessage: a request, or the purpose of an open call. The library sets its stream. */
+TimbreCall *timbre_request(TimbreClient *client, const void *message, size_t size,
+                           TimbreError *error);
+bool timbre_call_request(TimbreCall *call, const void *message, size_t size, TimbreError *error);
+
+/* The size of the ServerMessage that a call succeeded with, or 0. It is written if it fits. */
+size_t timbre_call_reply(const TimbreCall *call, void *bytes, size_t capacity);
+
 #ifdef __cplusplus
 }
 #endif

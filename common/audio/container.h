@@ -6,7 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/audio/file.h"
 #include "common/audio/source.h"
 
 #define CONVERSION_ADVICE "convert it with: ffmpeg -i FILE -c:a pcm_s16le OUT.wav"
@@ -29,10 +28,6 @@ typedef struct {
     int raw_format; /* libsndfile's, for mono audio without a header; otherwise 0 */
     uint32_t raw_rate_hz;
 } Container;
-
-/* On success the source holds all that libsndfile needs to open it. */
-MUST_CHECK bool container_detect(Source *source, const AudioOptions *options, Container *container,
-                                 Error *error);
 
 /* Sets the body, once its offset and blocks are known. A `declared_size` of 0, or one past the
  * end, means all that follows. */

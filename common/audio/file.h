@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/audio/decoder.h"
+#include "common/audio/options.h"
 #include "common/base/error.h"
 
 /* Mono samples at AUDIO_RATE_HZ. */
@@ -12,13 +12,6 @@ typedef struct {
     int16_t *samples;
     size_t count;
 } Audio;
-
-typedef struct {
-    unsigned channel; /* from 1; 0 takes a mono file, or one whose channels are identical */
-    bool raw;         /* headerless, as the next two describe */
-    Encoding encoding;
-    uint32_t rate_hz;
-} AudioOptions;
 
 /* Reads all of `path`, or of standard input for "-"; safe from any thread. `options` may be NULL.
  * Errors start with the path. On success the caller frees `audio->samples`. */

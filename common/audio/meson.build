@@ -17,7 +17,7 @@ decoder_dep = declare_dependency(
 
 audio_dep = declare_dependency(
   link_with: static_library(
-    'audio', 'container.c', 'file.c', 'reader.c', 'sndfile_io.c', 'source.c', 'wav.c',
+    'audio', 'container.c', 'detect.c', 'file.c', 'reader.c', 'sndfile_io.c', 'source.c', 'wav.c',
     c_args: strict_args,
     dependencies: [decoder_dep, sndfile_dep],
   ),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/audio/detect.h"
 #include "common/audio/sample.h"
 #include "common/audio/sndfile_io.h"
 #include "common/base/memory.h"
@@ -23,6 +24,7 @@ struct AudioReader {
     SF_INFO info;
     Decoder *decoder;
     unsigned channel; /* as in AudioOptions */
+    bool resampled;
     float gain;
     uint64_t frames_read;
     double energy, difference_energy; /* of the first channel, and of the others from it */
@@ -82,7 +84,10 @@ static bool start(AudioReader *reader, const char *path, const AudioOptions *opt
     if (!reader->file || !check_codec(&reader->info, error) || !check_channels(reader, error))
         return false;
     reader->gain = find_gain(reader);
-    reader->decoder = decoder_new(ENCODING_S16LE, (uint32_t)reader->info.samplerate, error);
+    reader->resampled = !options->keep_rate && reader->info.samplerate != AUDIO_RATE_HZ;
+    reader->decoder =
+        decoder_new(ENCODING_S16LE,
+                    reader->resampled ? (uint32_t)reader->info.samplerate : AUDIO_RATE_HZ, error);
     return reader->decoder != NULL;
 }
 
@@ -194,7 +199,9 @@ bool audio_reader_read(AudioReader *reader, int16_t *samples, size_t capacity, s
         *count = decoder_read(reader->decoder, &reader->pending, &reader->pending_size, samples,
                               capacity);
     }
-    return true;
+    return !reader->resampled || !decoder_wrong_format(reader->decoder) ||
+           error_set(error, "%s: its samples are not audio in the encoding that it states",
+                     reader->name);
 }
 
 int audio_reader_awaited_fd(const AudioReader *reader)

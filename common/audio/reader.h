@@ -3,7 +3,7 @@
  * decoded once the pipe has ended. Errors start with the path. */
 #pragma once
 
-#include "common/audio/file.h"
+#include "common/audio/options.h"
 
 enum {
     AUDIO_MAX_HOURS = 4

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "common/base/error.h"
-#include "models/engine/sex.h"
+#include "common/base/sex.h"
 
 typedef enum {
     LABEL_UNKNOWN,

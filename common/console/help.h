@@ -1,7 +1,7 @@
 /* The text of --help, made from the tables. */
 #pragma once
 
-#include "common/console/command.h"
+#include "common/console/command_table.h"
 
 /* Lists the commands whose names start with `prefix`. */
 void help_print_program(const Program *program, const char *prefix, const void *globals);

@@ -176,8 +176,9 @@ static bool find_header(Cursor *cursor, Record *record, const TableReader *reade
             *cursor = line;
             *header = try_header(cursor, *separator, record, reader);
             if (!header->missing)
-                return !header->repeated || error_set(error, "the header has two columns named '%s'",
-                                                      header->repeated->name);
+                return !header->repeated ||
+                       error_set(error, "the header has two columns named '%s'",
+                                 header->repeated->name);
             if (header->needs_met > best.needs_met)
                 best = *header;
         }

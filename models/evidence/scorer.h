@@ -3,7 +3,7 @@
  * `view`, and a call's `state`. */
 #pragma once
 
-#include "models/engine/sex.h"
+#include "common/base/sex.h"
 #include "models/evidence/analyser.h"
 #include "models/evidence/recipe.h"
 

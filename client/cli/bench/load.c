@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "client/cli/bench/pbx.h"
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/console/progress.h"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/lib/server.h"
 #include "common/base/memory.h"
+#include "common/settings/endpoint.h"
 
 enum {
     TYPE_UUID = 0x01,
@@ -18,8 +18,8 @@ enum {
 
 bool pbx_init(Pbx *pbx, const char *name, Error *error)
 {
-    Server server;
-    if (!server_parse(&server, name, strlen(name), error))
+    Endpoint server;
+    if (!endpoints_parse(name, NULL, &server, 1, &(size_t){0}, error))
         return false;
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "client/cli/feed.h"
+#include "client/cli/audio_input.h"
 
 typedef struct {
-    FeedSettings feed;
+    InputSettings input;
     size_t calls; /* live at once */
     size_t calls_per_connection;
     size_t speakers;

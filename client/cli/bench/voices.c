@@ -28,7 +28,8 @@ bool voices_load(Voices *voices, char *const *paths, size_t count, const BenchPl
         .speakers = plan->speakers,
         .call_samples = (size_t)(plan->call_seconds * AUDIO_RATE_HZ),
     };
-    const AudioOptions options = feed_audio_options(&plan->feed);
+    AudioOptions options = input_audio_options(&plan->input);
+    options.keep_rate = false;
     const size_t needed = ENROLL_SAMPLES + voices->call_samples;
     while (voices->recordings && voices->count < count) {
         const char *path = paths[voices->count];

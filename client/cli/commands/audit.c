@@ -1,7 +1,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
 #include "common/base/memory.h"

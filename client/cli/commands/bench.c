@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/bench/load.h"
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "common/base/memory.h"
 
 #define DEFAULT_RECORDING "/usr/share/asterisk/sounds/en_US_f_Allison/demo-instruct.wav"
@@ -28,7 +28,7 @@ static const Option OPTIONS[] = {
      .offset = offsetof(BenchPlan, audiosocket)},
     {"keep", NULL, "Leave the speakers enrolled, and use those that an earlier run left",
      .offset = offsetof(BenchPlan, keep)},
-    FEED_FILE_OPTIONS,
+    INPUT_FILE_OPTIONS,
     {0},
 };
 
@@ -87,8 +87,9 @@ static bool run(Invocation *invocation, Error *error)
     session->options.load_test = true;
     session->options.no_resend = true;
     Voices voices = {0};
-    const bool ran = feed_check(&plan->feed, 1, error) && load_voices(invocation, &voices, error) &&
-                     session_client(session, error) && run_with_voices(invocation, &voices, error);
+    const bool ran = input_check_settings(&plan->input, 1, error) &&
+                     load_voices(invocation, &voices, error) && session_client(session, error) &&
+                     run_with_voices(invocation, &voices, error);
     voices_free(&voices);
     return ran;
 }
@@ -107,7 +108,7 @@ const Command bench_command = {
         "call refused at the daemon's limit is no failure.",
     .most_arguments = ANY_NUMBER,
     .options = OPTIONS,
-    .defaults = &(const BenchPlan){.feed.raw = NOT_RAW,
+    .defaults = &(const BenchPlan){.input.raw = NOT_RAW,
                                    .calls = 100,
                                    .calls_per_connection = 1,
                                    .speakers = 20,

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/new_file.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
@@ -43,7 +43,7 @@ static void report_created(const Session *session, const Timbre__V1__Credential 
                            const char *path)
 {
     if (session->json) {
-        json_t *object = output_from_message(&credential->base);
+        json_t *object = message_to_json(&credential->base);
         if (path)
             json_object_del(object, "token");
         output_json(object);

@@ -1,4 +1,4 @@
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/session.h"
 
 static bool run(Invocation *invocation, Error *error)

@@ -1,10 +1,10 @@
+#include "client/cli/audio_input.h"
 #include "client/cli/bulk.h"
-#include "client/cli/commands.h"
-#include "client/cli/feed.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/verdict.h"
 
 typedef struct {
-    FeedSettings feed;
+    InputSettings input;
     TimbreEnroll enroll;
     bool add, replace;
     const char *list;
@@ -12,8 +12,8 @@ typedef struct {
 } EnrollSettings;
 
 static const Option OPTIONS[] = {
-    FEED_FILE_OPTIONS,
-    FEED_CALL_OPTIONS,
+    INPUT_FILE_OPTIONS,
+    INPUT_CALL_OPTIONS,
     {"add", NULL,
      "Add the audio to ID's voiceprint; this is no check of the caller, so verify first",
      .offset = offsetof(EnrollSettings, add)},
@@ -42,14 +42,15 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
 
 static bool enroll_list(Invocation *invocation, const EnrollSettings *settings, Error *error)
 {
-    if (invocation->argument_count || settings->feed.call_uuid)
+    if (invocation->argument_count || settings->input.call_uuid)
         return error_set(error, "--from takes the place of ID, FILE and --call");
     if (settings->add)
         return error_set(error, "--add cannot go with --from: a second run would add the same "
                                 "audio again");
-    const BulkPlan plan = {settings->list, settings->enroll, feed_audio_options(&settings->feed),
+    const BulkPlan plan = {settings->list, settings->enroll, input_audio_options(&settings->input),
                            settings->jobs};
-    return feed_check(&settings->feed, 1, error) && bulk_enroll(invocation, &plan, error);
+    return input_check_settings(&settings->input, 1, error) &&
+           bulk_enroll(invocation, &plan, error);
 }
 
 static bool run(Invocation *invocation, Error *error)
@@ -64,9 +65,9 @@ static bool run(Invocation *invocation, Error *error)
         return enroll_list(invocation, settings, error);
     if (!invocation->argument_count)
         return error_set(error, "enroll needs ID FILE..., or --from LIST");
-    const TimbreCall *call =
-        feed_enrollment(invocation, "ID",
-                        "give --replace for a new voiceprint, or --add to add to it", claim, error);
+    const TimbreCall *call = input_run_enrollment(
+        invocation, "ID", "give --replace for a new voiceprint, or --add to add to it", claim,
+        error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0],
                        settings->add ? "extended" : "enrolled");
@@ -77,14 +78,14 @@ const Command enroll_command = {
     .name = "enroll",
     .arguments = "ID FILE...",
     .summary = "Make a voiceprint from 15 s or more of one person's speech",
-    .details = FEED_FILE_HELP
+    .details = INPUT_FILE_HELP
     "\n\nA LIST has a header and the columns id and path, and may have consent, gender and "
     "channel. Paths are relative to the list, and rows with one id make one voiceprint. Ids that "
     "are already enrolled are skipped, so run it again to resume.\n\n"
     "Exit status: 0 enrolled, 1 on the watchlist, 2 error, 3 refused for its audio.",
     .most_arguments = ANY_NUMBER,
     .options = OPTIONS,
-    .defaults = &(const EnrollSettings){.feed.raw = NOT_RAW, .jobs = 8},
+    .defaults = &(const EnrollSettings){.input.raw = NOT_RAW, .jobs = 8},
     .settings_size = sizeof(EnrollSettings),
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
 #include "common/base/memory.h"

@@ -1,4 +1,4 @@
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/session.h"
 
 static const Option OPTIONS[] = {

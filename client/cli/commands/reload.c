@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
 #include "common/console/text.h"
@@ -14,7 +14,7 @@ static bool run(Invocation *invocation, Error *error)
         return false;
     const Timbre__V1__Reloaded *reloaded = reply->reloaded;
     if (session->json) {
-        output_json(output_from_message(&reloaded->base));
+        output_json(message_to_json(&reloaded->base));
         return true;
     }
     puts(reloaded->n_needs_restart ? "reloaded timbred in part" : "reloaded timbred");

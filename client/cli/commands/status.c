@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "client/cli/commands.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/commands/models.h"
 #include "client/cli/output.h"
 

@@ -1,15 +1,15 @@
-#include "client/cli/commands.h"
-#include "client/cli/feed.h"
+#include "client/cli/audio_input.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/verdict.h"
 
 typedef struct {
-    FeedSettings feed;
+    InputSettings input;
     TimbreVerify verify;
 } VerifySettings;
 
 static const Option OPTIONS[] = {
-    FEED_FILE_OPTIONS,
-    FEED_CALL_OPTIONS,
+    INPUT_FILE_OPTIONS,
+    INPUT_CALL_OPTIONS,
     {"at-end", NULL, "Score all of the audio instead of deciding as soon as possible",
      .offset = offsetof(VerifySettings, verify.decide_at_end)},
     {"false-accept-rate", "RATE", "Be stricter than the daemon, as in 0.1% or 0.001", OPTION_RATE,
@@ -32,7 +32,7 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
 
 static bool run(Invocation *invocation, Error *error)
 {
-    const TimbreCall *call = feed_run(invocation, 1, claim, error);
+    const TimbreCall *call = input_run(invocation, 1, claim, error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0], NULL);
     return call != NULL;
@@ -42,13 +42,13 @@ const Command verify_command = {
     .name = "verify",
     .arguments = "ID [FILE]",
     .summary = "Decide whether a caller is the speaker enrolled as ID",
-    .details = FEED_FILE_HELP " A live pipe of WAV, AU or --raw audio is decided without waiting "
-                              "for its end.\n\n"
-                              "Exit status: 0 accept, 1 reject, 2 error, 3 inconclusive.",
+    .details = INPUT_FILE_HELP " A live pipe of WAV, AU or --raw audio is decided without waiting "
+                               "for its end.\n\n"
+                               "Exit status: 0 accept, 1 reject, 2 error, 3 inconclusive.",
     .least_arguments = 1,
     .most_arguments = 2,
     .options = OPTIONS,
-    .defaults = &(const VerifySettings){.feed.raw = NOT_RAW},
+    .defaults = &(const VerifySettings){.input.raw = NOT_RAW},
     .settings_size = sizeof(VerifySettings),
     .run = run,
 };

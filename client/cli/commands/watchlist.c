@@ -1,15 +1,15 @@
-#include "client/cli/commands.h"
-#include "client/cli/feed.h"
+#include "client/cli/audio_input.h"
+#include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/verdict.h"
 
 typedef struct {
-    FeedSettings feed;
+    InputSettings input;
     bool replace;
 } AddSettings;
 
 static const Option ADD_OPTIONS[] = {
-    FEED_FILE_OPTIONS,
+    INPUT_FILE_OPTIONS,
     {"replace", NULL, "Replace any entry of this name, as after a change of model",
      .offset = offsetof(AddSettings, replace)},
     {0},
@@ -26,13 +26,13 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
     Timbre__V1__WatchlistAdd *add =
         MESSAGE(WatchlistAdd, watchlist_add, .name = invocation->arguments[0],
                 .replace = settings->replace);
-    return call_claim(call, REQUEST(WATCHLIST_ADD, .watchlist_add = add), failure);
+    return session_claim(call, REQUEST(WATCHLIST_ADD, .watchlist_add = add), failure);
 }
 
 static bool run_add(Invocation *invocation, Error *error)
 {
     const TimbreCall *call =
-        feed_enrollment(invocation, "NAME", "give --replace to replace it", claim, error);
+        input_run_enrollment(invocation, "NAME", "give --replace to replace it", claim, error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0], "listed");
     return call != NULL;
@@ -62,11 +62,11 @@ const Command watchlist_add_command = {
     .name = "watchlist add",
     .arguments = "NAME FILE...",
     .summary = "Have every call compared with a known fraudster's voice",
-    .details = FEED_FILE_HELP,
+    .details = INPUT_FILE_HELP,
     .least_arguments = 2,
     .most_arguments = ANY_NUMBER,
     .options = ADD_OPTIONS,
-    .defaults = &(const AddSettings){.feed.raw = NOT_RAW},
+    .defaults = &(const AddSettings){.input.raw = NOT_RAW},
     .settings_size = sizeof(AddSettings),
     .run = run_add,
 };

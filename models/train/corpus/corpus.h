@@ -5,7 +5,7 @@
 
 #include "common/audio/file.h"
 #include "common/base/error.h"
-#include "models/engine/sex.h"
+#include "common/base/sex.h"
 
 typedef struct {
     char *id;

@@ -1,7 +1,7 @@
 /* A score file's figures, with 95% intervals from resampling its speakers. */
 #pragma once
 
-#include "models/engine/sex.h"
+#include "common/base/sex.h"
 #include "models/train/eval/metrics.h"
 #include "models/train/eval/people.h"
 #include "models/train/eval/scores.h"

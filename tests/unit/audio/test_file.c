@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/audio/file.h"
 #include "common/audio/reader.h"
 #include "common/base/file.h"
 #include "common/base/memory.h"
@@ -168,15 +169,17 @@ static void files_give_the_samples_that_a_stream_would(void **state)
     (void)state;
     static const struct {
         const char *sox;
-        AudioOptions options;
+        Encoding encoding;
+        uint32_t rate_hz;
     } streams[] = {
-        {"-e signed -b 16 -r 8000", {0, true, ENCODING_S16LE, 8000}},
-        {"-e u-law -b 8 -r 8000", {0, true, ENCODING_ULAW, 8000}},
-        {"-e a-law -b 8 -r 8000", {0, true, ENCODING_ALAW, 8000}},
-        {"-e signed -b 16 -r 44100", {0, true, ENCODING_S16LE, 44100}},
+        {"-e signed -b 16 -r 8000", ENCODING_S16LE, 8000},
+        {"-e u-law -b 8 -r 8000", ENCODING_ULAW, 8000},
+        {"-e a-law -b 8 -r 8000", ENCODING_ALAW, 8000},
+        {"-e signed -b 16 -r 44100", ENCODING_S16LE, 44100},
     };
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        const AudioOptions *options = &streams[i].options;
+        const AudioOptions *options = &(AudioOptions){
+            .raw = true, .encoding = streams[i].encoding, .rate_hz = streams[i].rate_hz};
         shell("sox -R in.wav %s s.wav gain -n -0.5 && sox -D s.wav s.raw", streams[i].sox);
         Error error;
         size_t size;

@@ -6,16 +6,21 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/lib/client.h"
+#include "client/lib/state.h"
 #include "common/base/memory.h"
 #include "common/base/rng.h"
 
 typedef struct {
     char directory[32];
-    Server server;
+    Endpoint server;
     int listener, fd;
     TimbreClient *client;
 } Peer;
+
+static bool parse(const char *text, Endpoint *server)
+{
+    return endpoints_parse(text, "7410", server, 1, &(size_t){0}, &(Error){""});
+}
 
 static int set_up(void **state)
 {
@@ -23,9 +28,8 @@ static int set_up(void **state)
     peer = (Peer){"/tmp/timbre-peer-XXXXXX", .listener = socket(AF_UNIX, SOCK_STREAM, 0), .fd = -1};
     require(mkdtemp(peer.directory));
     char path[64];
-    Error error;
     snprintf(path, sizeof path, "%s/socket", peer.directory);
-    require(server_parse(&peer.server, path, strlen(path), &error));
+    require(parse(path, &peer.server));
     require(bind(peer.listener, (struct sockaddr *)&peer.server.socket_path,
                  sizeof peer.server.socket_path) == 0);
     require(listen(peer.listener, 8) == 0);
@@ -242,17 +246,16 @@ static void addresses_decide_whether_tls_is_needed(void **state)
         {"192.0.2.1", "192.0.2.1", "7410", true},
         {"[2001:db8::1]", "2001:db8::1", "7410", true},
     };
-    Server server;
-    Error error;
+    Endpoint server;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        require(server_parse(&server, cases[i].text, strlen(cases[i].text), &error));
+        require(parse(cases[i].text, &server));
         assert_string_equal(server.host, cases[i].host);
         assert_string_equal(server.port, cases[i].port);
         assert_int_equal(settings_use_tls(&(Settings){0}, &server), cases[i].tls);
     }
     const char *bad[] = {"", ":1", "::1", "a:", "a:0", "a:65536", "a:b", "http://a:1", "unix:"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(server_parse(&server, bad[i], strlen(bad[i]), &error));
+        assert_false(parse(bad[i], &server));
 }
 
 int main(void)

@@ -18,8 +18,8 @@ typedef struct {
     size_t recording_count;
     size_t *starts; /* each speaker's first recording, and then the count */
     size_t speaker_count;
-} Roster;
+} EnrollList;
 
-/* Call roster_free whether or not it succeeds. */
-MUST_CHECK bool roster_read(const char *path, Roster *roster, Error *error);
-void roster_free(Roster *roster);
+/* Call enroll_list_free whether or not it succeeds. */
+MUST_CHECK bool enroll_list_read(const char *path, EnrollList *list, Error *error);
+void enroll_list_free(EnrollList *list);

@@ -1,9 +1,10 @@
-/* What the library's files share about clients and calls, and what the CLI uses to send requests
- * that the public header has no function for. */
+/* The insides of clients and calls, which the library's files share. */
 #pragma once
 
 #include "client/lib/connection.h"
 #include "client/lib/timbre.h"
+
+#define ANY_REPLY PB(SERVER_MESSAGE__BODY__NOT_SET)
 
 struct TimbreCall {
     TimbreClient *client;
@@ -11,7 +12,7 @@ struct TimbreCall {
     bool updated; /* it is among the client's updates */
     void *context;
     uint64_t stream;
-    ReplyKind expected;
+    ReplyKind expected; /* ANY_REPLY for a message that the program packed */
 
     Connection *connection; /* NULL once finished */
     Buffer frames;          /* not yet sent, or all of them while `resendable` */
@@ -19,7 +20,7 @@ struct TimbreCall {
     size_t frames_sent;     /* of `frames`, in bytes */
     bool resendable;
     bool repeatable; /* it does no harm if two daemons act on it */
-    bool ended;      /* all has been said, so an answer is due */
+    bool ended;      /* the request is complete, so an answer is due */
     bool claimed;
     size_t tries_left;
     bool spare_try_used;
@@ -45,13 +46,3 @@ struct TimbreClient {
     LIST_HEAD(, Connection) connections;
     TAILQ_HEAD(, TimbreCall) calls, updates;
 };
-
-/* Makes timbre_fd readable no later than `time_ms`; 0 asks for nothing. */
-void client_wake_at(TimbreClient *client, int64_t time_ms);
-
-/* Starts a request that is complete in one message. */
-MUST_CHECK TimbreCall *call_request(TimbreClient *client, Request *request, ReplyKind expected,
-                                    TimbreError *error);
-
-/* Gives an open call its purpose. */
-MUST_CHECK bool call_claim(TimbreCall *call, Request *purpose, TimbreError *error);

@@ -1,10 +1,10 @@
-/* Slips in naming an enrollment's files, which the daemon cannot see. */
+/* Mistakes in naming an enrollment's files, which the daemon cannot see. */
 #pragma once
 
 #include "common/audio/file.h"
 
 /* Refuses an id that is the path of an audio file. `what` is as in "ID". */
-MUST_CHECK bool slips_check_id(const char *what, const char *id, const AudioOptions *options,
+MUST_CHECK bool input_check_id(const char *what, const char *id, const AudioOptions *options,
                                Error *error);
 
 /* The files of one enrollment so far. It starts zeroed. */
@@ -13,5 +13,5 @@ typedef struct {
 } SeenFiles;
 
 /* Refuses a channel of a file that has been seen, under any name. */
-MUST_CHECK bool slips_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error);
-void slips_forget(SeenFiles *seen);
+MUST_CHECK bool input_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error);
+void seen_files_free(SeenFiles *seen);

@@ -1,4 +1,4 @@
-#include "client/cli/roster.h"
+#include "client/cli/enroll_list.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static const Column COLUMNS[] = {
 };
 
 typedef struct {
-    Roster *roster;
+    EnrollList *list;
     size_t capacity;
     char folder[PATH_MAX];
 } Reading;
@@ -49,16 +49,16 @@ static bool read_cells(const Reading *reading, const Row *row, Recording *record
 static bool add_row(void *context, const Row *row, Error *error)
 {
     Reading *reading = context;
-    Roster *roster = reading->roster;
-    Recording *recordings = memory_grow(roster->recordings, &reading->capacity,
-                                        roster->recording_count + 1, sizeof *recordings, error);
+    EnrollList *list = reading->list;
+    Recording *recordings = memory_grow(list->recordings, &reading->capacity,
+                                        list->recording_count + 1, sizeof *recordings, error);
     if (!recordings)
         return false;
-    roster->recordings = recordings;
+    list->recordings = recordings;
     Recording recording = {.line = row->line};
     if (!read_cells(reading, row, &recording, error))
         return false;
-    recordings[roster->recording_count++] = recording;
+    recordings[list->recording_count++] = recording;
     return true;
 }
 
@@ -69,29 +69,29 @@ static int compare_recordings(const void *left, const void *right)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-bool roster_read(const char *path, Roster *roster, Error *error)
+bool enroll_list_read(const char *path, EnrollList *list, Error *error)
 {
-    *roster = (Roster){0};
-    Reading reading = {.roster = roster};
+    *list = (EnrollList){0};
+    Reading reading = {.list = list};
     list_folder(path, reading.folder);
     if (!table_read(path, &(TableReader){COLUMNS, COUNT_OF(COLUMNS), add_row, &reading}, error))
         return false;
-    const size_t count = roster->recording_count;
-    qsort(roster->recordings, count, sizeof *roster->recordings, compare_recordings);
-    roster->starts = memory_new(count + 1, sizeof *roster->starts, error);
-    if (!roster->starts)
+    const size_t count = list->recording_count;
+    qsort(list->recordings, count, sizeof *list->recordings, compare_recordings);
+    list->starts = memory_new(count + 1, sizeof *list->starts, error);
+    if (!list->starts)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (i == 0 || strcmp(roster->recordings[i].id, roster->recordings[i - 1].id) != 0)
-            roster->starts[roster->speaker_count++] = i;
-    roster->starts[roster->speaker_count] = count;
+        if (i == 0 || strcmp(list->recordings[i].id, list->recordings[i - 1].id) != 0)
+            list->starts[list->speaker_count++] = i;
+    list->starts[list->speaker_count] = count;
     return true;
 }
 
-void roster_free(Roster *roster)
+void enroll_list_free(EnrollList *list)
 {
-    for (size_t i = 0; i < roster->recording_count; i++)
-        free(roster->recordings[i].id);
-    free(roster->recordings);
-    free(roster->starts);
+    for (size_t i = 0; i < list->recording_count; i++)
+        free(list->recordings[i].id);
+    free(list->recordings);
+    free(list->starts);
 }

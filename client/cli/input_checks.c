@@ -1,17 +1,17 @@
-#include "client/cli/slips.h"
+#include "client/cli/input_checks.h"
 
 #include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/audio/container.h"
+#include "common/audio/detect.h"
 #include "common/base/memory.h"
 
 typedef struct {
     uint64_t device, inode, channel;
 } FileKey;
 
-bool slips_check_id(const char *what, const char *id, const AudioOptions *options, Error *error)
+bool input_check_id(const char *what, const char *id, const AudioOptions *options, Error *error)
 {
     struct stat status;
     if (stat(id, &status) != 0 || !S_ISREG(status.st_mode))
@@ -31,7 +31,7 @@ static int compare_keys(const void *left, const void *right)
     return memcmp(left, right, sizeof(FileKey));
 }
 
-bool slips_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error)
+bool input_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error)
 {
     struct stat status;
     if (stat(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &status) != 0)
@@ -51,7 +51,7 @@ bool slips_check_file(SeenFiles *seen, const char *path, unsigned channel, Error
                : error_set(error, "out of memory");
 }
 
-void slips_forget(SeenFiles *seen)
+void seen_files_free(SeenFiles *seen)
 {
     tdestroy(seen->tree, free);
 }

@@ -1,10 +1,10 @@
-#include "client/cli/feed.h"
+#include "client/cli/audio_input.h"
 
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/cli/slips.h"
+#include "client/cli/input_checks.h"
 #include "common/audio/reader.h"
 #include "common/base/memory.h"
 
@@ -13,7 +13,7 @@ enum {
     BACKLOG_BYTES = 256 << 10
 };
 
-bool feed_check(const FeedSettings *settings, size_t file_count, Error *error)
+bool input_check_settings(const InputSettings *settings, size_t file_count, Error *error)
 {
     const bool raw = settings->raw != NOT_RAW;
     if (settings->call_uuid && (file_count || raw || settings->channel))
@@ -27,7 +27,7 @@ bool feed_check(const FeedSettings *settings, size_t file_count, Error *error)
     return true;
 }
 
-AudioOptions feed_audio_options(const FeedSettings *settings)
+AudioOptions input_audio_options(const InputSettings *settings)
 {
     static const Encoding RAW_ENCODINGS[] = {ENCODING_ULAW, ENCODING_ALAW, ENCODING_S16LE};
     return (AudioOptions){
@@ -35,31 +35,32 @@ AudioOptions feed_audio_options(const FeedSettings *settings)
         .raw = settings->raw != NOT_RAW,
         .encoding = RAW_ENCODINGS[MAX(settings->raw, 0)],
         .rate_hz = (uint32_t)settings->rate_hz,
+        .keep_rate = settings->raw != NOT_RAW,
     };
 }
 
 /* Runs the client once it has work or `fd`, which may be -1, has input. Returns whether it has. */
-static bool await(TimbreCall *call, int fd)
+static bool await(TimbreClient *client, int fd)
 {
-    struct pollfd watched[] = {{timbre_fd(call->client), POLLIN, 0}, {fd, POLLIN, 0}};
+    struct pollfd watched[] = {{timbre_fd(client), POLLIN, 0}, {fd, POLLIN, 0}};
     poll(watched, COUNT_OF(watched), -1);
-    timbre_process(call->client);
+    timbre_process(client);
     return watched[1].revents != 0;
 }
 
-static bool send_chunk(TimbreCall *call, AudioReader *reader, Error *error)
+static bool send_chunk(TimbreClient *client, TimbreCall *call, AudioReader *reader, Error *error)
 {
     int16_t samples[CHUNK_SAMPLES];
     size_t count;
     if (!audio_reader_read(reader, samples, COUNT_OF(samples), &count, error))
         return false;
     timbre_call_send(call, samples, count * sizeof *samples);
-    timbre_process(call->client);
+    timbre_process(client);
     return true;
 }
 
-bool feed_recording(TimbreCall *call, size_t index, const char *path, const AudioOptions *options,
-                    Error *error)
+bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char *path,
+                const AudioOptions *options, Error *error)
 {
     if (index > 0)
         timbre_call_next_recording(call);
@@ -68,26 +69,26 @@ bool feed_recording(TimbreCall *call, size_t index, const char *path, const Audi
     while (readable && !audio_reader_ended(reader) && !timbre_call_finished(call)) {
         const int fd = audio_reader_awaited_fd(reader);
         if (timbre_call_backlog_bytes(call) > BACKLOG_BYTES)
-            await(call, -1);
-        else if (fd < 0 || await(call, fd))
-            readable = send_chunk(call, reader, error);
+            await(client, -1);
+        else if (fd < 0 || await(client, fd))
+            readable = send_chunk(client, call, reader, error);
     }
     audio_reader_close(reader);
     return readable;
 }
 
-static bool feed_files(TimbreCall *call, char *const *paths, size_t count,
-                       const FeedSettings *settings, Error *error)
+static bool send_files(TimbreClient *client, TimbreCall *call, char *const *paths, size_t count,
+                       const InputSettings *settings, Error *error)
 {
-    const AudioOptions options = feed_audio_options(settings);
+    const AudioOptions options = input_audio_options(settings);
     for (size_t i = 0; i < count; i++)
-        if (!feed_recording(call, i, paths[i], &options, error))
+        if (!input_send(client, call, i, paths[i], &options, error))
             return false;
     timbre_call_end(call);
     return true;
 }
 
-static void listen_to_call(TimbreCall *call, double stop_seconds)
+static void listen_to_call(TimbreClient *client, TimbreCall *call, double stop_seconds)
 {
     const bool visible = isatty(STDERR_FILENO);
     while (!timbre_call_finished(call)) {
@@ -96,44 +97,46 @@ static void listen_to_call(TimbreCall *call, double stop_seconds)
             fprintf(stderr, "\rListening: %.0f s of speech", progress.speech_seconds);
         if (stop_seconds != 0 && progress.speech_seconds >= stop_seconds)
             timbre_call_end(call);
-        await(call, -1);
+        await(client, -1);
     }
     if (visible)
         fputs("\r\033[K", stderr);
 }
 
-const TimbreCall *feed_run(Invocation *invocation, size_t first_file, Claim claim, Error *error)
+const TimbreCall *input_run(Invocation *invocation, size_t first_file, Claim claim, Error *error)
 {
     Session *session = invocation->globals;
-    const FeedSettings *settings = invocation->settings;
+    const InputSettings *settings = invocation->settings;
     const size_t file_count = invocation->argument_count - first_file;
-    if (!feed_check(settings, file_count, error) || !session_client(session, error))
+    if (!input_check_settings(settings, file_count, error) || !session_client(session, error))
         return NULL;
     TimbreCall *call = timbre_open(
-        session->client, &(TimbreAudio){.call_uuid = settings->call_uuid}, &session->failure);
+        session->client,
+        &(TimbreAudio){.rate_hz = (uint32_t)settings->rate_hz, .call_uuid = settings->call_uuid},
+        &session->failure);
     if (call && claim(call, invocation, &session->failure)) {
         if (settings->call_uuid)
-            listen_to_call(call, settings->stop_seconds);
-        else if (!feed_files(call, invocation->arguments + first_file, file_count, settings, error))
+            listen_to_call(session->client, call, settings->stop_seconds);
+        else if (!send_files(session->client, call, invocation->arguments + first_file, file_count,
+                             settings, error))
             return NULL;
-        if (timbre_call_wait(call, &session->failure))
-            return call;
+        return session_wait(session, call, error) ? call : NULL;
     }
     session_fail(session, error);
     return NULL;
 }
 
-const TimbreCall *feed_enrollment(Invocation *invocation, const char *what, const char *if_taken,
-                                  Claim claim, Error *error)
+const TimbreCall *input_run_enrollment(Invocation *invocation, const char *what,
+                                       const char *if_taken, Claim claim, Error *error)
 {
     const Session *session = invocation->globals;
-    const AudioOptions options = feed_audio_options(invocation->settings);
+    const AudioOptions options = input_audio_options(invocation->settings);
     SeenFiles seen = {0};
-    bool sound = slips_check_id(what, invocation->arguments[0], &options, error);
+    bool sound = input_check_id(what, invocation->arguments[0], &options, error);
     for (size_t i = 1; sound && i < invocation->argument_count; i++)
-        sound = slips_check_file(&seen, invocation->arguments[i], options.channel, error);
-    slips_forget(&seen);
-    const TimbreCall *call = sound ? feed_run(invocation, 1, claim, error) : NULL;
+        sound = input_check_file(&seen, invocation->arguments[i], options.channel, error);
+    seen_files_free(&seen);
+    const TimbreCall *call = sound ? input_run(invocation, 1, claim, error) : NULL;
     if (!call && session->failure.code == TIMBRE_ERROR_ALREADY_EXISTS)
         error_format(error, "%s; %s", session->failure.message, if_taken);
     return call;

@@ -1,7 +1,7 @@
-/* Any message as JSON, by its descriptor. */
+#include "proto/json.h"
+
 #include <math.h>
 
-#include "client/cli/output.h"
 #include "proto/wire.h"
 
 static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *value)
@@ -20,7 +20,7 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
     case PROTOBUF_C_TYPE_STRING:
         return json_string(*(const char *const *)value);
     case PROTOBUF_C_TYPE_MESSAGE:
-        return output_from_message(*(const ProtobufCMessage *const *)value);
+        return message_to_json(*(const ProtobufCMessage *const *)value);
     default:
         return json_null();
     }
@@ -52,7 +52,7 @@ static void add_fields(json_t *object, const ProtobufCMessageDescriptor *type, c
     }
 }
 
-json_t *output_from_message(const ProtobufCMessage *message)
+json_t *message_to_json(const ProtobufCMessage *message)
 {
     if (!message)
         return json_null();

@@ -1,0 +1,61 @@
+/* Where a command's audio comes from, and getting it to the daemon. */
+#pragma once
+
+#include "client/cli/session.h"
+#include "common/audio/file.h"
+
+/* A command that takes audio starts its settings with this. */
+typedef struct {
+    size_t channel;
+    int raw; /* a place in --raw's words, or NOT_RAW */
+    size_t rate_hz;
+    const char *call_uuid;
+    double stop_seconds;
+} InputSettings;
+
+enum {
+    NOT_RAW = -1
+};
+
+/* clang-format off */
+#define INPUT_FILE_OPTIONS                                                                          \
+    {"channel", "N", "The caller's channel in a recording of several, from 1", OPTION_COUNT,       \
+     offsetof(InputSettings, channel), .least = 1, .most = 1024},                                   \
+    {"raw", "ulaw|alaw|s16le", "The audio is mono without a header, in this encoding",             \
+     OPTION_CHOICE, .offset = offsetof(InputSettings, raw)},                                        \
+    {"rate", "HZ", "The sample rate of --raw audio (default 8000)", OPTION_COUNT,                  \
+     offsetof(InputSettings, rate_hz), .least = AUDIO_RATE_HZ, .most = AUDIO_MAX_RATE_HZ}
+
+#define INPUT_CALL_OPTIONS                                                                          \
+    {"call", "UUID", "Listen to this AudioSocket call instead of reading a file", OPTION_TEXT,     \
+     .offset = offsetof(InputSettings, call_uuid)},                                                 \
+    {"stop-after", "SECONDS", "With --call, stop listening after this much speech",                \
+     OPTION_NUMBER, offsetof(InputSettings, stop_seconds), .least = 1, .most = 3600}
+/* clang-format on */
+
+#define INPUT_FILE_HELP                                                                            \
+    "FILE is WAV, AU, SPHERE, FLAC, MP3, Ogg or GSM, at 8 kHz or more; - is standard input."
+
+/* Checks that the options agree with each other and with the number of files. */
+MUST_CHECK bool input_check_settings(const InputSettings *settings, size_t file_count,
+                                     Error *error);
+
+AudioOptions input_audio_options(const InputSettings *settings);
+
+/* Sends a file as the call's recording number `index`, from 0, stopping if the call finishes.
+ * False means that the file could not be read. */
+MUST_CHECK bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char *path,
+                           const AudioOptions *options, Error *error);
+
+/* Gives an open call its purpose, from the command's arguments and settings. */
+typedef bool (*Claim)(TimbreCall *call, const Invocation *invocation, TimbreError *failure);
+
+/* Runs a call on the audio that the settings, and the arguments from `first_file` on, describe.
+ * The call lasts as long as the session, and its result is also in the session's reply. */
+MUST_CHECK const TimbreCall *input_run(Invocation *invocation, size_t first_file, Claim claim,
+                                       Error *error);
+
+/* input_run for a call that stores a voice under the first argument, which help shows as `what`.
+ * `if_taken` is the advice for a name that is in use. */
+MUST_CHECK const TimbreCall *input_run_enrollment(Invocation *invocation, const char *what,
+                                                  const char *if_taken, Claim claim, Error *error);
