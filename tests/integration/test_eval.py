@@ -121,5 +121,5 @@ def test_the_plot_never_replaces_scores(trials, tmp_path):
 
 def test_what_is_written_follows_the_umask(tmp_path):
     plot = tmp_path / "det.svg"
-    run("eval", "-", "--det", plot, input="label score\ntarget 1\nnontarget 0\n", umask=0o027)
+    run("eval", "-", "--det", plot, input="label,score\ntarget,1\nnontarget,0\n", umask=0o027)
     assert plot.stat().st_mode & 0o777 == 0o640
