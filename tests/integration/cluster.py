@@ -9,7 +9,7 @@ import subprocess
 from monitoring import MONITORED, metrics_port
 from postgres import reserve_port
 from programs import ROOT
-from timbred import Daemon, wait_until
+from timbred import SMALL, Daemon, wait_until
 
 
 class Cluster(contextlib.ExitStack):
@@ -20,7 +20,7 @@ class Cluster(contextlib.ExitStack):
     def prepare(self, settings=(), joins=True):
         """A daemon that has yet to start, with a copy of the first one's state directory."""
         node = Daemon(self.folder / f"node{len(self.nodes)}",
-                      {"store.url": self.url, **MONITORED, **dict(settings)})
+                      {"store.url": self.url, **SMALL, **MONITORED, **dict(settings)})
         if self.nodes and joins:
             shutil.copytree(self.nodes[0].state, node.state)
         self.nodes.append(node)

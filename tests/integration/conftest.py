@@ -1,14 +1,13 @@
 """Fixtures for tests of the daemon and its clients."""
 
 import contextlib
-import shutil
 
 import pytest
 
 import voices
 from cluster import Cluster
 from postgres import Postgres
-from timbred import Daemon, self_signed
+from timbred import SMALL, Daemon, self_signed
 from wire import reason
 
 BOTH_STORES = {f"test_daemon_{topic}" for topic in
@@ -47,27 +46,16 @@ def start_daemon(tmp_path, store_settings):
     """start_daemon({"lockout.attempts": 2}) gives a running Daemon, which is stopped afterwards."""
     with contextlib.ExitStack() as stack:
         def start(settings=(), name="daemon", **options):
-            daemon = Daemon(tmp_path / name, {**store_settings, **dict(settings)}, **options)
+            daemon = Daemon(tmp_path / name, {**SMALL, **store_settings, **dict(settings)},
+                            **options)
             stack.callback(daemon.stop)
             return daemon.start()
         yield start
-    for database in tmp_path.glob("*/state/timbre.db*"):  # each holds a model
-        database.unlink()
-
-
-@pytest.fixture(scope="session")
-def first_state(tmp_path_factory):
-    """A state directory just after its first start. A copy is quicker than storing the model."""
-    daemon = Daemon(tmp_path_factory.mktemp("first")).start()
-    daemon.stop()
-    return daemon.state
 
 
 @pytest.fixture
-def daemon(start_daemon, store_settings, tmp_path, request):
+def daemon(start_daemon, request):
     """With default settings, but for those in the test's mark: @pytest.mark.settings({...})."""
-    if not store_settings:
-        shutil.copytree(request.getfixturevalue("first_state"), tmp_path / "daemon/state")
     marks = reversed(list(request.node.iter_markers("settings")))
     return start_daemon({key: value for mark in marks for key, value in mark.args[0].items()})
 

@@ -1,15 +1,15 @@
-"""Other models that are as good as the shipped one, made by editing it."""
+"""Other models that are as good as the small one, made by editing it."""
 
 import hashlib
 import struct
 
-from programs import SHIPPED_MODEL
+from programs import SMALL_MODEL
 
 HEADER_BYTES = 12
 
 
 def rewrite(path, change):
-    data, at, sections = SHIPPED_MODEL.read_bytes(), HEADER_BYTES, []
+    data, at, sections = SMALL_MODEL.read_bytes(), HEADER_BYTES, []
     while at < len(data) - 64:
         size, = struct.unpack_from("<I", data, at)
         sections.append(data[at + 4:at + 4 + size])
@@ -21,7 +21,7 @@ def rewrite(path, change):
 
 
 def renamed(path):
-    """Its hash differs, so it shares no voiceprint with the shipped one."""
+    """Its hash differs, so it shares no voiceprint with the small one."""
     return rewrite(path,
                    lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]])
 

@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from model_tool import scores_of, write_list
+from programs import SMALL_MODEL
 from raw_audio import recoded
 from timbred import wait_until
 from voices import enrollment, speech, take, write_wav
@@ -41,7 +42,8 @@ def test_the_score_is_timbre_models_in_any_chunks(bank, tmp_path):
         write_wav(tmp_path / f"{name}.wav", audio)
     rows = scores_of(write_list(tmp_path / "enroll.tsv", "id path", [("alice", "alice.wav")]),
                      write_list(tmp_path / "trials.tsv", "id path",
-                                [("alice", f"{name}.wav") for name in tests]))
+                                [("alice", f"{name}.wav") for name in tests]),
+                     "--model", SMALL_MODEL)
     for row, audio, smallest in zip(rows, tests.values(), [1, 7], strict=True):
         chunks = [smallest, 320, 4001, len(audio)]
         scores = {bank.verify("alice", audio, chunk=chunk, decide_at_end=True).score.score

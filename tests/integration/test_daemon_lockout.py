@@ -54,7 +54,7 @@ def test_locks_double_up_to_a_limit(bank):
     for _ in range(4):
         until_ms = attempt(bank).locked_until_ms
         wait_until(lambda: time.time() * 1000 > until_ms + 1)
-    assert reason(bank.verify("alice", take("en"))) == "match"
+    assert reason(bank.verify("alice", take("en"), decide_at_end=True)) == "match"
     attempt(bank)
     assert [row.detail for row in bank.audit(action="lock")] == [
         f"for {seconds} s" for seconds in (0.04, 0.08, 0.1, 0.1, 0.04)]

@@ -7,7 +7,7 @@ import pytest
 
 import model_variants
 from cli_support import printed
-from programs import SHIPPED_MODEL
+from programs import SMALL_MODEL
 from timbred import StartFailed, wait_until
 from voices import enrollment, speech, take, write_wav
 from wire import reason, refusal, turned_away
@@ -20,7 +20,7 @@ def model(tmp_path):
 
 @pytest.fixture
 def daemon(start_daemon, model):
-    shutil.copy(SHIPPED_MODEL, model)
+    shutil.copy(SMALL_MODEL, model)
     return start_daemon({"model": model})
 
 
@@ -98,7 +98,7 @@ def test_a_change_of_model_does_not_blind_the_watchlist(client, daemon, model):
 
 
 def test_a_bad_model_is_refused_by_name_and_leaves_the_old_in_force(bank, daemon, model):
-    model.write_bytes(SHIPPED_MODEL.read_bytes()[:-100])
+    model.write_bytes(SMALL_MODEL.read_bytes()[:-100])
     assert not daemon.reload() and f"{model}: the model is truncated" in daemon.log
     model_variants.uncalibrated(model)
     assert refusal(bank.ask, "reload") == "invalid"

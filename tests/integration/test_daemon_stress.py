@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import select
 import socket
 import struct
 import threading
@@ -23,23 +24,11 @@ def open_files(daemon):
 
 def refusal_while_dripping(client, data):
     """Sends a byte now and then, never all of them, until the daemon answers."""
-    over = threading.Event()
-
-    def drip():
-        with contextlib.suppress(OSError):
-            for at in range(len(data) - 1):
-                client.socket.sendall(data[at:at + 1])
-                if over.wait(0.01):
-                    break
-    thread = threading.Thread(target=drip)
-    thread.start()
-    try:
-        return refusal(client.receive)
-    except ConnectionError:  # on a machine so busy that the daemon had stopped lingering
-        return "timeout"
-    finally:
-        over.set()
-        thread.join()
+    for at in range(len(data) - 1):
+        if select.select([client.socket], [], [], 0.01)[0]:
+            return refusal(client.receive)
+        client.socket.sendall(data[at:at + 1])
+    return None
 
 
 @pytest.mark.settings({"limits.handshake_time": "100ms"})

@@ -7,11 +7,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from programs import TIMBRE, TIMBRED
+from programs import SMALL_MODEL, TIMBRE, TIMBRED
 from wire import PATIENCE, Client
 
 # Generous, so that a loaded machine fails no test. Tests of these limits set their own.
 PATIENT = {"store.timeout": "100s", "limits.handshake_time": "100s", "threads": 2}
+SMALL = {"model": SMALL_MODEL}
 
 
 class StartFailed(Exception):
