@@ -1,5 +1,7 @@
 #!/bin/bash
-# Runs the formatter's check, the linters and the type checker: tests/lint.sh BUILD_DIRECTORY
+# Runs the formatter's check, the linters, the check of the layers and the type checker.
+#
+#   tests/lint.sh BUILD_DIRECTORY
 set -euo pipefail
 build=$(realpath "$1")
 cd "$(dirname "$0")/.."
@@ -12,6 +14,7 @@ files() {
 files -name '*.[ch]' | xargs -0 clang-format --dry-run --Werror
 files -name '*.sh' -o -name '*.bash' | xargs -0 shellcheck -x .ci/run
 files -name '*.py' | xargs -0 /usr/bin/python3 -m flake8
+/usr/bin/python3 tests/layers.py "$build"
 
 mkdir -p "$build/lint"
 protoc -I proto --plugin=/usr/bin/protoc-gen-mypy --mypy_out="quiet:$build/lint" timbre.proto

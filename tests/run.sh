@@ -1,9 +1,10 @@
 #!/bin/bash
 # Installs what the tests need, and runs them.
 #
-#   tests/run.sh [STAGE]...     any of: plain lint sanitize threads fuzz (default: all of them)
+#   tests/run.sh [STAGE]...     plain lint sanitize threads fuzz (the default), or quick
 #
-# Tests on a speech corpus run too when TIMBRE_CORPUS names its directory.
+# Tests on a speech corpus run too when TIMBRE_CORPUS names its directory, and tests on a real
+# speaker network when TIMBRE_NETWORK names its file.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=deploy/packages.sh
@@ -36,16 +37,24 @@ build() {
     ninja -C "$directory" --quiet
 }
 
-# run_tests NAME PYTEST_OPTION...
+# run_tests NAME PYTEST_ARGUMENT...
 run_tests() {
     meson test -C "$BUILDS/$1" --no-rebuild --print-errorlogs --timeout-multiplier 10
-    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider \
-        tests/integration "${@:2}"
+    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider "${@:2}"
+}
+
+# The unit tests, and the daemon and its command on SQLite.
+stage_quick() {
+    build plain
+    (
+        unset TIMBRE_CORPUS TIMBRE_NETWORK
+        run_tests plain tests/integration/test_{cli,daemon}_*.py -k 'not postgresql'
+    )
 }
 
 stage_plain() {
     build plain
-    run_tests plain
+    run_tests plain tests/integration
 }
 
 stage_lint() {
@@ -58,8 +67,8 @@ stage_lint() {
 stage_sanitize() {
     build sanitize -Db_sanitize=address,undefined -Db_lundef=false -Dc_args=-fno-sanitize-recover=all
     (
-        unset TIMBRE_CORPUS
-        run_tests sanitize -k 'not postgresql'
+        unset TIMBRE_CORPUS TIMBRE_NETWORK
+        run_tests sanitize tests/integration -k 'not postgresql'
     )
 }
 

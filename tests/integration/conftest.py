@@ -87,3 +87,4 @@ def pytest_generate_tests(metafunc):
 def pytest_configure(config):
     config.addinivalue_line("markers", "settings(values): settings for the daemon fixture")
     config.addinivalue_line("markers", "sqlite: concerns the SQLite store alone")
+    config.addinivalue_line("markers", "threads: also run under ThreadSanitizer")

@@ -127,6 +127,7 @@ def test_only_the_latest_half_minute_waits_for_a_backend(daemon, bank):
     assert (reason(result), result.audio_seconds) == ("match", 30)
 
 
+@pytest.mark.threads
 def test_a_refused_request_leaves_the_audio_for_the_next(daemon, client):
     pbx = Pbx(daemon).send(packets(voices.enrollment("en")))
     pbx.hang_up()
@@ -134,6 +135,7 @@ def test_a_refused_request_leaves_the_audio_for_the_next(daemon, client):
     assert reason(client.reply(attach(client, pbx.call, "enroll", id="alice"))) == "enrolled"
 
 
+@pytest.mark.threads
 def test_a_second_stream_hears_what_follows_the_first(daemon, bank):
     pbx = Pbx(daemon).send(packets(voices.take("it")))
     first = attach(bank, pbx.call, "verify", id="alice", decide_at_end=True)
@@ -254,6 +256,7 @@ def test_a_call_that_was_heard_out_gives_up_its_place(daemon, bank):
     wait_until(lambda: metrics(daemon)["audiosocket_calls"] == 0)
 
 
+@pytest.mark.threads
 def test_a_backend_that_leaves_does_not_stall_the_pbx(daemon, bank):
     calls = [Pbx(daemon) for _ in range(8)]
     for pbx in calls:
@@ -265,6 +268,7 @@ def test_a_backend_that_leaves_does_not_stall_the_pbx(daemon, bank):
     wait_until(lambda: metrics(daemon)["live_calls"] == 0)
 
 
+@pytest.mark.threads
 def test_a_drain_serves_the_calls_that_backends_wait_for(daemon, bank):
     unattached, call = Pbx(daemon), uuid.uuid4()
     stream = attach(bank, call, "verify", id="alice", decide_at_end=True)

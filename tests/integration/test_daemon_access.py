@@ -73,6 +73,7 @@ def test_a_credential_that_takes_every_call_and_connection_can_be_revoked(bank, 
     assert reason(bank.verify("alice", take("en"))) == "match"
 
 
+@pytest.mark.threads
 def test_revoking_ends_live_connections_and_their_calls(bank, daemon):
     token = bank.credential("ivr", "verify")
     idle, busy = daemon.connect(token), daemon.connect(token)
@@ -137,6 +138,7 @@ def trusting(certificate):
     return ssl.create_default_context(cafile=certificate)
 
 
+@pytest.mark.threads
 def test_certificates_reload_without_dropping_calls(start_daemon, make_certificate):
     (certificate, key), renewed = make_certificate(), make_certificate()
     daemon = start_daemon({"tls.certificate": certificate, "tls.key": key})

@@ -199,6 +199,7 @@ def test_a_client_may_close_its_side_and_still_be_answered(bank):
         bank.receive()
 
 
+@pytest.mark.threads
 def test_a_cancelled_enrollment_leaves_nothing(client):
     stream = client.open("enroll", id="alice")
     client.feed(stream, enrollment("en"))
@@ -207,6 +208,7 @@ def test_a_cancelled_enrollment_leaves_nothing(client):
     assert client.ask("status").speakers == 0
 
 
+@pytest.mark.threads
 def test_sigterm_lets_open_calls_finish(bank, daemon):
     idle, stream = daemon.connect(), bank.open("verify", id="alice")
     bank.await_speech(stream)
@@ -224,6 +226,7 @@ def test_sigterm_lets_open_calls_finish(bank, daemon):
 
 
 @pytest.mark.settings({"limits.drain_time": "50ms"})
+@pytest.mark.threads
 def test_a_drain_does_not_wait_for_ever(bank, daemon):
     stream = bank.open("verify", id="alice")
     bank.await_speech(stream)

@@ -137,6 +137,7 @@ def mixed_calls(daemon, count, worker):
     return outcomes
 
 
+@pytest.mark.threads
 def test_memory_stays_flat_under_concurrent_calls_and_administration(daemon):
     admin = daemon.connect(bench=True)
     admin.enroll("alice", enrollment("en"))

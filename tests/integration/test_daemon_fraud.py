@@ -97,6 +97,7 @@ def test_pauses_do_not_push_a_replay_out_of_sight(bank):
                               decide_at_end=True)) == "replay"
 
 
+@pytest.mark.threads
 def test_of_parallel_calls_with_one_recording_one_is_accepted(bank, daemon):
     clients = [daemon.connect() for _ in range(4)]
     streams = [client.open("verify", id="alice", decide_at_end=True) for client in clients]

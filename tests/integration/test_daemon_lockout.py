@@ -65,6 +65,7 @@ def test_it_can_be_turned_off(bank):
     assert "locked" not in {reason(attempt(bank)) for _ in range(7)}
 
 
+@pytest.mark.threads
 def test_parallel_attempts_get_five_scores_between_them(bank, daemon):
     clients = [daemon.connect() for _ in range(12)]
     streams = [client.open("verify", id="alice") for client in clients]

@@ -97,6 +97,7 @@ def test_a_change_of_model_does_not_blind_the_watchlist(client, daemon, model):
     assert reason(client.verify("before", take("it"))) == "watchlist"
 
 
+@pytest.mark.threads
 def test_a_bad_model_is_refused_by_name_and_leaves_the_old_in_force(bank, daemon, model):
     model.write_bytes(SMALL_MODEL.read_bytes()[:-100])
     assert not daemon.reload() and f"{model}: the model is truncated" in daemon.log

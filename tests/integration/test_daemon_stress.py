@@ -145,6 +145,7 @@ def test_a_flooding_client_does_not_make_others_wait_for_it(bank, daemon):
 
 @pytest.mark.settings(NO_HISTORY)
 @pytest.mark.parametrize("reset", [False, True])
+@pytest.mark.threads
 def test_a_disconnect_at_every_state_leaves_nothing_behind(bank, daemon, reset):
     files = open_files(daemon)
     hello = frame(0, hello={"version": 1, "token": daemon.token})
