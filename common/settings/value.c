@@ -71,28 +71,6 @@ static long double read_count(const char *text)
                                                                                           : NAN;
 }
 
-bool value_parse(const ValueRule *rule, const char *text, void *field, Error *error)
-{
-    const bool ranged = rule->least != 0 || rule->most != 0, choice = rule->type == VALUE_CHOICE;
-    long double value = rule->type == VALUE_SWITCH
-                            ? fmod(find_word("off|on|no|yes|false|true|0|1", text), 2)
-                            : find_word(rule->words, text);
-    const bool worded = !isnan(value);
-    if (!worded)
-        value = rule->type == VALUE_COUNT ? read_count(text) : read_quantity(rule->type, text);
-    if (!isfinite(value) || (ranged && !worded && (value < rule->least || value > rule->most)))
-        return error_set(error, "must be %s%s%s%s%s, not \"%s\"", TYPES[rule->type].expected,
-                         rule->words && !choice ? " or " : "", rule->words ? rule->words : "",
-                         ranged ? ", from " : "", ranged ? value_range(rule).text : "", text);
-    if (is_real(rule))
-        *(double *)field = (double)value;
-    else if (choice)
-        *(int *)field = (int)value;
-    else
-        *(uint64_t *)field = (uint64_t)roundl(value);
-    return true;
-}
-
 /* In the largest unit that divides the value; a rate as a percentage. */
 static ValueText format_quantity(ValueType type, double value)
 {
@@ -105,6 +83,32 @@ static ValueText format_quantity(ValueType type, double value)
         snprintf(out.text, sizeof out.text, "%.12g%s", value / TYPES[type].units[unit].size,
                  TYPES[type].units[unit].name);
     return out;
+}
+
+bool value_parse(const ValueRule *rule, const char *text, void *field, Error *error)
+{
+    const bool ranged = rule->least != 0 || rule->most != 0, choice = rule->type == VALUE_CHOICE;
+    long double value = rule->type == VALUE_SWITCH
+                            ? fmod(find_word("off|on|no|yes|false|true|0|1", text), 2)
+                            : find_word(rule->words, text);
+    const bool worded = !isnan(value);
+    if (!worded)
+        value = rule->type == VALUE_COUNT ? read_count(text) : read_quantity(rule->type, text);
+    const bool is_fraction = rule->type == VALUE_RATE && isfinite(value); /* 5 is shown as 500% */
+    const char *quote = is_fraction ? "" : "\"";
+    if (!isfinite(value) || (ranged && !worded && (value < rule->least || value > rule->most)))
+        return error_set(error, "must be %s%s%s%s%s, not %s%s%s", TYPES[rule->type].expected,
+                         rule->words && !choice ? " or " : "", rule->words ? rule->words : "",
+                         ranged ? ", from " : "", ranged ? value_range(rule).text : "", quote,
+                         is_fraction ? format_quantity(VALUE_RATE, (double)value).text : text,
+                         quote);
+    if (is_real(rule))
+        *(double *)field = (double)value;
+    else if (choice)
+        *(int *)field = (int)value;
+    else
+        *(uint64_t *)field = (uint64_t)roundl(value);
+    return true;
 }
 
 ValueText value_format(const ValueRule *rule, const void *field)
