@@ -74,7 +74,7 @@ static bool apply_reload(Daemon *daemon, Unapplied *unapplied, Error *error)
     read.policy = daemon->config.policy;
     snprintf(read.state_dir, sizeof read.state_dir, "%s", daemon->config.state_dir);
     return server_reload(daemon->server, &read, error) &&
-           catalog_publish(service->catalog, service->store, &read, &daemon->log, error);
+           model_registry_publish(service->models, service->store, &read, &daemon->log, error);
 }
 
 /* What cannot be loaded leaves the old in force. */

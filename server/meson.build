@@ -11,6 +11,7 @@ server_sources = []
 subdir('runtime')
 subdir('store')
 subdir('registry')
+subdir('streams')
 subdir('calls')
 subdir('operations')
 subdir('session')

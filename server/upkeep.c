@@ -83,7 +83,7 @@ static bool follow_erasures(void *context, Db *db, Error *error)
 
 static bool follow_models(void *context, Db *db, Error *error)
 {
-    return catalog_follow(((Upkeep *)context)->service->catalog, db, error);
+    return model_registry_follow(((Upkeep *)context)->service->models, db, error);
 }
 
 static bool warm_cache(void *context, Db *db, Error *error)
@@ -91,7 +91,7 @@ static bool warm_cache(void *context, Db *db, Error *error)
     Upkeep *upkeep = context;
     const Service *service = upkeep->service;
     const bool warmed =
-        cache_warm_some(service->cache, service->catalog, db, &upkeep->warmed, error);
+        cache_warm_some(service->cache, service->models, db, &upkeep->warmed, error);
     upkeep->more = *upkeep->warmed.text;
     return warmed;
 }

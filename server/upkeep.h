@@ -2,7 +2,7 @@
  * cache, finishes key rotations, and deletes what has outlived its retention. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 typedef struct Upkeep Upkeep;
 

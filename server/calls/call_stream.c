@@ -1,113 +1,222 @@
 #include "server/calls/call_stream.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/calls/attachment.h"
+#include "models/decision/decide.h"
 
 enum {
-    INLINE_SAMPLES = AUDIO_RATE_HZ / 2 /* more than this at once would hold up the loop */
+    BATCH_SAMPLES = 2 * AUDIO_RATE_HZ, /* also as far as a client may send ahead of the analysis */
+    LIVE_SAMPLES = AUDIO_RATE_HZ /* a larger batch is a recording or a backlog, and can wait */
 };
 
-static void release(Stream *stream)
+/* Steps */
+
+static void count_result(Stream *stream)
+{
+    const CallStream *call = (CallStream *)stream;
+    const Outcome *outcome = &call->outcome;
+    const ResultEvent event = {call->purpose->kind, (int)outcome->decision, (int)outcome->reason,
+                               outcome->scored ? &outcome->score.score : NULL,
+                               clock_steady_us() - call->batch_us};
+    metrics_count_result(&stream->service->metrics, &event);
+    log_write(stream->service->log, LEVEL_DEBUG, "%s by %s: %s after %.1f s of speech",
+              call->purpose->action, stream->caller.credential.name, outcome_reason(outcome).text,
+              outcome->speech_seconds);
+    stream->on_abandon = NULL;
+}
+
+bool call_stream_conclude(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    attachment_release(call->attachment);
-    hearing_clear(&call->hearing);
-    if (call->state) {
-        call->purpose->clear(call->state);
-        memory_wipe_free(call->state, call->purpose->state_bytes);
-    }
-    intake_clear(&call->intake);
-    stream->service->metrics.live_calls--;
+    const ModelSession *primary = call->analysis.primary;
+    Outcome *outcome = &call->outcome;
+    outcome->model = primary ? model_hash(primary->model->model) : "";
+    outcome->audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
+    if (call->tap && outcome->reason == BECAUSE(WRONG_FORMAT))
+        outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
+                        "it is given /c(slin)";
+    const AuditEntry entry = {.action = call->purpose->action,
+                              .reference = call->reference,
+                              .speaker = call->speaker.text};
+    Timbre__V1__Result *result = outcome_message(outcome, &db->sql.arena, error);
+    stream->on_commit = count_result;
+    return result && outcome_audit(outcome, stream, db, entry, error) &&
+           stream_reply(stream, REPLY(RESULT, .result = result), error);
 }
 
-CallStream *call_stream_of(Stream *stream)
+/* Reports each further second of speech, and works out how much audio to wait for. Speech grows no
+ * faster than the audio, give or take one of the gate's blocks. */
+static bool report_progress(CallStream *call, Error *error)
 {
-    return stream->release == release ? (CallStream *)stream : NULL;
-}
-
-static bool push_batch(Stream *stream, Db *db, Error *error)
-{
-    (void)db;
-    (void)error;
-    CallStream *call = (CallStream *)stream;
-    call->batch_count = hearing_push(&call->hearing, call->batch, call->batch_count);
-    return true;
-}
-
-static bool start_next_recording(Stream *stream, Db *db, Error *error)
-{
-    (void)db;
-    (void)error;
-    CallStream *call = (CallStream *)stream;
-    hearing_next_recording(&call->hearing);
-    call->recordings++;
-    return true;
-}
-
-static bool look(Stream *stream, Db *db, Error *error)
-{
-    CallStream *call = (CallStream *)stream;
-    if (call->last_look) {
-        call_finish(call->hearing.ears[0].call);
-        hearing_finish_others(&call->hearing);
-    } else {
-        call_look(call->hearing.ears[0].call);
-    }
-    return call->purpose->judge(stream, db, error);
-}
-
-static void start_look(CallStream *call, bool last)
-{
-    call->last_look = last;
-    call->looked_us = call->heard_us;
-    if (call->purpose->kind == PURPOSE_VERIFY)
-        stream_run(&call->stream, LANE_URGENT, look, WEIGHT_NONE);
-    else
-        stream_run(&call->stream, LANE_BULK, look, WEIGHT_BULK);
-}
-
-static void report_progress(CallStream *call)
-{
-    const double seconds = call_speech_seconds(call->hearing.ears[0].call);
+    const ModelSession *primary = call->analysis.primary;
+    const double seconds = call_speech_seconds(primary->call);
+    double next_seconds = floor(seconds) + 1;
+    if (primary->live && call->looks < LOOKS)
+        next_seconds = fmin(next_seconds, policy_look_seconds(call->looks));
+    call->wanted_samples =
+        (size_t)fmax((next_seconds - seconds) * AUDIO_RATE_HZ - GATE_BLOCK_SAMPLES,
+                     (double)call_wanted_samples(primary->call));
     if ((int)seconds <= call->reported_seconds)
-        return;
+        return true;
     call->reported_seconds = (int)seconds;
     Timbre__V1__Progress progress = {MESSAGE(progress), .speech_seconds = seconds,
                                      .needed_seconds = call->purpose->needed_seconds};
-    session_send(call->stream.session, call->stream.id, REPLY(PROGRESS, .progress = &progress));
+    return stream_emit(&call->stream, REPLY(PROGRESS, .progress = &progress), error);
 }
 
-static bool is_listening(const CallStream *call)
+static bool prepare(Stream *stream, Db *db, Error *error)
 {
-    return call->purpose && call->stream.session && !call->stream.busy;
+    CallStream *call = (CallStream *)stream;
+    return call->purpose->prepare(stream, db, error) &&
+           (stream->next.store || report_progress(call, error));
 }
 
-/* Moves the call on, as far as it can go without a step or more audio. */
+/* Takes the batch up to the next look, if one falls in it. */
+static bool analyse_batch(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Call *primary = call->analysis.primary->call;
+    int16_t samples[BATCH_SAMPLES];
+    audio_buffer_peek(call->audio, samples, call->batch_samples);
+    const size_t used = analysis_push(&call->analysis, samples, call->batch_samples);
+    audio_buffer_drop(call->audio, used);
+    explicit_bzero(samples, call->batch_samples * sizeof *samples);
+    const bool look_due = call_look_due(primary);
+    call->looks += look_due;
+    call->ended = !look_due && call->last_batch && used == call->batch_samples;
+    if (!report_progress(call, error))
+        return false;
+    if (look_due) {
+        call_look(primary);
+    } else if (call->ended) {
+        call_finish(primary);
+        analysis_finish_followers(&call->analysis);
+    } else {
+        return true;
+    }
+    return call_check(primary, error) && call->purpose->look(stream, error);
+}
+
+static bool start_next_recording(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    analysis_next_recording(&call->analysis);
+    call->recordings++;
+    return report_progress(call, error);
+}
+
+static bool refuse_format(Stream *stream, Db *db, Error *error)
+{
+    const Evidence evidence = {.audio_problem = REASON_WRONG_FORMAT};
+    ((CallStream *)stream)->outcome = outcome_of(decide(&evidence, (Policy){0}));
+    return call_stream_conclude(stream, db, error);
+}
+
+/* The loop's side */
+
+static bool has_ended(const CallStream *call)
+{
+    return call->end_position != UINT64_MAX;
+}
+
+static bool is_waiting(const CallStream *call)
+{
+    return call->purpose && call->stream.client && !call->stream.busy;
+}
+
+static void note_input(CallStream *call)
+{
+    const Config *config = call->stream.service->config;
+    call->heard_us = clock_steady_us();
+    call->stream.awaits_input = !has_ended(call) || !call->purpose;
+    const int64_t due_ms = call->tap && tap_is_awaited(call->tap)
+                               ? call->opened_ms + config->audiosocket.wait_ms
+                               : call->heard_us / 1000 + config->limits.call_idle_ms;
+    stream_set_expiry(&call->stream, MIN(due_ms, call->opened_ms + config->limits.call_ms));
+}
+
+/* A media source watches for silence itself. */
+static void expire(Stream *stream)
+{
+    CallStream *call = (CallStream *)stream;
+    const Config *config = stream->service->config;
+    const AudioStatus audio = audio_buffer_status(call->audio);
+    if (stream->expires_ms == call->opened_ms + config->limits.call_ms)
+        stream_fail(stream, CODE(TIMEOUT), "the call has been open for %g s (limits.call_length)",
+                    (double)config->limits.call_ms / 1000);
+    else if (call->tap && tap_is_awaited(call->tap))
+        stream_fail(stream, CODE(NOT_FOUND),
+                    "no call with that id reached this daemon within %g s (audiosocket.wait)",
+                    (double)config->audiosocket.wait_ms / 1000);
+    else if (clock_steady_ms() < call->heard_us / 1000 + config->limits.call_idle_ms ||
+             (call->tap && !audio.ended && !audio.fault))
+        note_input(call);
+    else
+        stream_fail(stream, CODE(TIMEOUT),
+                    "the call has been silent for %g s (limits.call_idle_time)",
+                    (double)config->limits.call_idle_ms / 1000);
+}
+
+/* Ends the audio after what has already arrived. */
+static void end_audio(CallStream *call)
+{
+    audio_buffer_keep_all(call->audio);
+    const AudioStatus audio = audio_buffer_status(call->audio);
+    call->end_position = MIN(call->end_position, audio.first + audio.count);
+    note_input(call);
+}
+
+static void start_batch(CallStream *call, size_t available)
+{
+    call->batch_samples = MIN(available, BATCH_SAMPLES);
+    call->last_batch = has_ended(call) && available <= BATCH_SAMPLES;
+    call->batch_us = call->heard_us;
+    const bool urgent = call->last_batch ? call->purpose->kind == PURPOSE_VERIFY
+                                         : call->batch_samples <= LIVE_SAMPLES;
+    stream_run(&call->stream, (Step){urgent ? LANE_URGENT : LANE_BULK, .compute = analyse_batch},
+               urgent ? WEIGHT_NONE : WEIGHT_BULK);
+}
+
+static void take_next_step(CallStream *call, AudioStatus audio)
+{
+    Stream *stream = &call->stream;
+    const CallAnalysis *analysis = &call->analysis;
+    const size_t available = MIN(audio.count, call->end_position - audio.first);
+    if (audio.fault)
+        stream_fail(stream, audio.code, "the call's audio broke off: %s", audio.fault);
+    else if (audio.wrong_format)
+        stream_run(stream, (Step){LANE_WRITE, .store = refuse_format}, WEIGHT_REQUEST);
+    else if (analysis->window_end && analysis->samples == analysis->window_end)
+        stream_run(stream, (Step){LANE_BULK, .store = call->purpose->review}, WEIGHT_BULK);
+    else if (available >= call->wanted_samples || has_ended(call))
+        start_batch(call, available);
+    else if (call->tap)
+        audio_buffer_await(call->audio, call->wanted_samples, &call->wakeup);
+}
+
 static void advance(CallStream *call)
 {
-    while (is_listening(call)) {
-        report_progress(call);
-        const bool flushed = call->ended && intake_flush(&call->intake);
-        if (call->hearing.window_end && call->hearing.samples == call->hearing.window_end) {
-            stream_run(&call->stream, LANE_BULK, call->purpose->review, WEIGHT_BULK);
-        } else if (call_look_due(call->hearing.ears[0].call)) {
-            start_look(call, false);
-        } else if (call->intake.count > INLINE_SAMPLES) {
-            call->batch = intake_peek(&call->intake, &call->batch_count);
-            stream_run(&call->stream, LANE_BULK, push_batch, WEIGHT_BULK);
-        } else if (call->intake.count) {
-            size_t count;
-            const int16_t *samples = intake_peek(&call->intake, &count);
-            intake_drop(&call->intake, hearing_push(&call->hearing, samples, count));
-        } else if (flushed) {
-            start_look(call, true);
-        } else {
-            call->wanted_samples =
-                MIN(call_wanted_samples(call->hearing.ears[0].call), CALL_MOST_WANTED_SAMPLES);
-            return;
-        }
-    }
+    const int64_t limit_ms = call->stream.service->config->limits.call_ms;
+    const AudioStatus audio = audio_buffer_status(call->audio);
+    if (audio.first + audio.count > (uint64_t)limit_ms * AUDIO_RATE_HZ / 1000)
+        stream_fail(&call->stream, CODE(TOO_LARGE),
+                    "the call has more than %g s of audio (limits.call_length)",
+                    (double)limit_ms / 1000);
+    if (!is_waiting(call))
+        return;
+    if (audio.ended && !has_ended(call))
+        end_audio(call);
+    take_next_step(call, audio);
+}
+
+static void on_wakeup(Wakeup *wakeup)
+{
+    CallStream *call = CONTAINER_OF(wakeup, CallStream, wakeup);
+    note_input(call);
+    advance(call);
 }
 
 static void cancel(CallStream *call)
@@ -120,35 +229,27 @@ static void cancel(CallStream *call)
 static void resume(Stream *stream)
 {
     CallStream *call = (CallStream *)stream;
-    intake_drop(&call->intake, call->batch_count);
-    call->batch_count = 0;
     if (call->cancelled)
         cancel(call);
     advance(call);
-    if (call->attachment)
-        attachment_pump(call->attachment);
 }
 
-static void expire(Stream *stream)
+static void release(Stream *stream)
 {
-    const CallStream *call = (CallStream *)stream;
-    const Config *config = stream->service->config;
-    if (stream->expires_ms == call->opened_ms + config->limits.call_ms)
-        stream_fail(stream, CODE(TIMEOUT), "the call has been open for %g s (limits.call_length)",
-                    (double)config->limits.call_ms / 1000);
+    CallStream *call = (CallStream *)stream;
+    if (call->tap)
+        tap_detach(call->tap);
     else
-        stream_fail(stream, CODE(TIMEOUT),
-                    "the call has been silent for %g s (limits.call_idle_time)",
-                    (double)config->limits.call_idle_ms / 1000);
+        audio_buffer_release(call->audio);
+    analysis_clear(&call->analysis);
+    if (call->state && call->purpose->clear)
+        call->purpose->clear(call->state);
+    stream->service->metrics.live_calls--;
 }
 
-static void note_activity(CallStream *call)
+CallStream *call_stream_of(Stream *stream)
 {
-    const Config *config = call->stream.service->config;
-    call->heard_us = clock_steady_us();
-    call->stream.awaits_input = !call->ended || !call->purpose;
-    stream_set_expiry(&call->stream, MIN(call->heard_us / 1000 + config->limits.call_idle_ms,
-                                         call->opened_ms + config->limits.call_ms));
+    return stream->release == release ? (CallStream *)stream : NULL;
 }
 
 static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
@@ -161,96 +262,102 @@ static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
     Error error;
     if (!format || format->encoding == 0 || (size_t)format->encoding >= COUNT_OF(ENCODINGS))
         error_format(&error, "the call needs a format whose encoding is s16le, ulaw or alaw");
-    else if (intake_start(&call->intake, ENCODINGS[format->encoding], format->rate_hz, &error))
+    else if (audio_buffer_set_format(call->audio, ENCODINGS[format->encoding], format->rate_hz,
+                                     &error))
         return true;
     stream_fail(&call->stream, CODE(INVALID), "%s", error.message);
     return false;
 }
 
-void call_stream_open(Session *session, uint64_t id, const Timbre__V1__Open *open)
+static void attach(CallStream *call, ProtobufCBinaryData uuid)
 {
-    Service *service = session->shard->service;
+    Stream *stream = &call->stream;
+    Switchboard *board = stream->service->switchboard;
+    Error error;
+    if (!board)
+        stream_fail(stream, CODE(UNSUPPORTED),
+                    "the daemon does not listen for AudioSocket calls; set audiosocket.listen");
+    else if (uuid.len != WIRE_UUID_BYTES)
+        stream_fail(stream, CODE(INVALID), "a call's UUID has %d bytes", WIRE_UUID_BYTES);
+    else if (!(call->tap = tap_attach(board, call_id_of_uuid(uuid.data).text, &error)))
+        stream_fail(stream, CODE(CONFLICT), "%s", error.message);
+    else
+        call->audio = tap_audio(call->tap);
+}
+
+static CallStream *admit(Client *client, uint64_t id)
+{
+    Service *service = client->shard->service;
     const int64_t calls = ++service->metrics.live_calls;
     const bool full = calls > service->config->limits.calls;
     CallStream *call = NULL;
-    if (full || !admission_allows(&session->shard->admission, calls))
-        session_send_failure(session, id, CODE(BUSY),
-                             full ? "the daemon has its most open calls (limits.calls)"
-                                  : "the daemon is behind with its calls (limits.lag)");
+    if (full || !admission_allows(&client->shard->admission, calls))
+        client_send_failure(client, id, CODE(BUSY),
+                            full ? "the daemon has its most open calls (limits.calls)"
+                                 : "the daemon is behind with its calls (limits.lag)");
     else
-        call = (CallStream *)stream_open(session, id, sizeof *call);
-    if (!call) {
+        call = (CallStream *)stream_open(client, id, sizeof *call);
+    if (!call)
         service->metrics.live_calls--;
+    return call;
+}
+
+void call_stream_open(Client *client, uint64_t id, const Timbre__V1__Open *open)
+{
+    CallStream *call = admit(client, id);
+    if (!call)
         return;
-    }
     call->stream.resume = resume;
     call->stream.expire = expire;
     call->stream.release = release;
+    call->wakeup = (Wakeup){client->shard->loop, on_wakeup};
     call->opened_ms = clock_steady_ms();
+    call->end_position = UINT64_MAX;
     call->reported_seconds = -1;
     call->recordings = 1;
-    note_activity(call);
+    Error error;
     if (open->source_case == PB(OPEN__SOURCE_CALL_UUID))
-        attachment_open(call, (Span){open->call_uuid.data, open->call_uuid.len});
-    else
+        attach(call, open->call_uuid);
+    else if ((call->audio = audio_buffer_new(&error)))
         start_recording(call, open->source_case == PB(OPEN__SOURCE_FORMAT) ? open->format : NULL);
+    else
+        stream_fail(&call->stream, CODE(BUSY), "%s", error.message);
+    note_input(call);
 }
 
-void call_stream_claim(CallStream *call, const Purpose *purpose)
+void call_stream_start(CallStream *call, const Purpose *purpose)
 {
     Error error;
     call->purpose = purpose;
-    call->state = memory_new(1, purpose->state_bytes, &error);
+    call->state = arena_take(&call->stream.arena, 1, purpose->state_bytes, &error);
     if (!call->state) {
         stream_fail(&call->stream, CODE(BUSY), "%s", error.message);
         return;
     }
-    note_activity(call);
-    intake_keep_all(&call->intake);
-    if (call->attachment)
-        attachment_claim(call->attachment);
-    stream_run(&call->stream, LANE_URGENT, purpose->prepare, WEIGHT_REQUEST);
+    note_input(call);
+    call->batch_us = call->heard_us;
+    audio_buffer_keep_all(call->audio);
+    stream_run(&call->stream, (Step){LANE_URGENT, .store = prepare}, WEIGHT_REQUEST);
 }
 
-void call_stream_feed(CallStream *call, Span *audio)
+Footprint call_stream_footprint(const CallStream *call)
 {
-    const int64_t limit_ms = call->stream.service->config->limits.call_ms;
-    note_activity(call);
-    intake_write(&call->intake, audio);
-    if (call->intake.total > (uint64_t)limit_ms * AUDIO_RATE_HZ / 1000)
-        stream_fail(&call->stream, CODE(TOO_LARGE),
-                    "the call has more than %g s of audio (limits.call_length)",
-                    (double)limit_ms / 1000);
-    if (call->intake.count >= call->wanted_samples)
-        advance(call);
-}
-
-Footprint call_stream_footprint(const CallStream *call, const Session *session)
-{
-    const Intake *intake = &call->intake;
-    return (Footprint){{session, &session->closed, &session->held, call, &call->stream.busy,
-                        &call->stream.session, intake, &call->wanted_samples, intake->decoder,
-                        intake->ring + (intake->first + intake->count) % intake->capacity}};
-}
-
-void call_stream_end(CallStream *call)
-{
-    call->ended = true;
-    note_activity(call);
-    advance(call);
+    const Stream *stream = &call->stream;
+    return (Footprint){{stream->client, &stream->client->closed, stream, &stream->client,
+                        &call->purpose, &call->heard_us, &call->wanted_samples, call->audio}};
 }
 
 static bool receive_audio(CallStream *call, ProtobufCBinaryData *audio)
 {
-    Span rest = {audio->data, audio->len};
-    do
-        call_stream_feed(call, &rest);
-    while (rest.size && is_listening(call));
+    note_input(call);
+    const Span rest =
+        audio_buffer_write_some(call->audio, (Span){audio->data, audio->len}, BATCH_SAMPLES);
     *audio = (ProtobufCBinaryData){rest.size, (uint8_t *)rest.bytes};
-    return rest.size == 0 || !call->stream.session;
+    advance(call);
+    return rest.size == 0 || !call->stream.client;
 }
 
-/* It waits until the engine has had all of the recording before. */
+/* It waits until the analysis has had all of the recording before. */
 static bool receive_next_recording(CallStream *call, const Timbre__V1__Format *format)
 {
     if (!call->purpose || call->purpose->kind == PURPOSE_VERIFY) {
@@ -258,31 +365,40 @@ static bool receive_next_recording(CallStream *call, const Timbre__V1__Format *f
                     "a next recording must follow a purpose other than verify");
         return true;
     }
-    note_activity(call);
-    intake_flush(&call->intake);
+    note_input(call);
+    audio_buffer_flush(call->audio);
+    if (is_waiting(call))
+        call->wanted_samples = 1;
     advance(call);
     if (call->stream.busy)
         return false;
-    if (start_recording(call, format))
-        stream_run(&call->stream, LANE_BULK, start_next_recording, WEIGHT_BULK);
+    if (call->stream.client && start_recording(call, format))
+        stream_run(&call->stream, (Step){LANE_BULK, .compute = start_next_recording}, WEIGHT_BULK);
     return true;
+}
+
+static void receive_end(CallStream *call)
+{
+    if (!call->tap)
+        audio_buffer_end(call->audio);
+    end_audio(call);
+    advance(call);
 }
 
 bool call_stream_receive(CallStream *call, Request *request)
 {
     if (request->body_case == REQUEST(CANCEL))
         cancel(call);
-    else if (call->attachment && request->body_case == REQUEST(END))
-        attachment_stop(call->attachment);
-    else if (call->attachment)
-        stream_fail(&call->stream, CODE(OUT_OF_ORDER), "the call's audio comes from AudioSocket");
-    else if (call->ended)
+    else if (call->tap && request->body_case != REQUEST(END))
+        stream_fail(&call->stream, CODE(OUT_OF_ORDER),
+                    "the call's audio comes from its media source");
+    else if (!call->tap && has_ended(call))
         stream_fail(&call->stream, CODE(OUT_OF_ORDER), "the call's audio has already ended");
     else if (request->body_case == REQUEST(AUDIO))
         return receive_audio(call, &request->audio);
     else if (request->body_case == REQUEST(NEXT_RECORDING))
         return receive_next_recording(call, request->next_recording);
     else
-        call_stream_end(call);
+        receive_end(call);
     return true;
 }

@@ -1,69 +1,48 @@
-/* A stream that carries audio. This moves the samples from the intake to the engine, on the loop
- * while the call keeps up and on a worker when it has fallen behind; its purpose does the rest. */
+/* A stream that carries audio, its own or that of a media source to which it attaches. It moves the
+ * samples from the buffer to the analysis on the compute threads, and its purpose does the rest. */
 #pragma once
 
-#include "server/calls/intake.h"
-#include "server/session/stream.h"
-
-enum {
-    CALL_MOST_WANTED_SAMPLES =
-        INTAKE_QUEUED_SAMPLES / 4 /* more never wait in an idle call's intake */
-};
+#include "server/calls/analysis.h"
+#include "server/calls/outcome.h"
+#include "server/calls/switchboard.h"
+#include "server/runtime/footprint.h"
+#include "server/streams/step.h"
 
 typedef struct {
     PurposeKind kind;
     const char *action; /* in the audit log */
     double needed_seconds;
     size_t state_bytes;
-    Step prepare; /* checks the request, and gives the hearing its ears */
-    Step judge;   /* after each look; at the last it must lead to a reply */
-    void (*clear)(void *state);
-    Step review; /* at the end of the hearing's window, if it has one */
+    StoreStep prepare;          /* checks the request, and sets up the analysis */
+    ComputeStep look;           /* after each look; the last must lead to a reply */
+    StoreStep review;           /* at the end of the analysis's window, if it has one */
+    void (*clear)(void *state); /* may be NULL */
 } Purpose;
-
-/* What a call comes to. */
-typedef struct {
-    Timbre__V1__Decision decision;
-    Timbre__V1__Reason reason;
-    bool scored;
-    AuditScore score;
-    double speech_seconds;
-    double missing_seconds;
-    const char *watchlist_entry;
-    int64_t locked_until_ms;
-    bool retried;
-    bool outdated;
-    bool migrated;
-    const char *note;   /* goes after the reason's sentence */
-    const char *detail; /* for the audit row, if there is no watchlist entry */
-    Timbre__V1__Candidate **candidates;
-    size_t candidate_count;
-} Outcome;
-
-typedef struct Attachment Attachment;
 
 typedef struct {
     Stream stream;
     const Purpose *purpose; /* NULL until it comes */
-    Attachment *attachment; /* NULL unless the audio is an AudioSocket call's */
+    AudioBuffer *audio;
+    Tap *tap; /* NULL unless it is attached to a media source */
 
     /* The loop's. */
-    Intake intake;
+    Wakeup wakeup;
     int64_t opened_ms;
-    int64_t heard_us;  /* when the latest message came */
-    int64_t looked_us; /* that, at the latest look */
-    bool ended;
+    int64_t heard_us;      /* when the latest input came */
+    uint64_t end_position; /* in the buffer; UINT64_MAX until the audio has ended */
     bool cancelled;
-    int reported_seconds;
-    size_t wanted_samples; /* the engine is left alone, and out of the cache, until it has these */
 
     /* The steps', while one is under way. */
-    Hearing hearing;
+    CallAnalysis analysis;
     void *state; /* the purpose's */
-    const int16_t *batch;
-    size_t batch_count;
+    size_t batch_samples;
+    bool last_batch;
+    int64_t batch_us;      /* heard_us when it began */
+    size_t wanted_samples; /* fewer can bring neither a look nor a progress report */
+    size_t looks;
+    bool ended; /* the latest look was the last */
+    int reported_seconds;
     size_t recordings;
-    bool last_look;
     SpeakerId speaker; /* these two are for the audit row; prepare sets them */
     const char *reference;
     Outcome outcome;
@@ -74,30 +53,17 @@ CallStream *call_stream_of(Stream *stream);
 
 /* On the loop. Any of these may close the stream. */
 
-void call_stream_open(Session *session, uint64_t id, const Timbre__V1__Open *open);
+void call_stream_open(Client *client, uint64_t id, const Timbre__V1__Open *open);
 
-/* The purpose's request is in the stream's parcel. */
-void call_stream_claim(CallStream *call, const Purpose *purpose);
+/* The purpose's request is the stream's. */
+void call_stream_start(CallStream *call, const Purpose *purpose);
 
 /* Takes audio, a next recording, an End or a cancel. If it returns false, it has advanced the
- * request past what it took, and the rest must be offered again when the session is next woken. */
+ * request past what it took, and the rest must be offered again once the stream has progressed. */
 MUST_CHECK bool call_stream_receive(CallStream *call, Request *request);
 
 /* What the call's next packet will touch. */
-Footprint call_stream_footprint(const CallStream *call, const Session *session);
+Footprint call_stream_footprint(const CallStream *call);
 
-/* Audio and its end, from any source. Feeding advances `*audio` past what it takes. */
-void call_stream_feed(CallStream *call, Span *audio);
-void call_stream_end(CallStream *call);
-
-/* In a step */
-
-Outcome outcome_of(Verdict verdict);
-WireLabel outcome_reason(const Outcome *outcome);
-
-/* Turns the outcome into a reject if the screening found an entry, and an accept into an
- * inconclusive if it was blind. */
-void outcome_screen(Outcome *outcome, const Screening *screening);
-
-/* Audits the outcome and replies with it. It is a step itself, for the writer. */
+/* A step for the writer: audits the outcome and replies with it. */
 MUST_CHECK bool call_stream_conclude(Stream *stream, Db *db, Error *error);

@@ -1,9 +1,9 @@
 server_sources += files(
-  'attachment.c',
+  'analysis.c',
+  'audio_buffer.c',
   'call_stream.c',
-  'hearing.c',
-  'intake.c',
   'outcome.c',
-  'screen.c',
+  'replay_check.c',
+  'screening.c',
   'switchboard.c',
 )

@@ -1,8 +1,8 @@
-/* From a verdict to an audit row and a reply. */
+#include "server/calls/outcome.h"
+
 #include <math.h>
 
-#include "common/base/clock.h"
-#include "server/operations/operations.h"
+#include "server/streams/step.h"
 
 static const Timbre__V1__Decision DECISIONS[] = {
     [DECISION_INCONCLUSIVE] = DECIDED(INCONCLUSIVE),
@@ -13,6 +13,9 @@ static const Timbre__V1__Decision DECISIONS[] = {
 static const Timbre__V1__Reason REASONS[] = {
     [REASON_UNCERTAIN] = BECAUSE(UNCERTAIN),
     [REASON_MATCH] = BECAUSE(MATCH),
+    [REASON_WATCHLIST] = BECAUSE(WATCHLIST),
+    [REASON_REPLAY] = BECAUSE(REPLAY),
+    [REASON_LOCKED] = BECAUSE(LOCKED),
     [REASON_MISMATCH] = BECAUSE(MISMATCH),
     [REASON_TOO_LITTLE_SPEECH] = BECAUSE(TOO_LITTLE_SPEECH),
     [REASON_WRONG_FORMAT] = BECAUSE(WRONG_FORMAT),
@@ -48,26 +51,13 @@ Outcome outcome_of(Verdict verdict)
         .score = {verdict.score, verdict.threshold, verdict.log_likelihood_ratio, 0},
         .speech_seconds = verdict.speech_seconds,
         .missing_seconds = verdict.missing_seconds,
+        .retried = verdict.retried,
     };
 }
 
 WireLabel outcome_reason(const Outcome *outcome)
 {
     return wire_label(&timbre__v1__reason__descriptor, (int)outcome->reason);
-}
-
-void outcome_screen(Outcome *outcome, const Screening *screening)
-{
-    if (*screening->entry) {
-        outcome->decision = DECIDED(REJECT);
-        outcome->reason = BECAUSE(WATCHLIST);
-        outcome->watchlist_entry = screening->entry;
-        outcome->missing_seconds = 0;
-    } else if (screening->blind && outcome->decision == DECIDED(ACCEPT)) {
-        outcome->decision = DECIDED(INCONCLUSIVE);
-        outcome->reason = BECAUSE(UNCERTAIN);
-        outcome->note = "the audio is not enough for the model of an older watchlist entry";
-    }
 }
 
 static void explain(const Outcome *outcome, Error *text)
@@ -86,31 +76,12 @@ static void explain(const Outcome *outcome, Error *text)
                  outcome->note ? outcome->note : "");
 }
 
-static void count_result(Stream *stream)
+Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error *error)
 {
-    const CallStream *call = (CallStream *)stream;
-    const Outcome *outcome = &call->outcome;
-    const ResultEvent event = {call->purpose->kind, (int)outcome->decision, (int)outcome->reason,
-                               outcome->scored ? &outcome->score.score : NULL,
-                               clock_steady_us() -
-                                   (call->looked_us ? call->looked_us : call->heard_us)};
-    metrics_count_result(&stream->service->metrics, &event);
-    log_write(stream->service->log, LEVEL_DEBUG, "%s by %s: %s after %.1f s of speech",
-              call->purpose->action, stream->caller.credential.name, outcome_reason(outcome).text,
-              outcome->speech_seconds);
-    stream->parting = NULL;
-}
-
-static bool reply(CallStream *call, const char *model, Error *error)
-{
-    Outcome *outcome = &call->outcome;
-    if (call->attachment && outcome->reason == BECAUSE(WRONG_FORMAT))
-        outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
-                        "it is given /c(slin)";
     Error sentence;
     explain(outcome, &sentence);
     Timbre__V1__Score score = score_message(outcome->score);
-    Timbre__V1__Result result = {
+    const Timbre__V1__Result result = {
         MESSAGE(result),
         .decision = outcome->decision,
         .reason = outcome->reason,
@@ -118,8 +89,8 @@ static bool reply(CallStream *call, const char *model, Error *error)
         .score = outcome->scored ? &score : NULL,
         .speech_seconds = outcome->speech_seconds,
         .missing_seconds = outcome->missing_seconds,
-        .audio_seconds = (double)call->hearing.samples / AUDIO_RATE_HZ,
-        .model = (char *)model,
+        .audio_seconds = outcome->audio_seconds,
+        .model = (char *)outcome->model,
         .watchlist_entry = (char *)outcome->watchlist_entry,
         .locked_until_ms = (uint64_t)outcome->locked_until_ms,
         .retried = outcome->retried,
@@ -128,28 +99,21 @@ static bool reply(CallStream *call, const char *model, Error *error)
         .n_candidates = outcome->candidate_count,
         .candidates = outcome->candidates,
     };
-    call->stream.replied = count_result;
-    return stream_reply(&call->stream, REPLY(RESULT, .result = &result), error);
+    return message_copy(&result.base, arena, error);
 }
 
-bool call_stream_conclude(Stream *stream, Db *db, Error *error)
+bool outcome_audit(const Outcome *outcome, const Stream *stream, Db *db, AuditEntry entry,
+                   Error *error)
 {
-    CallStream *call = (CallStream *)stream;
-    const Outcome *outcome = &call->outcome;
     const WireLabel decision =
         wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
     const WireLabel reason = outcome_reason(outcome);
-    const AuditEntry entry = {
-        .action = call->purpose->action,
-        .reference = call->reference,
-        .speaker = call->speaker.text,
-        .decision = decision.text,
-        .reason = reason.text,
-        .scored = outcome->scored,
-        .score = outcome->score,
-        .speech_seconds = outcome->speech_seconds,
-        .model = call->hearing.ear_count ? model_hash(call->hearing.ears[0].model->model) : "",
-        .detail = outcome->watchlist_entry ? outcome->watchlist_entry : outcome->detail,
-    };
-    return stream_audit(stream, db, entry, error) && reply(call, entry.model, error);
+    entry.decision = decision.text;
+    entry.reason = reason.text;
+    entry.scored = outcome->scored;
+    entry.score = outcome->score;
+    entry.speech_seconds = outcome->speech_seconds;
+    entry.model = outcome->model;
+    entry.detail = outcome->watchlist_entry ? outcome->watchlist_entry : outcome->detail;
+    return stream_audit(stream, db, entry, error);
 }

@@ -1,78 +1,38 @@
-/* Where a PBX's call meets the backend that attaches to it, by UUID, in either order and from any
- * threads. A tap holds the call's latest 30 s of 8 kHz samples that no backend has taken. */
+/* Where a media source meets the backend that attaches to its call, by the call's id, in either
+ * order and from any threads. */
 #pragma once
 
-#include "server/runtime/loop.h"
-#include "server/session/protocol.h"
+#include "server/calls/audio_buffer.h"
 
 typedef struct Switchboard Switchboard;
+
+/* One call's place on the switchboard. It lasts while either side holds it. */
 typedef struct Tap Tap;
-
-typedef enum {
-    TAP_AWAITED, /* the PBX has yet to connect */
-    TAP_LIVE,
-    TAP_HUNG_UP,
-    TAP_BROKEN,
-} TapState;
-
-typedef struct {
-    TapState state;
-    size_t held_bytes;
-    Code code; /* these two say what broke it */
-    const char *fault;
-} TapStatus;
-
-/* How a backend hears of news. The job is posted once, and again only after tap_answer. */
-typedef struct {
-    Job job;
-    Loop *loop;
-} Bell;
 
 MUST_CHECK Switchboard *switchboard_new(Error *error);
 
 /* Once every tap is let go. Takes NULL. */
 void switchboard_free(Switchboard *board);
 
-/* Whether any backend is waiting for its PBX to connect. */
+/* Whether any backend is waiting for its source to connect. */
 bool switchboard_awaits(const Switchboard *board);
 
-/* The PBX's side */
+typedef struct {
+    char text[WIRE_MAX_NAME_BYTES + 1];
+} CallId;
 
-/* Fails if another connection has the UUID. */
-MUST_CHECK Tap *tap_connect(Switchboard *board, const uint8_t uuid[WIRE_UUID_BYTES], Error *error);
+/* The usual form, in lower case. */
+CallId call_id_of_uuid(const uint8_t uuid[WIRE_UUID_BYTES]);
 
-/* Whether a backend that must hear everything has fallen 30 s behind. */
-bool tap_is_full(Tap *tap);
-
-MUST_CHECK bool tap_write(Tap *tap, const int16_t *samples, size_t count);
-
-/* Whether a backend has had all but the last second, so that no other has a use for the call. */
-bool tap_is_spent(Tap *tap);
-
-/* A NULL `fault` is a hang-up. Any other must be a constant. */
-void tap_end(Tap *tap, Code code, const char *fault);
-
+/* The source's side. It fails if another source has had the id. Ids must fit a CallId. */
+MUST_CHECK Tap *tap_connect(Switchboard *board, const char *id, Error *error);
 void tap_disconnect(Tap *tap);
 
-/* The backend's side */
+/* The backend's side. It fails if another backend is attached. */
+MUST_CHECK Tap *tap_attach(Switchboard *board, const char *id, Error *error);
+void tap_detach(Tap *tap);
 
-/* Fails if another backend is attached. */
-MUST_CHECK Tap *tap_attach(Switchboard *board, const uint8_t uuid[WIRE_UUID_BYTES], Bell *bell,
-                           Error *error);
+/* Whether its source has yet to connect. */
+bool tap_is_awaited(const Tap *tap);
 
-/* Stops dropping old samples, until the backend detaches. */
-void tap_keep_all(Tap *tap);
-
-/* The bell's job calls it first. */
-void tap_answer(Tap *tap);
-
-/* Fewer samples than these ring the bell only now and then, until it is next answered. */
-void tap_want(Tap *tap, size_t samples);
-
-TapStatus tap_status(Tap *tap);
-
-/* Takes up to `size` bytes of samples, and returns how many. */
-size_t tap_read(Tap *tap, void *bytes, size_t size);
-
-/* Returns whether the bell's job is still to run. */
-bool tap_detach(Tap *tap);
+AudioBuffer *tap_audio(const Tap *tap);

@@ -1,7 +1,7 @@
 /* The sockets that a PBX connects to, which spread its calls over the shards. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 #include "server/transport/address.h"
 
 typedef struct AudioSocket AudioSocket;

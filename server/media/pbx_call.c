@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/audio/decoder.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "server/calls/switchboard.h"
@@ -13,7 +12,6 @@
 
 enum {
     READ_BYTES = 8192,
-    DECODED_SAMPLES = 2048,
     PAUSE_MS = 5,
     MAX_RATE_CHANGES = 64 /* each costs a new resampler */
 };
@@ -33,7 +31,6 @@ typedef struct PbxCall {
 
     PbxParser parser;
     Tap *tap; /* NULL until the UUID */
-    Decoder *decoder;
     uint32_t rate_hz;
     size_t rate_changes;
 } PbxCall;
@@ -69,7 +66,6 @@ static void destroy(PbxCall *call)
         hang_up(call->fd);
     if (call->tap)
         tap_disconnect(call->tap);
-    decoder_free(call->decoder);
     service_of(call)->metrics.pbx_calls--;
     free(call);
 }
@@ -116,51 +112,27 @@ static void break_off(PbxCall *call, PbxCause cause, const char *fault)
         [PBX_CAUSE_BUSY] = CODE(BUSY),
     };
     if (call->tap)
-        tap_end(call->tap, CODES[cause], fault);
+        audio_buffer_break(tap_audio(call->tap), CODES[cause], fault);
     event_del(call->readable);
     pbx_call_refuse(call->trunk, call->fd, &call->peer, cause, fault);
     linger(call, call->tap != NULL);
 }
 
-/* Decodes `audio`, or flushes if that is NULL. False if it had to break off. */
-static bool decode(PbxCall *call, Span *audio)
-{
-    int16_t samples[DECODED_SAMPLES];
-    while (call->decoder) {
-        const size_t count = audio ? decoder_read(call->decoder, &audio->bytes, &audio->size,
-                                                  samples, DECODED_SAMPLES)
-                                   : decoder_flush(call->decoder, samples, DECODED_SAMPLES);
-        if (count == 0)
-            break;
-        if (!tap_write(call->tap, samples, count)) {
-            break_off(call, PBX_CAUSE_BUSY, "out of memory");
-            return false;
-        }
-    }
-    return true;
-}
-
 static void finish(PbxCall *call)
 {
-    if (!decode(call, NULL))
-        return;
     if (call->tap) {
         service_of(call)->metrics.pbx_closed[PBX_CAUSE_HANG_UP]++;
-        tap_end(call->tap, CODE(UNSPECIFIED), NULL);
+        audio_buffer_end(tap_audio(call->tap));
     }
     event_del(call->readable);
     close(call->fd);
-    linger(call, call->tap && !tap_is_spent(call->tap));
+    linger(call, call->tap && !audio_buffer_is_spent(tap_audio(call->tap)));
 }
 
 static bool change_rate(PbxCall *call, uint32_t rate_hz)
 {
-    if (!decode(call, NULL))
-        return false;
-    decoder_free(call->decoder);
-    call->decoder = decoder_new(ENCODING_S16LE, rate_hz, &(Error){0});
     call->rate_hz = rate_hz;
-    if (!call->decoder)
+    if (!audio_buffer_set_format(tap_audio(call->tap), ENCODING_S16LE, rate_hz, &(Error){0}))
         break_off(call, PBX_CAUSE_BUSY, "out of memory");
     else if (call->rate_changes++ > MAX_RATE_CHANGES)
         break_off(call, PBX_CAUSE_MALFORMED, "its sample rate keeps changing");
@@ -170,7 +142,8 @@ static bool change_rate(PbxCall *call, uint32_t rate_hz)
 static void take_uuid(PbxCall *call)
 {
     Error error;
-    call->tap = tap_connect(service_of(call)->switchboard, call->parser.uuid, &error);
+    call->tap =
+        tap_connect(service_of(call)->switchboard, call_id_of_uuid(call->parser.uuid).text, &error);
     if (call->tap)
         arm(call);
     else
@@ -186,7 +159,7 @@ static void handle(PbxCall *call, PbxEvent event)
     case PBX_AUDIO:
         call->heard_ms = clock_steady_ms();
         if (event.rate_hz == call->rate_hz || change_rate(call, event.rate_hz))
-            decode(call, &event.audio);
+            audio_buffer_write(tap_audio(call->tap), event.audio);
         break;
     case PBX_HANG_UP:
         finish(call);
@@ -216,7 +189,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     PbxCall *call = context;
-    if (call->tap && tap_is_full(call->tap)) {
+    if (call->tap && audio_buffer_is_full(tap_audio(call->tap))) {
         pause_reading(call);
         return;
     }

@@ -2,7 +2,7 @@
  * audiosocket.wait without its socket, keeping its UUID and audio for a backend that is late. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 #include "server/transport/address.h"
 
 /* The calls on one shard. Start it zeroed but for the shard. */

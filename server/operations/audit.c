@@ -80,7 +80,7 @@ static Timbre__V1__AuditRow describe(const AuditEntry *entry, Timbre__V1__Score 
 static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries, size_t *count,
                       Error *error)
 {
-    const Timbre__V1__AuditQuery *query = stream->parcel.request->audit;
+    const Timbre__V1__AuditQuery *query = stream->request->audit;
     const SpeakerId id = speaker_id(stream->caller.realm, query->id);
     AuditFilter filter = {
         .speaker = *query->id ? id.text : "",
@@ -99,7 +99,7 @@ static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries
 
 bool serve_audit(Stream *stream, Db *db, Error *error)
 {
-    const uint32_t asked = stream->parcel.request->audit->limit;
+    const uint32_t asked = stream->request->audit->limit;
     const size_t limit = asked ? MIN(asked, PAGE_MAX_ROWS) : PAGE_USUAL_ROWS;
     AuditEntry *entries;
     size_t count;

@@ -14,6 +14,12 @@ enum {
     PART_BYTES = WIRE_MAX_BYTES / 2
 };
 
+/* Only the background lane touches the file. */
+struct Snapshot {
+    atomic_size_t users;
+    int fd;
+};
+
 static void discard(Snapshot *snapshot)
 {
     if (snapshot->fd >= 0)
@@ -29,26 +35,32 @@ void snapshot_release(Snapshot *snapshot)
     free(snapshot);
 }
 
+static void leave(Stream *stream)
+{
+    snapshot_release(stream->carried);
+}
+
 bool backup_join(Stream *stream)
 {
-    Session *session = stream->session;
+    Client *client = stream->client;
     Error error;
-    if (!session->snapshot) {
-        if (!(session->snapshot = memory_new(1, sizeof(Snapshot), &error))) {
+    if (!client->snapshot) {
+        if (!(client->snapshot = memory_new(1, sizeof(Snapshot), &error))) {
             stream_fail(stream, CODE(BUSY), "%s", error.message);
             return false;
         }
-        *session->snapshot = (Snapshot){.users = 1, .fd = -1};
+        *client->snapshot = (Snapshot){.users = 1, .fd = -1};
     }
-    stream->snapshot = session->snapshot;
-    stream->snapshot->users++;
+    client->snapshot->users++;
+    stream->carried = client->snapshot;
+    stream->release = leave;
     return true;
 }
 
 static bool send_part(Stream *stream, Db *db, Error *error)
 {
-    Snapshot *snapshot = stream->snapshot;
-    const uint64_t offset = stream->parcel.request->backup->offset;
+    Snapshot *snapshot = stream->carried;
+    const uint64_t offset = stream->request->backup->offset;
     struct stat status;
     if (snapshot->fd < 0 || fstat(snapshot->fd, &status) != 0 || offset >= (uint64_t)status.st_size)
         return stream_refuse(stream, OUT_OF_ORDER, error,
@@ -67,9 +79,10 @@ static bool send_part(Stream *stream, Db *db, Error *error)
 static bool take_snapshot(Stream *stream, Db *db, Error *error)
 {
     const Path path = state_path(stream->service->config, SNAPSHOT_FILE);
-    discard(stream->snapshot);
+    Snapshot *snapshot = stream->carried;
+    discard(snapshot);
     const bool taken = db->sql.dialect->snapshot(&db->sql, path.text, error) &&
-                       ((stream->snapshot->fd = open(path.text, O_RDONLY | O_CLOEXEC)) >= 0 ||
+                       ((snapshot->fd = open(path.text, O_RDONLY | O_CLOEXEC)) >= 0 ||
                         error_set(error, "cannot open the snapshot: %s", strerror(errno)));
     unlink(path.text);
     return taken && send_part(stream, db, error);
@@ -87,6 +100,6 @@ bool serve_backup(Stream *stream, Db *db, Error *error)
     if (!db->sql.dialect->snapshot)
         return stream_refuse(stream, UNSUPPORTED, error, "back up a %s store with its own tools",
                              db->sql.dialect->name);
-    return stream->parcel.request->backup->offset ? send_part(stream, db, error)
-                                                  : stream_continue(stream, LANE_WRITE, record);
+    return stream->request->backup->offset ? send_part(stream, db, error)
+                                           : stream_continue(stream, LANE_WRITE, record);
 }

@@ -27,7 +27,7 @@ static bool survey(Stream *stream, Db *db, const char *name, Survey *found, Erro
 
 static bool create(Stream *stream, Db *db, unsigned rights, Token *token, Error *error)
 {
-    char *name = stream->parcel.request->credential_create->name;
+    char *name = stream->request->credential_create->name;
     char detail[2 * NAME_BYTES];
     snprintf(detail, sizeof detail, "%s:%s%s%s", name, rights & RIGHT_VERIFY ? " verify" : "",
              rights & RIGHT_ENROLL ? " enroll" : "", rights & RIGHT_ADMIN ? " admin" : "");
@@ -42,7 +42,7 @@ static bool create(Stream *stream, Db *db, unsigned rights, Token *token, Error 
 
 bool serve_credential_create(Stream *stream, Db *db, Error *error)
 {
-    const Timbre__V1__CredentialCreate *request = stream->parcel.request->credential_create;
+    const Timbre__V1__CredentialCreate *request = stream->request->credential_create;
     const Timbre__V1__Rights *asked = request->rights;
     Survey found;
     if (!survey(stream, db, request->name, &found, error))
@@ -91,7 +91,7 @@ static void end_sessions(Stream *stream)
 
 bool serve_credential_revoke(Stream *stream, Db *db, Error *error)
 {
-    const char *name = stream->parcel.request->credential_revoke->name;
+    const char *name = stream->request->credential_revoke->name;
     Survey found;
     if (!survey(stream, db, name, &found, error))
         return false;
@@ -101,7 +101,7 @@ bool serve_credential_revoke(Stream *stream, Db *db, Error *error)
         return stream_refuse(
             stream, CONFLICT, error,
             "\"%s\" is the last credential with the admin right; create another first", name);
-    stream->replied = end_sessions;
+    stream->on_commit = end_sessions;
     return credential_revoke(db, name, error) &&
            stream_done(stream, db, (AuditEntry){.action = "credential_revoke", .detail = name},
                        error);

@@ -2,6 +2,9 @@
  * transaction that stores it. */
 #include <string.h>
 
+#include "models/decision/decide.h"
+#include "server/calls/replay_check.h"
+#include "server/calls/screening.h"
 #include "server/operations/operations.h"
 #include "server/store/deployment.h"
 
@@ -11,18 +14,18 @@ typedef struct {
     Cached *previous; /* that the audio is added to */
     int64_t revision;
     Voiceprint *voiceprint;
-    Verdict verdict;
     Screening screening;
     char detail[2 * NAME_BYTES];
 } Enrollment;
 
-static bool assess(Stream *stream, Db *db, Error *error);
+static bool load_watchlist(Stream *stream, Db *db, Error *error);
 
 static void clear(void *state)
 {
     Enrollment *enrollment = state;
     cached_release(enrollment->previous);
     voiceprint_free(enrollment->voiceprint);
+    screening_clear(&enrollment->screening);
 }
 
 static const Voiceprint *previous_voiceprint(const Enrollment *enrollment)
@@ -32,7 +35,7 @@ static const Voiceprint *previous_voiceprint(const Enrollment *enrollment)
 
 static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error *error)
 {
-    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    const Timbre__V1__Enroll *request = stream->request->enroll;
     int64_t opted_out_ms;
     if (!stream_read_speaker(stream, db, request->id, speaker, error) ||
         !speaker_opted_out(db, speaker->id, &opted_out_ms, error))
@@ -57,7 +60,7 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
 
 static bool check_request(Stream *stream, Error *error)
 {
-    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    const Timbre__V1__Enroll *request = stream->request->enroll;
     if ((unsigned)request->mode > MODE(ADD) || (unsigned)request->sex > PB(SEX__SEX_MALE))
         return stream_refuse(stream, INVALID, error,
                              "the enrollment's mode or sex is not one that the protocol lists");
@@ -77,7 +80,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
     Service *service = stream->service;
-    const Timbre__V1__Enroll *request = stream->parcel.request->enroll;
+    const Timbre__V1__Enroll *request = stream->request->enroll;
     SpeakerRecord speaker;
     if (!check_request(stream, error) || !check_allowed(stream, db, &speaker, error))
         return false;
@@ -85,24 +88,24 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     call->reference = request->reference;
     enrollment->revision = speaker.revision;
     const bool adds = request->mode == MODE(ADD);
-    SharedModel *model = adds ? catalog_get(service->catalog, db, speaker.model, error)
-                              : catalog_current(service->catalog, db, error);
+    SharedModel *model = adds ? model_registry_get(service->models, db, speaker.model, error)
+                              : model_registry_current(service->models, db, error);
     const CallOptions options = {
         .will_enroll = true, .will_match = true, .sex = SEXES[request->sex]};
-    if (!hearing_add(&call->hearing, model, &options, error) ||
+    if (!analysis_add(&call->analysis, model, &options, error) ||
         (adds && !cache_get(service->cache, db, &speaker, model, CACHE_CLAIM, &enrollment->previous,
                             error)))
         return false;
     if (adds && !enrollment->previous)
         return refuse_changed(stream, error);
-    return hearing_start_fingerprint(&call->hearing, service->gate, error) &&
-           screen_listen(service->screen, db, &call->hearing, error);
+    return analysis_start_fingerprint(&call->analysis, service->gate, error) &&
+           screening_start(&enrollment->screening, service, db, &call->analysis, error);
 }
 
 static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
 {
     Enrollment *enrollment = call->state;
-    SharedModel *model = call->hearing.ears[0].model;
+    SharedModel *model = call->analysis.primary->model;
     const bool adds = enrollment->previous != NULL, replaces = speaker->revision && !adds;
     snprintf(enrollment->detail, sizeof enrollment->detail, "%s%s%s",
              adds       ? "add"
@@ -121,7 +124,7 @@ static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
     Cached *cached = NULL; /* read back, which proves the record and leaves it in memory */
     const bool saved =
         speaker_save(db, speaker, stored, error) &&
-        hearing_store_fingerprint(&call->hearing, db, speaker, true, error) &&
+        replay_remember(&call->analysis, db, speaker, true, error) &&
         cache_get(call->stream.service->cache, db, speaker, model, CACHE_SCAN, &cached, error);
     cached_release(cached);
     return saved;
@@ -137,36 +140,46 @@ static bool record(Stream *stream, Db *db, Error *error)
         return false;
     if (enrollment->previous && speaker.revision != enrollment->revision)
         return refuse_changed(stream, error);
-    if (deployment.watchlist_version != enrollment->screening.version)
-        return stream_continue(stream, LANE_URGENT, assess);
-    call->outcome = outcome_of(enrollment->verdict);
-    call->outcome.scored = false; /* no score leaves without its attempt being counted */
-    outcome_screen(&call->outcome, &enrollment->screening);
+    if (deployment.watchlist_version != enrollment->screening.list->version)
+        return stream_continue(stream, LANE_URGENT, load_watchlist);
     if (call->outcome.decision == DECIDED(ACCEPT) && !save(call, db, &speaker, error))
         return false;
     call->outcome.outdated = speaker.revision && strcmp(speaker.model, deployment.model) != 0;
     return call_stream_conclude(stream, db, error);
 }
 
-static bool assess(Stream *stream, Db *db, Error *error)
+static bool screen(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
-    return screen_check(stream->service->screen, db, &call->hearing,
-                        previous_voiceprint(enrollment), true, &enrollment->screening, error) &&
-           stream_continue(stream, LANE_WRITE, record);
+    if (!screening_compare(&enrollment->screening, stream->service, &call->analysis,
+                           previous_voiceprint(enrollment), true, error))
+        return false;
+    Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
+    screening_report(&enrollment->screening, &evidence);
+    const Policy policy = {.question = enrollment->previous ? QUESTION_ADD : QUESTION_ENROLL};
+    call->outcome = outcome_of(decide(&evidence, policy));
+    screening_explain(&enrollment->screening, &call->outcome);
+    return stream_continue(stream, LANE_WRITE, record);
 }
 
-static bool judge(Stream *stream, Db *db, Error *error)
+static bool load_watchlist(Stream *stream, Db *db, Error *error)
+{
+    Enrollment *enrollment = ((CallStream *)stream)->state;
+    return screening_load(&enrollment->screening, stream->service, db, error) &&
+           stream_compute(stream, LANE_URGENT, screen);
+}
+
+static bool look(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
-    return call_enroll(call->hearing.ears[0].call, previous_voiceprint(enrollment),
-                       &enrollment->voiceprint, &enrollment->verdict, error) &&
-           assess(stream, db, error);
+    return call_enroll(call->analysis.primary->call, previous_voiceprint(enrollment),
+                       &enrollment->voiceprint, &(Verdict){0}, error) &&
+           stream_continue(stream, LANE_URGENT, load_watchlist);
 }
 
 const Purpose ENROLL_PURPOSE = {
-    PURPOSE_ENROLL, "enroll", ENROLL_SPEECH_SECONDS, sizeof(Enrollment), prepare, judge,
-    clear,          NULL,
+    PURPOSE_ENROLL,     "enroll",     ENROLL_SPEECH_SECONDS, sizeof(Enrollment),
+    .prepare = prepare, .look = look, .clear = clear,
 };

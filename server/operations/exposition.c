@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/session/protocol.h"
+#include "server/streams/protocol.h"
 
 #define PREFIX "timbre_"
 

@@ -3,6 +3,6 @@
 
 #include <event2/buffer.h>
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 void exposition_write(const Service *service, bool ready, struct evbuffer *out);

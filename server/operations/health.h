@@ -2,7 +2,7 @@
  * store's readers and writer, again and again. It belongs to one loop. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 typedef struct Health Health;
 

@@ -8,25 +8,25 @@ enum {
 
 static void welcome(Stream *stream)
 {
-    Session *session = stream->session;
+    Client *client = stream->client;
     Service *service = stream->service;
-    if (!session)
+    if (!client)
         return;
     const int64_t spare = stream->caller.credential.rights & RIGHT_ADMIN ? ADMIN_CONNECTIONS : 0;
     if (++service->metrics.connections > service->config->limits.connections + spare) {
         service->metrics.connections--;
-        session_fail(session, CODE(BUSY),
-                     "the daemon has its most connections (limits.connections)");
+        client->hooks->fail(client, CODE(BUSY),
+                            "the daemon has its most connections (limits.connections)");
         return;
     }
-    session->caller = stream->caller;
-    session->transport->welcomed(session->transport);
+    client->caller = stream->caller;
+    client->hooks->authenticated(client);
 }
 
 /* Unknown fields are let through here, so that a later client can offer its version. */
 bool serve_hello(Stream *stream, Db *db, Error *error)
 {
-    const Timbre__V1__Hello *hello = stream->parcel.request->hello;
+    const Timbre__V1__Hello *hello = stream->request->hello;
     const Config *config = stream->service->config;
     Credential *credential = &stream->caller.credential;
     if (hello->version < WIRE_VERSION)
@@ -43,7 +43,7 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
     if (hello->bench && !(credential->rights & RIGHT_ADMIN))
         return stream_refuse(stream, FORBIDDEN, error, "a load test needs the admin right");
     stream->caller.realm = hello->bench ? REALM_BENCH : REALM_REAL;
-    stream->replied = welcome;
+    stream->on_commit = welcome;
     Timbre__V1__Rights rights = rights_message(credential->rights);
     Timbre__V1__Welcome message = {
         MESSAGE(welcome),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "models/decision/decide.h"
 #include "server/operations/operations.h"
 #include "server/store/models.h"
 
@@ -28,16 +29,11 @@ typedef struct {
     size_t searched;
 } Search;
 
-static void clear(void *state)
-{
-    (void)state;
-}
-
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    const Timbre__V1__Identify *request = stream->parcel.request->identify;
-    Catalog *catalog = stream->service->catalog;
+    const Timbre__V1__Identify *request = stream->request->identify;
+    ModelRegistry *registry = stream->service->models;
     ModelRecord *models;
     size_t count;
     if (request->limit > PAGE_MAX_ROWS)
@@ -47,12 +43,12 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     call->reference = request->reference;
     call->speaker = speaker_id(stream->caller.realm, "");
     if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
-        !hearing_add(&call->hearing, catalog_current(catalog, db, error),
-                     &(CallOptions){.will_match = true}, error) ||
+        !analysis_add(&call->analysis, model_registry_current(registry, db, error),
+                      &(CallOptions){.will_match = true}, error) ||
         !models_list(db, &models, &count, error))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!hearing_include(&call->hearing, catalog, db, models[i].hash, error))
+        if (!analysis_include(&call->analysis, registry, db, models[i].hash, error))
             return false;
     return true;
 }
@@ -76,13 +72,13 @@ static void rank(Search *search, const char *id, const Voiceprint *voiceprint, c
 /* A speaker who has been erased or has changed model since the search began is passed over. */
 static bool compare(CallStream *call, Db *db, const SpeakerRecord *speaker, Error *error)
 {
-    const Ear *ear = hearing_find(&call->hearing, speaker->model);
+    const ModelSession *session = analysis_find(&call->analysis, speaker->model);
     Cached *cached = NULL;
-    if (ear && !cache_get(call->stream.service->cache, db, speaker, ear->model, CACHE_SCAN, &cached,
-                          error))
+    if (session && !cache_get(call->stream.service->cache, db, speaker, session->model, CACHE_SCAN,
+                              &cached, error))
         return false;
     if (cached)
-        rank(call->state, speaker->id, cached_voiceprint(cached), ear->call);
+        rank(call->state, speaker->id, cached_voiceprint(cached), session->call);
     cached_release(cached);
     return true;
 }
@@ -104,9 +100,7 @@ static bool record(Stream *stream, Db *db, Error *error)
             (Timbre__V1__Candidate){MESSAGE(candidate), .id = ranked->id.text,
                                     .score = ranked->score, .match = ranked->score >= threshold};
     }
-    call->outcome.decision = DECIDED(ACCEPT);
     call->outcome.reason = BECAUSE(RANKED);
-    call->outcome.missing_seconds = 0;
     call->outcome.candidates = candidates;
     call->outcome.candidate_count = search->count;
     return call_stream_conclude(stream, db, error);
@@ -129,25 +123,18 @@ static bool search_all(Stream *stream, Db *db, Error *error)
     return stream_continue(stream, LANE_WRITE, record);
 }
 
-static bool judge(Stream *stream, Db *db, Error *error)
+static bool look(Stream *stream, Error *error)
 {
-    (void)db;
     (void)error;
     CallStream *call = (CallStream *)stream;
-    Verdict refusal;
-    const bool usable = call_is_usable(call->hearing.ears[0].call, VERIFY_SPEECH_SECONDS, &refusal);
-    call->outcome = outcome_of(refusal);
-    return usable ? stream_continue(stream, LANE_BACKGROUND, search_all)
-                  : stream_continue(stream, LANE_WRITE, call_stream_conclude);
+    const Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
+    call->outcome = outcome_of(decide(&evidence, (Policy){.question = QUESTION_SEARCH}));
+    return call->outcome.decision == DECIDED(ACCEPT)
+               ? stream_continue(stream, LANE_BACKGROUND, search_all)
+               : stream_continue(stream, LANE_WRITE, call_stream_conclude);
 }
 
 const Purpose IDENTIFY_PURPOSE = {
-    PURPOSE_IDENTIFY,
-    "identify",
-    VERIFY_SPEECH_SECONDS,
-    sizeof(Search),
-    prepare,
-    judge,
-    clear,
-    NULL,
+    PURPOSE_IDENTIFY, "identify",         VERIFY_SPEECH_SECONDS,
+    sizeof(Search),   .prepare = prepare, .look = look,
 };

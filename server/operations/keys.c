@@ -50,7 +50,7 @@ static bool check_prepared(Stream *stream, Db *db, Error *error)
 
 bool serve_key_rotate(Stream *stream, Db *db, Error *error)
 {
-    const bool activates = !stream->parcel.request->key_rotate->prepare;
+    const bool activates = !stream->request->key_rotate->prepare;
     if (activates && db->sql.dialect->shared && !check_prepared(stream, db, error))
         return false;
     KeyId id;
@@ -64,7 +64,7 @@ bool serve_key_rotate(Stream *stream, Db *db, Error *error)
 
 static bool check_droppable(Stream *stream, Db *db, Error *error)
 {
-    const char *id = stream->parcel.request->key_drop->name;
+    const char *id = stream->request->key_drop->name;
     KeyInfo keys[KEYRING_MAX_KEYS];
     size_t count;
     if (!stream_check_name(stream, "the key's id", id, true, error) ||
@@ -81,7 +81,7 @@ static bool check_droppable(Stream *stream, Db *db, Error *error)
 static bool drop(Stream *stream, Db *db, Error *error)
 {
     return check_droppable(stream, db, error) &&
-           keyring_remove(db->keyring, stream->parcel.request->key_drop->name, error) &&
+           keyring_remove(db->keyring, stream->request->key_drop->name, error) &&
            stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
 }
 
@@ -89,8 +89,7 @@ static bool drop(Stream *stream, Db *db, Error *error)
  * and the key's retirement durable. */
 bool serve_key_drop(Stream *stream, Db *db, Error *error)
 {
-    const AuditEntry entry = {.action = "key_drop",
-                              .detail = stream->parcel.request->key_drop->name};
+    const AuditEntry entry = {.action = "key_drop", .detail = stream->request->key_drop->name};
     return check_droppable(stream, db, error) && stream_audit(stream, db, entry, error) &&
            stream_continue(stream, LANE_WRITE, drop);
 }

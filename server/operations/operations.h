@@ -27,6 +27,10 @@ bool serve_backup(Stream *stream, Db *db, Error *error);
 /* Shares the session's snapshot with a backup request. On failure the client is told. */
 MUST_CHECK bool backup_join(Stream *stream);
 
+/* Takes NULL. */
+typedef struct Snapshot Snapshot;
+void snapshot_release(Snapshot *snapshot);
+
 bool serve_credential_create(Stream *stream, Db *db, Error *error);
 bool serve_credential_list(Stream *stream, Db *db, Error *error);
 bool serve_credential_revoke(Stream *stream, Db *db, Error *error);
@@ -39,9 +43,3 @@ bool serve_watchlist_list(Stream *stream, Db *db, Error *error);
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error);
 
 extern const Purpose VERIFY_PURPOSE, ENROLL_PURPOSE, IDENTIFY_PURPOSE, WATCHLIST_ADD_PURPOSE;
-
-Timbre__V1__Rights rights_message(unsigned rights);
-Timbre__V1__Score score_message(AuditScore score);
-
-/* A repeated field of `count` zeroed messages of `size` bytes each, in the task's arena. */
-MUST_CHECK void *messages_new(Db *db, size_t count, size_t size, Error *error);

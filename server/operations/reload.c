@@ -1,4 +1,3 @@
-#include "common/base/memory.h"
 #include "server/operations/operations.h"
 
 static bool record(Stream *stream, Db *db, Error *error)
@@ -14,8 +13,7 @@ bool serve_reload(Stream *stream, Db *db, Error *error)
 {
     (void)db;
     const Service *service = stream->service;
-    free(stream->carried);
-    if (!(stream->carried = memory_new(1, sizeof(Unapplied), error)))
+    if (!(stream->carried = arena_take(&stream->arena, 1, sizeof(Unapplied), error)))
         return false;
     stream->code = CODE(INVALID);
     return (!service->reload || service->reload(service->reload_context, stream->carried, error)) &&

@@ -29,7 +29,7 @@ bool serve_show(Stream *stream, Db *db, Error *error)
     SpeakerRecord speaker;
     Deployment deployment;
     int64_t opted_out_ms;
-    if (!stream_read_speaker(stream, db, stream->parcel.request->show->name, &speaker, error) ||
+    if (!stream_read_speaker(stream, db, stream->request->show->name, &speaker, error) ||
         !speaker_opted_out(db, speaker.id, &opted_out_ms, error) ||
         (!opted_out_ms && !stream_check_enrolled(stream, db, &speaker, error)) ||
         !deployment_read(db, &deployment, error))
@@ -41,7 +41,7 @@ bool serve_show(Stream *stream, Db *db, Error *error)
 
 bool serve_list(Stream *stream, Db *db, Error *error)
 {
-    const Timbre__V1__Page *page = stream->parcel.request->list;
+    const Timbre__V1__Page *page = stream->request->list;
     const size_t limit = page->limit ? MIN(page->limit, PAGE_MAX_ROWS) : PAGE_USUAL_ROWS;
     Deployment deployment;
     SpeakerRecord *speakers;
@@ -62,7 +62,7 @@ bool serve_list(Stream *stream, Db *db, Error *error)
 bool serve_erase(Stream *stream, Db *db, Error *error)
 {
     SpeakerRecord speaker;
-    if (!stream_read_speaker(stream, db, stream->parcel.request->erase->name, &speaker, error) ||
+    if (!stream_read_speaker(stream, db, stream->request->erase->name, &speaker, error) ||
         !stream_check_enrolled(stream, db, &speaker, error))
         return false;
     cache_forget(stream->service->cache, speaker.id);
@@ -76,7 +76,7 @@ bool serve_erase(Stream *stream, Db *db, Error *error)
 bool serve_opt_out(Stream *stream, Db *db, Error *error)
 {
     SpeakerRecord speaker;
-    if (!stream_read_speaker(stream, db, stream->parcel.request->opt_out->name, &speaker, error))
+    if (!stream_read_speaker(stream, db, stream->request->opt_out->name, &speaker, error))
         return false;
     cache_forget(stream->service->cache, speaker.id);
     return speaker_set_opt_out(db, speaker.id, true, error) &&
@@ -90,8 +90,7 @@ bool serve_lift_opt_out(Stream *stream, Db *db, Error *error)
 {
     SpeakerRecord speaker;
     int64_t opted_out_ms;
-    if (!stream_read_speaker(stream, db, stream->parcel.request->lift_opt_out->name, &speaker,
-                             error) ||
+    if (!stream_read_speaker(stream, db, stream->request->lift_opt_out->name, &speaker, error) ||
         !speaker_opted_out(db, speaker.id, &opted_out_ms, error))
         return false;
     if (!opted_out_ms)
@@ -105,7 +104,7 @@ bool serve_lift_opt_out(Stream *stream, Db *db, Error *error)
 bool serve_unlock(Stream *stream, Db *db, Error *error)
 {
     SpeakerRecord speaker;
-    return stream_read_speaker(stream, db, stream->parcel.request->unlock->name, &speaker, error) &&
+    return stream_read_speaker(stream, db, stream->request->unlock->name, &speaker, error) &&
            stream_check_enrolled(stream, db, &speaker, error) &&
            attempts_unlock(db, speaker.id, error) &&
            stream_done(stream, db, (AuditEntry){.action = "unlock", .speaker = speaker.id}, error);

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "server/calls/call_stream.h"
-
-enum {
-    MAX_LOOKS = 16 /* more than the engine takes */
-};
+#include "server/calls/replay_check.h"
+#include "server/calls/screening.h"
 
 typedef struct {
     Cached *claimed;
@@ -13,25 +11,26 @@ typedef struct {
     double rate;
     int64_t attempt; /* tells this one from parallel ones */
     bool counted;
-    bool migrates;
-    bool earlier_replay; /* in speech that the fingerprinter's window has left behind */
+    ModelSession *migration; /* the call under the current model, if the speaker is to move to it */
+    ReplayCheck earlier;     /* of speech that the fingerprinter's window has left behind */
+    Writer audio_hashes;     /* one for each look, if the request has a reference */
 
     /* At the latest look. */
-    Verdict verdict;
+    Evidence evidence;
+    bool settled; /* by the voice alone */
     Screening screening;
-    bool replay;
-    int64_t last_fingerprint; /* that it was compared with */
-    uint8_t trail[MAX_LOOKS * CRYPTO_HASH_BYTES];
-    size_t trail_bytes;
+    ReplayCheck replay;
     Voiceprint *successor; /* under the current model */
     Error note;
 } Verification;
 
-/* Steps. Assessing runs the fraud checks on a scored look, and goes on to record it if it is news.
- */
-MUST_CHECK bool verification_assess(Stream *stream, Db *db, Error *error);
+/* The verdict on the evidence gathered so far. */
+Verdict verification_decide(const CallStream *call);
+
+/* Steps. The first runs the fraud checks on a scored look, and goes on to the second if there is
+ * anything to record. */
+MUST_CHECK bool verification_check(Stream *stream, Db *db, Error *error);
 MUST_CHECK bool verification_record(Stream *stream, Db *db, Error *error);
 MUST_CHECK bool verification_review(Stream *stream, Db *db, Error *error);
 
 MUST_CHECK bool verification_refuse_changed(Stream *stream, Error *error);
-Outcome verification_locked_outcome(const SpeakerRecord *speaker);

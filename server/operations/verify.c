@@ -3,6 +3,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/percent.h"
+#include "models/decision/decide.h"
 #include "server/operations/operations.h"
 #include "server/operations/verification.h"
 #include "server/store/deployment.h"
@@ -14,12 +15,14 @@ static void clear(void *state)
     Verification *verification = state;
     cached_release(verification->claimed);
     voiceprint_free(verification->successor);
+    screening_clear(&verification->screening);
+    free(verification->audio_hashes.bytes);
 }
 
 static bool choose_rate(CallStream *call, const Model *model, Error *error)
 {
     Stream *stream = &call->stream;
-    const Timbre__V1__Verify *request = stream->parcel.request->verify;
+    const Timbre__V1__Verify *request = stream->request->verify;
     double rate = stream->service->config->policy.false_accept_rate;
     if (request->policy_case) {
         if (!(request->false_accept_rate > 0 && request->false_accept_rate <= rate))
@@ -44,7 +47,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
 {
     Verification *verification = call->state;
     Service *service = call->stream.service;
-    const Timbre__V1__Verify *request = call->stream.parcel.request->verify;
+    const Timbre__V1__Verify *request = call->stream.request->verify;
     if (!choose_rate(call, model->model, error) ||
         !cache_get(service->cache, db, speaker, model, CACHE_CLAIM, &verification->claimed, error))
         return false;
@@ -55,13 +58,13 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
                                  .claim_count = 1,
                                  .will_match = true,
                                  .live = !request->decide_at_end && !request->migrate};
-    call->hearing.window_end = service->gate ? FINGERPRINT_WINDOW_SAMPLES : 0;
+    call->analysis.window_end = service->gate ? FINGERPRINT_WINDOW_SAMPLES : 0;
     char terms[128]; /* a retry must ask the same question */
     snprintf(terms, sizeof terms, "%s %a %d %d", model->digest, verification->rate, options.live,
              request->migrate);
-    return hearing_add(&call->hearing, shared_model_keep(model), &options, error) &&
-           (!*request->reference || hearing_start_hash(&call->hearing, terms, error)) &&
-           hearing_start_fingerprint(&call->hearing, service->gate, error);
+    return analysis_add(&call->analysis, shared_model_keep(model), &options, error) &&
+           (!*request->reference || analysis_start_hash(&call->analysis, terms, error)) &&
+           analysis_start_fingerprint(&call->analysis, service->gate, error);
 }
 
 static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *speaker,
@@ -69,25 +72,26 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
 {
     Verification *verification = call->state;
     Deployment deployment;
-    if (!call->stream.parcel.request->verify->migrate)
+    if (!call->stream.request->verify->migrate)
         return true;
     if (!deployment_read(db, &deployment, error))
         return false;
-    verification->migrates = strcmp(deployment.model, speaker->model) != 0;
-    if (!verification->migrates && !(call->stream.caller.credential.rights & RIGHT_VERIFY))
-        return stream_refuse(&call->stream, CONFLICT, error,
+    if (strcmp(deployment.model, speaker->model) == 0)
+        return (call->stream.caller.credential.rights & RIGHT_VERIFY) ||
+               stream_refuse(&call->stream, CONFLICT, error,
                              "the speaker is already on the current model");
-    return !verification->migrates ||
-           hearing_add(&call->hearing,
-                       catalog_get(call->stream.service->catalog, db, deployment.model, error),
-                       &(CallOptions){.will_enroll = true, .will_match = true}, error);
+    verification->migration =
+        analysis_add(&call->analysis,
+                     model_registry_get(call->stream.service->models, db, deployment.model, error),
+                     &(CallOptions){.will_enroll = true, .will_match = true}, error);
+    return verification->migration != NULL;
 }
 
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
-    const Timbre__V1__Verify *request = stream->parcel.request->verify;
+    const Timbre__V1__Verify *request = stream->request->verify;
     SpeakerRecord speaker;
     if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
         !stream_read_speaker(stream, db, request->id, &speaker, error) ||
@@ -97,14 +101,15 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     call->reference = request->reference;
     verification->revision = speaker.revision;
     if (speaker.locked_until_ms) {
-        call->outcome = verification_locked_outcome(&speaker);
+        call->outcome = outcome_of(decide(&(Evidence){.locked = true}, (Policy){0}));
+        call->outcome.locked_until_ms = speaker.locked_until_ms;
         return stream_continue(stream, LANE_WRITE, call_stream_conclude);
     }
-    SharedModel *model = catalog_get(stream->service->catalog, db, speaker.model, error);
+    SharedModel *model = model_registry_get(stream->service->models, db, speaker.model, error);
     const bool listening = model && listen_for(call, db, &speaker, model, error);
     shared_model_release(model);
     return listening && listen_for_successor(call, db, &speaker, error) &&
-           screen_listen(stream->service->screen, db, &call->hearing, error) &&
+           screening_start(&verification->screening, stream->service, db, &call->analysis, error) &&
            crypto_unique(&verification->attempt, error);
 }
 
@@ -112,9 +117,8 @@ static bool make_successor(CallStream *call, Error *error)
 {
     Verification *verification = call->state;
     Verdict verdict;
-    if (!verification->migrates || verification->verdict.decision != DECISION_ACCEPT)
-        return true;
-    if (!call_enroll(call->hearing.ears[1].call, NULL, &verification->successor, &verdict, error))
+    if (!call_enroll(verification->migration->call, NULL, &verification->successor, &verdict,
+                     error))
         return false;
     const Outcome refusal = outcome_of(verdict);
     if (verdict.reason == REASON_TOO_LITTLE_SPEECH)
@@ -127,39 +131,37 @@ static bool make_successor(CallStream *call, Error *error)
     return true;
 }
 
-static bool extend_trail(CallStream *call, Error *error)
+static bool add_audio_hash(CallStream *call, Error *error)
 {
-    Verification *verification = call->state;
-    if (!call->hearing.hash)
-        return true;
-    uint8_t *hash = verification->trail + verification->trail_bytes;
-    verification->trail_bytes += CRYPTO_HASH_BYTES;
-    return hearing_hash(&call->hearing, hash, error);
+    Writer *hashes = &((Verification *)call->state)->audio_hashes;
+    uint8_t hash[CRYPTO_HASH_BYTES];
+    if (!analysis_hash(&call->analysis, hash, error))
+        return false;
+    write_bytes(hashes, hash, sizeof hash);
+    return !hashes->failed || error_set(error, "out of memory");
 }
 
-static bool judge(Stream *stream, Db *db, Error *error)
+static bool look(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
-    Verdict *verdict = &verification->verdict;
-    *verdict = call_verdict(call->hearing.ears[0].call, 0, verification->rate);
-    if (verdict->decision == DECISION_ACCEPT && !call->last_look &&
-        hearing_others_speech_seconds(&call->hearing) < VERIFY_SPEECH_SECONDS) {
-        /* An older watchlist entry's model has yet to hear enough. */
-        verdict->decision = DECISION_INCONCLUSIVE;
-        verdict->reason = REASON_UNCERTAIN;
-        verdict->settled = false;
-    }
-    if (verdict->settled && !call->last_look)
-        hearing_finish_others(&call->hearing);
-    if (!extend_trail(call, error) || !make_successor(call, error))
+    verification->evidence =
+        call_evidence(call->analysis.primary->call, cached_voiceprint(verification->claimed));
+    verification->evidence.screening_pending = !analysis_followers_can_score(&call->analysis);
+    const Verdict verdict = verification_decide(call);
+    verification->settled = verdict.settled;
+    if (verdict.settled)
+        analysis_finish_followers(&call->analysis);
+    if ((call->analysis.hash && !add_audio_hash(call, error)) ||
+        (verification->migration && verdict.decision == DECISION_ACCEPT &&
+         !make_successor(call, error)))
         return false;
-    if (verdict->scored)
-        return verification_assess(stream, db, error);
-    return !verdict->settled || stream_continue(stream, LANE_WRITE, verification_record);
+    if (verdict.scored)
+        return stream_continue(stream, LANE_URGENT, verification_check);
+    return !verdict.settled || stream_continue(stream, LANE_WRITE, verification_record);
 }
 
 const Purpose VERIFY_PURPOSE = {
-    PURPOSE_VERIFY, "verify", VERIFY_SPEECH_SECONDS, sizeof(Verification), prepare,
-    judge,          clear,    verification_review,
+    PURPOSE_VERIFY,     "verify",     VERIFY_SPEECH_SECONDS,         sizeof(Verification),
+    .prepare = prepare, .look = look, .review = verification_review, .clear = clear,
 };

@@ -1,7 +1,8 @@
-/* From a look to a decision. The fraud checks run on a worker. Nothing of a look leaves the daemon
- * until the writer has confirmed the stored state, counted the attempt and audited the outcome. */
+/* From a look to a decision. Nothing of a look leaves the daemon until the writer has confirmed the
+ * stored state, counted the attempt and audited the outcome. */
 #include <string.h>
 
+#include "models/decision/decide.h"
 #include "server/operations/verification.h"
 #include "server/store/answers.h"
 #include "server/store/attempts.h"
@@ -12,33 +13,41 @@ bool verification_refuse_changed(Stream *stream, Error *error)
     return stream_refuse(stream, CONFLICT, error, "the speaker was enrolled anew during the call");
 }
 
-Outcome verification_locked_outcome(const SpeakerRecord *speaker)
+Verdict verification_decide(const CallStream *call)
 {
-    return (Outcome){.decision = DECIDED(INCONCLUSIVE),
-                     .reason = BECAUSE(LOCKED),
-                     .locked_until_ms = speaker->locked_until_ms};
+    const Verification *verification = call->state;
+    return decide(&verification->evidence,
+                  call_policy(call->analysis.primary->call, QUESTION_VERIFY, verification->rate));
 }
 
-/* Compares the call with the fingerprints stored since it last was. */
-static bool check_replay(CallStream *call, Db *db, const SpeakerRecord *speaker, Error *error)
+static bool slide_window(Stream *stream, Error *error)
 {
-    Verification *verification = call->state;
-    const int64_t after = verification->last_fingerprint;
-    verification->last_fingerprint = speaker->last_fingerprint;
-    return after == speaker->last_fingerprint ||
-           hearing_find_replay(&call->hearing, db, speaker->id, after, &verification->replay,
-                               error);
+    CallStream *call = (CallStream *)stream;
+    if (!replay_compare(&((Verification *)call->state)->earlier, &call->analysis, error))
+        return false;
+    fingerprinter_slide(call->analysis.fingerprinter);
+    call->analysis.window_end += FINGERPRINT_WINDOW_SAMPLES;
+    return true;
 }
 
 bool verification_review(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
+    SpeakerRecord speaker;
+    return speaker_read(db, call->speaker.text, &speaker, error) &&
+           replay_load(&((Verification *)call->state)->earlier, &call->analysis, db, &speaker, true,
+                       error) &&
+           stream_compute(stream, LANE_BULK, slide_window);
+}
+
+/* A load test plays the same recordings again and again, so its replays do not count. */
+static bool compare_fingerprints(CallStream *call, Error *error)
+{
     Verification *verification = call->state;
-    if (!hearing_find_replay(&call->hearing, db, call->speaker.text, 0,
-                             &verification->earlier_replay, error))
+    if (!replay_compare(&verification->replay, &call->analysis, error))
         return false;
-    fingerprinter_slide(call->hearing.fingerprinter);
-    call->hearing.window_end += FINGERPRINT_WINDOW_SAMPLES;
+    verification->evidence.replay =
+        verification->replay.found && call->stream.caller.realm == REALM_REAL;
     return true;
 }
 
@@ -47,9 +56,7 @@ static AnswerKey answer_key(const CallStream *call)
     return (AnswerKey){call->speaker.text, call->stream.caller.credential.id, call->reference};
 }
 
-/* A call that has so far been the very audio of an answered one tells its sender nothing new, and
- * is a replay only if that one was. It is accepted as a retry only if that one was, too. */
-static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
+static bool find_resend(CallStream *call, Db *db, Error *error)
 {
     Verification *verification = call->state;
     Answer answer = {0};
@@ -57,32 +64,13 @@ static bool check_retry(CallStream *call, Db *db, bool *retry, Error *error)
         !answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
                      &answer, error))
         return false;
-    const bool whole = answer.audio_hashes.size == verification->trail_bytes;
-    const bool would_accept = verification->verdict.decision == DECISION_ACCEPT &&
-                              !*verification->screening.entry && !verification->screening.blind &&
-                              !(whole && answer.kind == ANSWER_REPLAY);
-    *retry =
-        answer.audio_hashes.size && answer.audio_hashes.size >= verification->trail_bytes &&
-        memcmp(answer.audio_hashes.bytes, verification->trail, verification->trail_bytes) == 0 &&
-        (!would_accept || answer.kind == ANSWER_ACCEPT);
-    if (*retry)
-        verification->replay = whole && answer.kind == ANSWER_REPLAY;
+    const Span ours = writer_span(&verification->audio_hashes), theirs = answer.audio_hashes;
+    if (theirs.size && theirs.size >= ours.size && memcmp(theirs.bytes, ours.bytes, ours.size) == 0)
+        verification->evidence.resend = answer.kind == ANSWER_ACCEPT ? RESEND_OF_ACCEPT
+                                        : answer.kind == ANSWER_REPLAY && theirs.size == ours.size
+                                            ? RESEND_OF_REPLAY
+                                            : RESEND_OF_OTHER;
     return true;
-}
-
-static Outcome weigh(const CallStream *call)
-{
-    const Verification *verification = call->state;
-    Outcome outcome = outcome_of(verification->verdict);
-    outcome.score.false_accept_rate = verification->rate;
-    if (!outcome.scored)
-        return outcome;
-    if (verification->replay && call->stream.caller.realm == REALM_REAL) {
-        outcome.decision = DECIDED(REJECT);
-        outcome.reason = BECAUSE(REPLAY);
-    }
-    outcome_screen(&outcome, &verification->screening);
-    return outcome;
 }
 
 static bool record_abandoned(Stream *stream, Db *db, Error *error)
@@ -96,7 +84,7 @@ static bool record_abandoned(Stream *stream, Db *db, Error *error)
                               .scored = call->outcome.scored,
                               .score = call->outcome.score,
                               .speech_seconds = call->outcome.speech_seconds,
-                              .model = model_hash(call->hearing.ears[0].model->model)};
+                              .model = model_hash(call->analysis.primary->model->model)};
     return stream_audit(stream, db, entry, error);
 }
 
@@ -104,7 +92,7 @@ static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *err
 {
     const Verification *verification = call->state;
     if (!verification->successor) {
-        call->outcome.note = verification->migrates ? verification->note.message : NULL;
+        call->outcome.note = verification->migration ? verification->note.message : NULL;
         return true;
     }
     Span stored;
@@ -112,7 +100,7 @@ static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *err
     const AuditEntry entry = {.action = "migrate",
                               .reference = call->reference,
                               .speaker = speaker->id,
-                              .model = model_hash(call->hearing.ears[1].model->model),
+                              .model = model_hash(verification->migration->model->model),
                               .detail = speaker->model};
     speaker->model = entry.model;
     speaker->speech_seconds = voiceprint_speech_seconds(verification->successor);
@@ -124,20 +112,21 @@ static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *err
            stream_audit(&call->stream, db, entry, error);
 }
 
-static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
+static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker, bool replay,
+                                Error *error)
 {
     const Verification *verification = call->state;
     if (call->outcome.decision == DECIDED(ACCEPT)) {
         speaker->locked_until_ms = 0;
         if (!attempt_accept(db, speaker->id, error) ||
-            !hearing_store_fingerprint(&call->hearing, db, speaker, verification->successor != NULL,
-                                       error) ||
+            !replay_remember(&call->analysis, db, speaker, verification->successor != NULL,
+                             error) ||
             !migrate(call, db, speaker, error))
             return false;
     }
-    const Answer answer = {{verification->trail, verification->trail_bytes},
+    const Answer answer = {writer_span(&verification->audio_hashes),
                            call->outcome.decision == DECIDED(ACCEPT) ? ANSWER_ACCEPT
-                           : verification->replay                    ? ANSWER_REPLAY
+                           : replay                                  ? ANSWER_REPLAY
                                                                      : ANSWER_OTHER};
     return !*call->reference || !call->outcome.scored || speaker->locked_until_ms ||
            call->outcome.migrated || answer_record(db, answer_key(call), answer, error);
@@ -151,40 +140,30 @@ static bool count_attempt(CallStream *call, Db *db, SpeakerRecord *speaker, Erro
     if (verification->counted || !call->outcome.scored || call->outcome.decision == DECIDED(ACCEPT))
         return true;
     verification->counted = true;
-    call->stream.parting = record_abandoned;
+    call->stream.on_abandon = record_abandoned;
     return attempt_count(db, speaker, &call->stream.service->config->lockout, verification->attempt,
                          error);
 }
 
-/* A lock stops attempts that have yet to be counted, and accepts of any but the one that set it. */
-static bool is_locked_out(const CallStream *call, const SpeakerRecord *speaker)
+static bool record_look(CallStream *call, Db *db, SpeakerRecord *speaker,
+                        const Deployment *deployment, Error *error)
 {
-    const Verification *verification = call->state;
-    return speaker->locked_until_ms && speaker->locking_attempt != verification->attempt &&
-           (!verification->counted || call->outcome.decision == DECIDED(ACCEPT));
-}
-
-static bool decide(CallStream *call, Db *db, SpeakerRecord *speaker, const Deployment *deployment,
-                   Error *error)
-{
-    const Verification *verification = call->state;
-    bool retry = false;
-    if (verification->verdict.scored &&
-        (!check_replay(call, db, speaker, error) || !check_retry(call, db, &retry, error)))
+    Verification *verification = call->state;
+    verification->evidence.counted = verification->counted;
+    verification->evidence.locked =
+        speaker->locked_until_ms && speaker->locking_attempt != verification->attempt;
+    const Verdict verdict = verification_decide(call);
+    call->outcome = outcome_of(verdict);
+    call->outcome.score.false_accept_rate = verification->rate;
+    screening_explain(&verification->screening, &call->outcome);
+    const bool is_new = !verdict.retried && verdict.reason != REASON_LOCKED;
+    if (is_new && !count_attempt(call, db, speaker, error))
         return false;
-    call->outcome = weigh(call);
-    if (is_locked_out(call, speaker)) {
-        call->outcome = verification_locked_outcome(speaker);
-        return call_stream_conclude(&call->stream, db, error);
-    }
-    if (!retry && !count_attempt(call, db, speaker, error))
-        return false;
-    if (!verification->verdict.settled && call->outcome.decision != DECIDED(REJECT))
+    if (!verdict.settled)
         return true;
-    if (!retry && !record_first_answer(call, db, speaker, error))
+    if (is_new && !record_first_answer(call, db, speaker, verdict.replay, error))
         return false;
-    call->outcome.retried = retry;
-    call->outcome.detail = retry ? "retry" : NULL;
+    call->outcome.detail = verdict.retried ? "retry" : NULL;
     call->outcome.locked_until_ms = speaker->locked_until_ms;
     call->outcome.outdated = strcmp(speaker->model, deployment->model) != 0;
     return call_stream_conclude(&call->stream, db, error);
@@ -193,7 +172,7 @@ static bool decide(CallStream *call, Db *db, SpeakerRecord *speaker, const Deplo
 bool verification_record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    const Verification *verification = call->state;
+    Verification *verification = call->state;
     SpeakerRecord speaker;
     Deployment deployment;
     if (!speaker_read(db, call->speaker.text, &speaker, error) ||
@@ -202,26 +181,38 @@ bool verification_record(Stream *stream, Db *db, Error *error)
         return false;
     if (speaker.revision != verification->revision)
         return verification_refuse_changed(stream, error);
-    if (verification->verdict.scored &&
-        deployment.watchlist_version != verification->screening.version)
-        return stream_continue(stream, LANE_URGENT, verification_assess);
-    return decide(call, db, &speaker, &deployment, error);
+    if (!evidence_is_scorable(&verification->evidence))
+        return record_look(call, db, &speaker, &deployment, error);
+    if (deployment.watchlist_version != verification->screening.list->version)
+        return stream_continue(stream, LANE_URGENT, verification_check);
+    /* A parallel call may have stored a fingerprint since the check. */
+    return replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) &&
+           compare_fingerprints(call, error) && find_resend(call, db, error) &&
+           record_look(call, db, &speaker, &deployment, error);
 }
 
-bool verification_assess(Stream *stream, Db *db, Error *error)
+static bool compare(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Verification *verification = call->state;
+    if (!screening_compare(&verification->screening, stream->service, &call->analysis,
+                           cached_voiceprint(verification->claimed), verification->settled,
+                           error) ||
+        !compare_fingerprints(call, error))
+        return false;
+    screening_report(&verification->screening, &verification->evidence);
+    const bool has_news = !verification->counted || verification_decide(call).settled;
+    return !has_news || stream_continue(stream, LANE_WRITE, verification_record);
+}
+
+bool verification_check(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
     SpeakerRecord speaker;
-    verification->replay = verification->earlier_replay;
-    verification->last_fingerprint = 0;
-    if (!screen_check(stream->service->screen, db, &call->hearing,
-                      cached_voiceprint(verification->claimed), verification->verdict.settled,
-                      &verification->screening, error) ||
-        !speaker_read(db, call->speaker.text, &speaker, error) ||
-        !check_replay(call, db, &speaker, error))
-        return false;
-    const bool has_news = verification->verdict.settled || !verification->counted ||
-                          weigh(call).decision == DECIDED(REJECT);
-    return !has_news || stream_continue(stream, LANE_WRITE, verification_record);
+    verification->replay.found = verification->earlier.found;
+    return screening_load(&verification->screening, stream->service, db, error) &&
+           speaker_read(db, call->speaker.text, &speaker, error) &&
+           replay_load(&verification->replay, &call->analysis, db, &speaker, true, error) &&
+           stream_compute(stream, LANE_URGENT, compare);
 }

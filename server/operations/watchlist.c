@@ -1,4 +1,4 @@
-/* Changing and listing the watchlist. screen.c compares calls with it. */
+/* Changing and listing the watchlist. calls/screening.c compares calls with it. */
 #include "server/store/watchlist.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ static void clear(void *state)
 
 static bool check_allowed(Stream *stream, Db *db, int64_t *listed, Error *error)
 {
-    const Timbre__V1__WatchlistAdd *request = stream->parcel.request->watchlist_add;
+    const Timbre__V1__WatchlistAdd *request = stream->request->watchlist_add;
     int64_t all;
     if (!stream_check_name(stream, "the name", request->name, true, error) ||
         !watchlist_count(db, request->name, listed, &all, error))
@@ -35,17 +35,17 @@ static bool prepare(Stream *stream, Db *db, Error *error)
 {
     int64_t listed;
     return check_allowed(stream, db, &listed, error) &&
-           hearing_add(&((CallStream *)stream)->hearing,
-                       catalog_current(stream->service->catalog, db, error),
-                       &(CallOptions){.will_enroll = true}, error);
+           analysis_add(&((CallStream *)stream)->analysis,
+                        model_registry_current(stream->service->models, db, error),
+                        &(CallOptions){.will_enroll = true}, error);
 }
 
 static bool record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Voiceprint *voiceprint = ((Addition *)call->state)->voiceprint;
-    const WatchlistRecord entry = {.name = stream->parcel.request->watchlist_add->name,
-                                   .model = model_hash(call->hearing.ears[0].model->model),
+    const WatchlistRecord entry = {.name = stream->request->watchlist_add->name,
+                                   .model = model_hash(call->analysis.primary->model->model),
                                    .speech_seconds = voiceprint_speech_seconds(voiceprint)};
     Span stored;
     stored.bytes = voiceprint_bytes(voiceprint, &stored.size);
@@ -56,29 +56,22 @@ static bool record(Stream *stream, Db *db, Error *error)
            watchlist_insert(db, entry, stored, error) && call_stream_conclude(stream, db, error);
 }
 
-static bool judge(Stream *stream, Db *db, Error *error)
+static bool look(Stream *stream, Error *error)
 {
-    (void)db;
     CallStream *call = (CallStream *)stream;
     Addition *addition = call->state;
     Verdict verdict;
-    if (!call_enroll(call->hearing.ears[0].call, NULL, &addition->voiceprint, &verdict, error))
+    if (!call_enroll(call->analysis.primary->call, NULL, &addition->voiceprint, &verdict, error))
         return false;
     call->outcome = outcome_of(verdict);
-    call->outcome.detail = stream->parcel.request->watchlist_add->name;
+    call->outcome.detail = stream->request->watchlist_add->name;
     return stream_continue(stream, LANE_WRITE,
                            addition->voiceprint ? record : call_stream_conclude);
 }
 
 const Purpose WATCHLIST_ADD_PURPOSE = {
-    PURPOSE_WATCHLIST_ADD,
-    "watchlist_add",
-    ENROLL_SPEECH_SECONDS,
-    sizeof(Addition),
-    prepare,
-    judge,
-    clear,
-    NULL,
+    PURPOSE_WATCHLIST_ADD, "watchlist_add", ENROLL_SPEECH_SECONDS, sizeof(Addition),
+    .prepare = prepare,    .look = look,    .clear = clear,
 };
 
 bool serve_watchlist_list(Stream *stream, Db *db, Error *error)
@@ -104,7 +97,7 @@ bool serve_watchlist_list(Stream *stream, Db *db, Error *error)
 
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error)
 {
-    const char *name = stream->parcel.request->watchlist_remove->name;
+    const char *name = stream->request->watchlist_remove->name;
     int64_t listed, all;
     if (!stream_check_name(stream, "the name", name, true, error) ||
         !watchlist_count(db, name, &listed, &all, error))

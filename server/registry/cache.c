@@ -171,9 +171,10 @@ void cache_forget(Cache *cache, const char *id)
     pthread_mutex_unlock(&cache->mutex);
 }
 
-static bool warm(Cache *cache, Catalog *catalog, Db *db, const SpeakerRecord *speaker, Error *error)
+static bool warm(Cache *cache, ModelRegistry *registry, Db *db, const SpeakerRecord *speaker,
+                 Error *error)
 {
-    SharedModel *model = catalog_get(catalog, db, speaker->model, error);
+    SharedModel *model = model_registry_get(registry, db, speaker->model, error);
     Cached *cached = NULL;
     const bool loaded = model && cache_get(cache, db, speaker, model, CACHE_SCAN, &cached, error);
     cached_release(cached);
@@ -181,7 +182,7 @@ static bool warm(Cache *cache, Catalog *catalog, Db *db, const SpeakerRecord *sp
     return loaded;
 }
 
-bool cache_warm_some(Cache *cache, Catalog *catalog, Db *db, SpeakerId *after, Error *error)
+bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *after, Error *error)
 {
     SpeakerRecord *speakers;
     size_t count;
@@ -189,7 +190,7 @@ bool cache_warm_some(Cache *cache, Catalog *catalog, Db *db, SpeakerId *after, E
         return false;
     for (size_t i = 0; i < count && !cache->full; i++) {
         *after = speaker_id(REALM_REAL, speakers[i].id); /* past one that cannot be read, too */
-        if (!warm(cache, catalog, db, &speakers[i], error))
+        if (!warm(cache, registry, db, &speakers[i], error))
             return false;
     }
     if (count < WARM_PAGE || cache->full)

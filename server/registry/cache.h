@@ -4,7 +4,7 @@
 #pragma once
 
 #include "models/engine/voiceprint.h"
-#include "server/registry/catalog.h"
+#include "server/registry/model_registry.h"
 #include "server/runtime/metrics.h"
 #include "server/store/speakers.h"
 
@@ -36,5 +36,5 @@ void cache_forget(Cache *cache, const char *id);
 
 /* Loads one page of a realm's speakers after `*after`, which it advances. That is empty again
  * once all are loaded or the cache is full. */
-MUST_CHECK bool cache_warm_some(Cache *cache, Catalog *catalog, Db *db, SpeakerId *after,
+MUST_CHECK bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *after,
                                 Error *error);

@@ -1,4 +1,5 @@
 server_sources += files(
   'cache.c',
-  'catalog.c',
+  'model_registry.c',
+  'watchlist_cache.c',
 )

@@ -1,5 +1,6 @@
 server_sources += files(
   'arena.c',
+  'compute.c',
   'config.c',
   'log.c',
   'loop.c',

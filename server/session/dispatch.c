@@ -1,18 +1,12 @@
-/* What a session does with each message. */
-#include <string.h>
+#include "server/session/dispatch.h"
 
 #include "common/base/memory.h"
 #include "server/operations/operations.h"
 
-enum {
-    SHORT_MESSAGE_BYTES = 4096, /* up to here, a message is decoded on the stack */
-    SHORT_SPACE_BYTES = 8192
-};
-
 typedef struct {
     unsigned rights; /* any of them will do */
     Lane lane;
-    Step step;
+    StoreStep step;
     const Purpose *purpose;
 } Operation;
 
@@ -55,17 +49,16 @@ static bool opens_stream(const Request *request)
     return request->body_case == REQUEST(OPEN) || (operation && operation->step);
 }
 
-/* Ends the stream, whether or not it is open. */
-static void refuse(Session *session, uint64_t id, Code code, const char *message)
+void session_refuse(Session *session, uint64_t stream, Code code, const char *message)
 {
-    Stream *stream = stream_find(session, id);
-    session->highest_stream = MAX(session->highest_stream, id);
-    if (!session->caller.credential.id)
+    Stream *open = stream_find(&session->client, stream);
+    session->highest_stream = MAX(session->highest_stream, stream);
+    if (!session->client.caller.credential.id)
         session_fail(session, code, "%s", message);
-    else if (stream)
-        stream_fail(stream, code, "%s", message);
+    else if (open)
+        stream_fail(open, code, "%s", message);
     else
-        session_send_failure(session, id, code, message);
+        client_send_failure(&session->client, stream, code, message);
 }
 
 static bool check_right(Stream *stream, const Request *request)
@@ -82,163 +75,118 @@ static bool check_right(Stream *stream, const Request *request)
     return false;
 }
 
-static void take_parcel(Parcel *to, Parcel *from)
+static bool keep_request(Stream *stream, const Request *request)
 {
-    *to = *from;
-    *from = (Parcel){0};
+    Error error;
+    stream->request = message_copy(&request->base, &stream->arena, &error);
+    if (!stream->request)
+        stream_fail(stream, CODE(BUSY), "%s", error.message);
+    return stream->request != NULL;
 }
 
-static void start_request(Session *session, Parcel *parcel, Lane lane, Step step)
+static void start_request(Session *session, const Request *request, Lane lane, StoreStep step)
 {
-    const Request *request = parcel->request;
-    Stream *stream = stream_open(session, request->stream, sizeof *stream);
-    if (!stream || (operation_of(request) && !check_right(stream, request)))
-        return;
-    take_parcel(&stream->parcel, parcel);
-    if (request->body_case == REQUEST(BACKUP) && !backup_join(stream))
-        return;
-    stream_run(stream, lane, step, WEIGHT_REQUEST);
+    Stream *stream = stream_open(&session->client, request->stream, sizeof *stream);
+    if (stream && (!operation_of(request) || check_right(stream, request)) &&
+        keep_request(stream, request) &&
+        (request->body_case != REQUEST(BACKUP) || backup_join(stream)))
+        stream_run(stream, (Step){lane, .store = step}, WEIGHT_REQUEST);
 }
 
-static void open_stream(Session *session, Parcel *parcel)
+static void open_stream(Session *session, const Request *request)
 {
-    const Request *request = parcel->request;
+    Client *client = &session->client;
     const uint64_t id = request->stream;
     const Operation *operation = operation_of(request);
     session->highest_stream = MAX(session->highest_stream, id);
-    if (stream_find(session, id))
-        refuse(session, id, CODE(OUT_OF_ORDER), "the stream is already open");
-    else if (session->shard->draining)
-        refuse(session, id, CODE(UNAVAILABLE), "the daemon is stopping");
-    else if (session->stream_count >= (size_t)session->shard->service->config->limits.streams)
-        refuse(session, id, CODE(BUSY),
-               "the connection has its most open streams (limits.streams)");
+    if (stream_find(client, id))
+        session_refuse(session, id, CODE(OUT_OF_ORDER), "the stream is already open");
+    else if (client->shard->draining)
+        session_refuse(session, id, CODE(UNAVAILABLE), "the daemon is stopping");
+    else if (client->stream_count >= (size_t)client->shard->service->config->limits.streams)
+        session_refuse(session, id, CODE(BUSY),
+                       "the connection has its most open streams (limits.streams)");
     else if (operation)
-        start_request(session, parcel, operation->lane, operation->step);
+        start_request(session, request, operation->lane, operation->step);
     else
-        call_stream_open(session, id, request->open);
+        call_stream_open(client, id, request->open);
 }
 
-/* False if the call has yet to take all of the message. */
-static bool feed_call(Session *session, Parcel *parcel)
+/* False if the call has yet to take all of the message, which then holds what is left. */
+static bool feed_call(Session *session, Request *request)
 {
-    Request *request = parcel->request;
-    Stream *stream = stream_find(session, request->stream);
+    Stream *stream = stream_find(&session->client, request->stream);
     CallStream *call = stream ? call_stream_of(stream) : NULL;
     const Operation *operation = operation_of(request);
     if (!call) {
         if (stream || request->stream > session->highest_stream)
-            refuse(session, request->stream, CODE(OUT_OF_ORDER), "a call must start with an Open");
+            session_refuse(session, request->stream, CODE(OUT_OF_ORDER),
+                           "a call must start with an Open");
     } else if (!operation) {
+        if (session->client.stream_count == 1)
+            session->transport->footprint = call_stream_footprint(call);
         return call_stream_receive(call, request);
     } else if (call->purpose) {
         stream_fail(stream, CODE(OUT_OF_ORDER), "the call already has a purpose");
-    } else if (check_right(stream, request)) {
-        take_parcel(&stream->parcel, parcel);
-        call_stream_claim(call, operation->purpose);
+    } else if (check_right(stream, request) && keep_request(stream, request)) {
+        call_stream_start(call, operation->purpose);
     }
     return true;
 }
 
-static void greet(Session *session, Parcel *parcel)
+static void feed_call_or_hold(Session *session, Request rest)
+{
+    OwnedRequest *held = &session->held;
+    Error error;
+    if (!feed_call(session, &rest) &&
+        !(held->request = message_copy(&rest.base, &held->arena, &error)))
+        session_fail(session, CODE(BUSY), "%s", error.message);
+}
+
+static void greet(Session *session, const Request *request)
 {
     session->greeted = true;
-    if (parcel->request->body_case == REQUEST(HELLO))
-        start_request(session, parcel, LANE_URGENT, serve_hello);
+    if (request->body_case == REQUEST(HELLO))
+        start_request(session, request, LANE_URGENT, serve_hello);
     else
         session_fail(session, CODE(UNAUTHENTICATED),
                      "the first message must be a Hello with a token");
 }
 
-/* As feed_call. It takes the parcel over if it needs it. */
-static bool dispatch(Session *session, Parcel *parcel)
+/* Audio, which is most messages, has no inner message to search. */
+static bool has_unknown_fields(const Request *request)
 {
-    const Request *request = parcel->request;
+    return request->body_case == REQUEST(AUDIO) ? request->base.n_unknown_fields > 0
+                                                : wire_has_unknown_fields(&request->base);
+}
+
+void session_receive(Session *session, const Request *request)
+{
     if (!session->greeted)
-        greet(session, parcel);
-    else if (wire_has_unknown_fields(&request->base))
-        refuse(session, request->stream, CODE(UNSUPPORTED),
-               "the message has a field that this daemon does not know");
+        greet(session, request);
+    else if (has_unknown_fields(request))
+        session_refuse(session, request->stream, CODE(UNSUPPORTED),
+                       "the message has a field that this daemon does not know");
     else if (request->body_case == REQUEST(_NOT_SET))
-        refuse(session, request->stream, CODE(MALFORMED), "the message has no body");
+        session_refuse(session, request->stream, CODE(MALFORMED), "the message has no body");
     else if (request->body_case == REQUEST(HELLO))
-        refuse(session, request->stream, CODE(OUT_OF_ORDER),
-               "only the first message may be a Hello");
+        session_refuse(session, request->stream, CODE(OUT_OF_ORDER),
+                       "only the first message may be a Hello");
     else if (request->stream == 0)
-        refuse(session, 0, CODE(INVALID), "streams are numbered from 1");
+        session_refuse(session, 0, CODE(INVALID), "streams are numbered from 1");
     else if (opens_stream(request))
-        open_stream(session, parcel);
+        open_stream(session, request);
     else
-        return feed_call(session, parcel);
-    return true;
-}
-
-static Request *decode(Span message, void *space, size_t space_bytes, Error *error)
-{
-    return (Request *)wire_decode(&timbre__v1__client_message__descriptor, message.bytes,
-                                  message.size, space, space_bytes, error);
-}
-
-/* A live call's packets, which are most messages, are taken without allocating. Returns whether
- * that is all; if not, `*taken_bytes` of the message's audio are. */
-static bool receive_short_audio(Session *session, Span message, size_t *taken_bytes)
-{
-    if (message.size > SHORT_MESSAGE_BYTES)
-        return false;
-    max_align_t space[SHORT_SPACE_BYTES / sizeof(max_align_t)];
-    Error error;
-    Request *request = decode(message, space, sizeof space, &error);
-    if (!request || request->body_case != REQUEST(AUDIO) || request->base.n_unknown_fields)
-        return false;
-    Stream *stream = stream_find(session, request->stream);
-    CallStream *call = stream ? call_stream_of(stream) : NULL;
-    const size_t size = request->audio.len;
-    const bool whole = call && call_stream_receive(call, request);
-    if (whole && session->stream_count == 1)
-        session->transport->footprint = call_stream_footprint(call, session);
-    *taken_bytes = size - request->audio.len;
-    return whole;
-}
-
-void session_receive(Session *session, Span message)
-{
-    size_t taken_bytes = 0;
-    if (session->closed || receive_short_audio(session, message, &taken_bytes))
-        return;
-    Error error;
-    Parcel parcel = {.space_bytes =
-                         wire_space_bytes(&timbre__v1__client_message__descriptor, message.size)};
-    parcel.space = memory_new(parcel.space_bytes, 1, &error);
-    parcel.request =
-        parcel.space ? decode(message, parcel.space, parcel.space_bytes, &error) : NULL;
-    if (parcel.request && taken_bytes) {
-        parcel.request->audio.data += taken_bytes;
-        parcel.request->audio.len -= taken_bytes;
-    }
-    if (!parcel.request)
-        refuse(session, wire_peek_stream(message.bytes, message.size),
-               parcel.space ? CODE(MALFORMED) : CODE(BUSY), error.message);
-    else if (!dispatch(session, &parcel))
-        take_parcel(&session->held, &parcel);
-    parcel_clear(&parcel);
+        feed_call_or_hold(session, *request);
 }
 
 bool session_ready(Session *session)
 {
-    if (session->held.request && !session->closed && feed_call(session, &session->held))
-        parcel_clear(&session->held);
-    return !session->closed && !session->held.request && session->load < WEIGHT_LIMIT &&
-           (!session->greeted || session->caller.credential.id);
-}
-
-void session_refuse_oversized(Session *session, size_t size, Span start)
-{
-    Error why;
-    error_format(
-        &why, "a message of %zu bytes is over the limit of %zu%s", size,
-        session_message_limit(session),
-        session->greeted
-            ? ""
-            : "; this port expects Timbre's protocol, without TLS unless it has a certificate");
-    refuse(session, wire_peek_stream(start.bytes, start.size), CODE(TOO_LARGE), why.message);
+    const Client *client = &session->client;
+    if (session->held.request && !client->closed && feed_call(session, session->held.request)) {
+        session->held.request = NULL;
+        arena_clear(&session->held.arena);
+    }
+    return !client->closed && !session->held.request && client->load < WEIGHT_LIMIT &&
+           (!session->greeted || client->caller.credential.id);
 }

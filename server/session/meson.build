@@ -1,9 +1,1 @@
-server_sources += files(
-  'admission.c',
-  'dispatch.c',
-  'messages.c',
-  'service.c',
-  'session.c',
-  'step.c',
-  'stream.c',
-)
+server_sources += files('dispatch.c', 'session.c')

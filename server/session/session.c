@@ -1,148 +1,126 @@
-/* A session's life, and what it sends. dispatch.c has what it receives. */
-#include <string.h>
+#include "server/session/session.h"
 
 #include "common/base/memory.h"
-#include "server/session/stream.h"
+#include "server/operations/operations.h"
 
-enum {
-    SHORT_FRAME_BYTES = 1024 /* holds a failure, a progress report or a welcome */
-};
-
-void parcel_clear(Parcel *parcel)
+static void abandon(Client *client)
 {
-    memory_wipe_free(parcel->space, parcel->space_bytes);
-    *parcel = (Parcel){0};
+    if (!client->closed && client->caller.credential.id)
+        client->shard->service->metrics.connections--;
+    client->closed = true;
+    while (client->stream_count)
+        stream_close(LIST_FIRST(&client->streams));
+}
+
+static Transport *transport_of(Client *client)
+{
+    return CONTAINER_OF(client, Session, client)->transport;
+}
+
+static void send_reply(Client *client, const Reply *reply)
+{
+    transport_of(client)->send(transport_of(client), reply);
+}
+
+static void fail(Client *client, Code code, const char *message)
+{
+    if (client->closed)
+        return;
+    abandon(client);
+    client_send_failure(client, 0, code, message);
+    transport_of(client)->close(transport_of(client));
+}
+
+static void close_if_finished(Client *client)
+{
+    if (client->closed || client->stream_count)
+        return;
+    if (client->shard->draining) {
+        fail(client, CODE(UNAVAILABLE), "the daemon is stopping");
+    } else if (CONTAINER_OF(client, Session, client)->input_ended) {
+        abandon(client);
+        transport_of(client)->close(transport_of(client));
+    }
+}
+
+static void progressed(Client *client)
+{
+    close_if_finished(client);
+    if (!client->closed)
+        transport_of(client)->wake(transport_of(client));
+}
+
+static void authenticated(Client *client)
+{
+    transport_of(client)->welcomed(transport_of(client));
 }
 
 Session *session_new(Shard *shard, Transport *transport, Error *error)
 {
+    static const ClientHooks HOOKS = {send_reply, progressed, authenticated, fail};
     Session *session = memory_new(1, sizeof *session, error);
     if (!session)
         return NULL;
-    session->shard = shard;
-    session->transport = transport;
-    LIST_INSERT_HEAD(&shard->sessions, session, link);
+    *session = (Session){.client = {&HOOKS, .shard = shard}, .transport = transport};
+    LIST_INSERT_HEAD(&shard->clients, &session->client, link);
     return session;
-}
-
-static void abandon(Session *session)
-{
-    if (!session->closed && session->caller.credential.id)
-        session->shard->service->metrics.connections--;
-    session->closed = true;
-    while (session->stream_count)
-        stream_close(LIST_FIRST(&session->streams));
 }
 
 void session_free(Session *session)
 {
     if (!session)
         return;
-    abandon(session);
-    parcel_clear(&session->held);
-    snapshot_release(session->snapshot);
-    LIST_REMOVE(session, link);
-    free(session->shortcuts);
+    abandon(&session->client);
+    arena_clear(&session->held.arena);
+    snapshot_release(session->client.snapshot);
+    LIST_REMOVE(&session->client, link);
+    free(session->client.stream_slots);
     free(session);
 }
 
 size_t session_message_limit(const Session *session)
 {
-    return session->caller.credential.id ? WIRE_MAX_BYTES : WIRE_MAX_HELLO_BYTES;
+    return session->client.caller.credential.id ? WIRE_MAX_BYTES : WIRE_MAX_HELLO_BYTES;
 }
 
 bool session_has_streams(const Session *session)
 {
-    return session->stream_count > 0;
-}
-
-void session_send(Session *session, uint64_t stream, Reply *reply)
-{
-    uint8_t frame[SHORT_FRAME_BYTES];
-    reply->stream = stream;
-    const size_t size = wire_frame_bytes(&reply->base);
-    if (size > sizeof frame)
-        abort();
-    wire_write_frame(&reply->base, frame);
-    session->transport->send(session->transport, (Span){frame, size});
-}
-
-void session_send_failure(Session *session, uint64_t stream, Code code, const char *message)
-{
-    Service *service = session->shard->service;
-    char text[sizeof(Error)]; /* a message that was cut short may end inside a character */
-    snprintf(text, sizeof text, "%.*s", (int)wire_text_span(message), message);
-    Timbre__V1__Failure failure = {
-        MESSAGE(failure),
-        .code = code,
-        .message = text,
-        .retryable = code == CODE(BUSY) || code == CODE(UNAVAILABLE),
-        .closing = session->closed,
-    };
-    metrics_count_failure(&service->metrics, (int)code);
-    log_write(service->log, LEVEL_DEBUG, "refused a request: %s",
-              wire_label(&timbre__v1__code__descriptor, (int)code).text);
-    session_send(session, stream, REPLY(FAILURE, .failure = &failure));
+    return session->client.stream_count > 0;
 }
 
 void session_fail(Session *session, Code code, const char *format, ...)
 {
-    if (session->closed)
-        return;
     Error why;
     ERROR_FORMAT_REST(&why, format);
-    abandon(session);
-    session_send_failure(session, 0, code, why.message);
-    session->transport->close(session->transport);
-}
-
-static void close_if_finished(Session *session)
-{
-    if (session->closed || session->stream_count)
-        return;
-    if (session->shard->draining) {
-        session_fail(session, CODE(UNAVAILABLE), "the daemon is stopping");
-    } else if (session->input_ended) {
-        abandon(session);
-        session->transport->close(session->transport);
-    }
-}
-
-void session_notice(Session *session)
-{
-    close_if_finished(session);
-    if (!session->closed)
-        session->transport->wake(session->transport);
+    fail(&session->client, code, why.message);
 }
 
 void session_end_input(Session *session)
 {
     session->input_ended = true;
-    for (Stream *stream = LIST_FIRST(&session->streams), *next; stream; stream = next) {
+    for (Stream *stream = LIST_FIRST(&session->client.streams), *next; stream; stream = next) {
         next = LIST_NEXT(stream, link);
         if (stream->awaits_input)
             stream_fail(stream, CODE(OUT_OF_ORDER),
                         "the connection was closed before the call's purpose and End");
     }
-    close_if_finished(session);
+    close_if_finished(&session->client);
 }
 
 void sessions_revoke(Shard *shard, int64_t credential)
 {
-    for (Session *session = LIST_FIRST(&shard->sessions); session;
-         session = LIST_NEXT(session, link))
-        if (session->caller.credential.id == credential)
-            session_fail(session, CODE(UNAUTHENTICATED), "the credential has been revoked");
+    for (Client *client = LIST_FIRST(&shard->clients); client; client = LIST_NEXT(client, link))
+        if (client->caller.credential.id == credential)
+            fail(client, CODE(UNAUTHENTICATED), "the credential has been revoked");
 }
 
 void sessions_drain(Shard *shard, int64_t at_once)
 {
     shard->draining = true;
-    for (Session *session = LIST_FIRST(&shard->sessions); session;
-         session = LIST_NEXT(session, link)) {
-        if (at_once || !session->stream_count)
-            session_fail(session, CODE(UNAVAILABLE), "the daemon is stopping");
-        else if (session->caller.credential.id)
-            session_send(session, 0, REPLY(DRAINING, .draining = EMPTY));
+    for (Client *client = LIST_FIRST(&shard->clients); client; client = LIST_NEXT(client, link)) {
+        if (at_once || !client->stream_count)
+            fail(client, CODE(UNAVAILABLE), "the daemon is stopping");
+        else if (client->caller.credential.id)
+            client_send(client, 0, REPLY(DRAINING, .draining = EMPTY));
     }
 }

@@ -1,8 +1,9 @@
 #include "server/transport/connection.h"
 
+#include <sys/socket.h>
+
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/session/session.h"
 #include "server/transport/channel.h"
 #include "server/transport/deadline.h"
 #include "server/transport/deframer.h"
@@ -206,10 +207,18 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
         session_fail(connection->session, CODE(TIMEOUT), "%s", deadline.fault);
 }
 
-static void send_frame(Transport *transport, Span frame)
+static void send_frame(Transport *transport, const Reply *reply)
 {
     Connection *connection = (Connection *)transport;
-    channel_send(&connection->channel, frame);
+    const size_t size = wire_frame_bytes(&reply->base);
+    uint8_t *frame = malloc(size);
+    if (!frame) { /* ends the connection, so that the client does not wait for ever */
+        shutdown(connection->channel.fd, SHUT_RDWR);
+        return;
+    }
+    wire_write_frame(&reply->base, frame);
+    channel_send(&connection->channel, (Span){frame, size});
+    memory_wipe_free(frame, size);
     connection->active_ms = clock_steady_ms();
     watch_backlog(connection);
 }

@@ -3,7 +3,7 @@
 
 #include <openssl/ssl.h>
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 /* The connections of one shard that have yet to authenticate, oldest first. */
 typedef struct {

@@ -1,10 +1,10 @@
-/* Cuts a connection's bytes into messages for its session. Fresh bytes, just read, come after the
- * buffered ones; a frame that is whole among them is not copied. */
+/* Cuts a connection's bytes into frames, and decodes them for its session. Fresh bytes, just read,
+ * come after the buffered ones; a frame that is whole among them is not copied. */
 #pragma once
 
 #include <event2/buffer.h>
 
-#include "server/session/session.h"
+#include "server/session/dispatch.h"
 
 typedef struct {
     struct evbuffer *input;

@@ -1,7 +1,7 @@
 /* The protocol's listening sockets, which spread connections over the shards. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 typedef struct Server Server;
 

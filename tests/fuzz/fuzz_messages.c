@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
-#include "server/session/protocol.h"
 #include "server/store/credentials.h"
+#include "server/streams/protocol.h"
 #include "server/transport/connection.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-foreach name : ['wire', 'intake', 'admission', 'store']
+foreach name : ['wire', 'audio_buffer', 'admission', 'store']
   test(
     name,
     executable(

@@ -1,4 +1,4 @@
-#include "server/session/admission.h"
+#include "server/streams/admission.h"
 #include "tests/unit/unit.h"
 
 static const Config CONFIG = {.threads = 1, .limits = {.lag_ms = 50, .calls = 5000}};

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "server/session/protocol.h"
+#include "server/streams/protocol.h"
 #include "tests/unit/unit.h"
 
 static ProtobufCMessage *round_trip(const ProtobufCMessage *message, void **space)

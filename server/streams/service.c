@@ -1,4 +1,4 @@
-#include "server/session/service.h"
+#include "server/streams/service.h"
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
@@ -27,13 +27,13 @@ static bool start(Service *service, Error *error)
     const Config *config = service->config;
     if (config->fraud.replay && !(service->gate = gate_model_new(gate_builtin_weights(), error)))
         return false;
-    return (service->catalog = catalog_new(error)) &&
+    return (service->models = model_registry_new(error)) &&
            (service->cache =
                 cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
-           (service->screen =
-                screen_new(service->catalog, config->fraud.watchlist_false_alarm_rate, error)) &&
+           (service->watchlist = watchlist_cache_new(service->models, error)) &&
+           (service->compute = compute_new((size_t)config->threads, error)) &&
            (service->store = store_open(config, service->log, error)) &&
-           catalog_publish(service->catalog, service->store, config, service->log, error) &&
+           model_registry_publish(service->models, service->store, config, service->log, error) &&
            start_shards(service, error);
 }
 
@@ -56,13 +56,14 @@ void service_free(Service *service)
 {
     if (!service)
         return;
+    compute_free(service->compute);
     store_close(service->store);
     for (int64_t i = 0; service->shards && i < service->config->threads; i++)
         loop_free(service->shards[i].loop);
     free(service->shards);
-    screen_free(service->screen);
+    watchlist_cache_free(service->watchlist);
     cache_free(service->cache);
-    catalog_free(service->catalog);
+    model_registry_free(service->models);
     gate_model_free(service->gate);
     free(service);
 }

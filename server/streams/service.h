@@ -1,18 +1,20 @@
 /* What all sessions share. */
 #pragma once
 
-#include "server/calls/screen.h"
+#include "models/speech/gate/gate.h"
 #include "server/registry/cache.h"
-#include "server/session/admission.h"
+#include "server/registry/watchlist_cache.h"
+#include "server/runtime/compute.h"
+#include "server/streams/admission.h"
 
 typedef struct Service Service;
-typedef struct Session Session;
+typedef struct Client Client;
 
 /* An event loop with its own thread, and the sessions that live on it. */
 typedef struct {
     Service *service;
     Loop *loop;
-    LIST_HEAD(, Session) sessions;
+    LIST_HEAD(, Client) clients;
     bool draining;
     Admission admission;
 } Shard;
@@ -28,12 +30,13 @@ struct Service {
     const Log *log;
     Metrics metrics;
     Store *store;
-    Catalog *catalog;
+    Compute *compute;
+    ModelRegistry *models;
     Cache *cache;
-    Screen *screen;
+    WatchlistCache *watchlist;
     GateModel *gate;  /* NULL if replays are not looked for */
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
-    struct Switchboard *switchboard; /* NULL without AudioSocket */
+    struct Switchboard *switchboard; /* NULL without a media source */
     Shard *shards;                   /* one for each of config->threads */
     int64_t started_ms;
     atomic_size_t occupants; /* connections, and streams, which may outlive theirs */

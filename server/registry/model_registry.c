@@ -1,4 +1,4 @@
-#include "server/registry/catalog.h"
+#include "server/registry/model_registry.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 
 #define OFFERED_FILE "model.offered"
 
-struct Catalog {
+struct ModelRegistry {
     pthread_mutex_t mutex;
     pthread_mutex_t loading; /* so that many calls load a model once, and hold up no others */
     LIST_HEAD(, SharedModel) models;
@@ -80,19 +80,19 @@ SharedModel *shared_model_read(const Config *config, Span *file, Error *error)
     return NULL;
 }
 
-Catalog *catalog_new(Error *error)
+ModelRegistry *model_registry_new(Error *error)
 {
-    Catalog *catalog = memory_new(1, sizeof *catalog, error);
-    if (catalog)
-        *catalog =
-            (Catalog){.mutex = PTHREAD_MUTEX_INITIALIZER, .loading = PTHREAD_MUTEX_INITIALIZER};
-    return catalog;
+    ModelRegistry *registry = memory_new(1, sizeof *registry, error);
+    if (registry)
+        *registry = (ModelRegistry){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                                    .loading = PTHREAD_MUTEX_INITIALIZER};
+    return registry;
 }
 
-static void keep_only(Catalog *catalog, const ModelRecord *stored, size_t count)
+static void keep_only(ModelRegistry *registry, const ModelRecord *stored, size_t count)
 {
-    pthread_mutex_lock(&catalog->mutex);
-    for (SharedModel *shared = LIST_FIRST(&catalog->models), *next; shared; shared = next) {
+    pthread_mutex_lock(&registry->mutex);
+    for (SharedModel *shared = LIST_FIRST(&registry->models), *next; shared; shared = next) {
         next = LIST_NEXT(shared, link);
         size_t i = 0;
         while (i < count && strcmp(stored[i].digest, shared->digest) != 0)
@@ -102,63 +102,63 @@ static void keep_only(Catalog *catalog, const ModelRecord *stored, size_t count)
             shared_model_release(shared);
         }
     }
-    pthread_mutex_unlock(&catalog->mutex);
+    pthread_mutex_unlock(&registry->mutex);
 }
 
-void catalog_free(Catalog *catalog)
+void model_registry_free(ModelRegistry *registry)
 {
-    if (catalog)
-        keep_only(catalog, NULL, 0);
-    free(catalog);
+    if (registry)
+        keep_only(registry, NULL, 0);
+    free(registry);
 }
 
 /* Failing that, it adds `fresh`, unless that is NULL. The caller releases the result. */
-static SharedModel *find(Catalog *catalog, const char *digest, SharedModel *fresh)
+static SharedModel *find(ModelRegistry *registry, const char *digest, SharedModel *fresh)
 {
-    pthread_mutex_lock(&catalog->mutex);
-    SharedModel *shared = LIST_FIRST(&catalog->models);
+    pthread_mutex_lock(&registry->mutex);
+    SharedModel *shared = LIST_FIRST(&registry->models);
     while (shared && strcmp(shared->digest, digest) != 0)
         shared = LIST_NEXT(shared, link);
     if (!shared && fresh) {
         shared = shared_model_keep(fresh);
-        LIST_INSERT_HEAD(&catalog->models, shared, link);
+        LIST_INSERT_HEAD(&registry->models, shared, link);
     }
     if (shared)
         shared_model_keep(shared);
-    pthread_mutex_unlock(&catalog->mutex);
+    pthread_mutex_unlock(&registry->mutex);
     return shared;
 }
 
-static SharedModel *load(Catalog *catalog, Db *db, const char *hash, Error *error)
+static SharedModel *load(ModelRegistry *registry, Db *db, const char *hash, Error *error)
 {
     Span file;
     SharedModel *fresh = models_file(db, hash, &file, error) ? parse(file, hash, error) : NULL;
-    SharedModel *shared = fresh ? find(catalog, fresh->digest, fresh) : NULL;
+    SharedModel *shared = fresh ? find(registry, fresh->digest, fresh) : NULL;
     shared_model_release(fresh);
     return shared; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the count of users
 }
 
-SharedModel *catalog_get(Catalog *catalog, Db *db, const char *hash, Error *error)
+SharedModel *model_registry_get(ModelRegistry *registry, Db *db, const char *hash, Error *error)
 {
     const char *digest;
     if (!models_digest(db, hash, &digest, error))
         return NULL;
-    SharedModel *shared = find(catalog, digest, NULL);
+    SharedModel *shared = find(registry, digest, NULL);
     if (shared)
         return shared;
-    pthread_mutex_lock(&catalog->loading);
-    shared = find(catalog, digest, NULL);
+    pthread_mutex_lock(&registry->loading);
+    shared = find(registry, digest, NULL);
     if (!shared)
-        shared = load(catalog, db, hash, error);
-    pthread_mutex_unlock(&catalog->loading);
+        shared = load(registry, db, hash, error);
+    pthread_mutex_unlock(&registry->loading);
     return shared;
 }
 
-SharedModel *catalog_current(Catalog *catalog, Db *db, Error *error)
+SharedModel *model_registry_current(ModelRegistry *registry, Db *db, Error *error)
 {
     Deployment deployment;
     return deployment_read(db, &deployment, error)
-               ? catalog_get(catalog, db, deployment.model, error)
+               ? model_registry_get(registry, db, deployment.model, error)
                : NULL;
 }
 
@@ -186,15 +186,15 @@ static bool publish(void *context, Db *db, Error *error)
     return !offer->published || models_publish(db, &record, offer->file, error);
 }
 
-bool catalog_publish(Catalog *catalog, Store *store, const Config *config, const Log *log,
-                     Error *error)
+bool model_registry_publish(ModelRegistry *registry, Store *store, const Config *config,
+                            const Log *log, Error *error)
 {
     Offer offer = {.config = config};
     offer.shared = shared_model_read(config, &offer.file, error);
     bool done = offer.shared && store_run(store, LANE_WRITE, publish, &offer, error);
     if (done && offer.published) {
         const char *digest = offer.shared->digest;
-        shared_model_release(find(catalog, digest, offer.shared));
+        shared_model_release(find(registry, digest, offer.shared));
         log_write(log, LEVEL_INFO, "the current model is %s (recipe %s)",
                   model_hash(offer.shared->model), model_recipe_name(offer.shared->model));
         done = offered_before(&offer) || file_replace(state_path(config, OFFERED_FILE).text, digest,
@@ -205,15 +205,15 @@ bool catalog_publish(Catalog *catalog, Store *store, const Config *config, const
     return done;
 }
 
-bool catalog_follow(Catalog *catalog, Db *db, Error *error)
+bool model_registry_follow(ModelRegistry *registry, Db *db, Error *error)
 {
     ModelRecord *stored;
     size_t count;
     if (!models_list(db, &stored, &count, error))
         return false;
-    keep_only(catalog, stored, count);
+    keep_only(registry, stored, count);
     for (size_t i = 0; i < count; i++) {
-        SharedModel *shared = catalog_get(catalog, db, stored[i].hash, error);
+        SharedModel *shared = model_registry_get(registry, db, stored[i].hash, error);
         if (!shared)
             return false;
         shared_model_release(shared);

@@ -1,4 +1,4 @@
-#include "server/session/admission.h"
+#include "server/streams/admission.h"
 
 #include "common/base/memory.h"
 

@@ -1,6 +1,6 @@
 #include "common/base/memory.h"
 #include "common/base/rng.h"
-#include "server/calls/intake.h"
+#include "server/calls/audio_buffer.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -8,11 +8,10 @@ enum {
     TOTAL = 100 * AUDIO_RATE_HZ
 };
 
-static size_t offer(Intake *intake, const int16_t *samples, size_t from_byte, size_t size)
+static size_t offer(AudioBuffer *buffer, const int16_t *samples, size_t from_byte, size_t size)
 {
-    Span chunk = {(const uint8_t *)samples + from_byte, size};
-    intake_write(intake, &chunk);
-    return size - chunk.size;
+    const Span chunk = {(const uint8_t *)samples + from_byte, size};
+    return size - audio_buffer_write_some(buffer, chunk, 2 * AUDIO_RATE_HZ).size;
 }
 
 /* Whatever the chunks and the reader's pace, it gets the 30 s before the claim and all after. */
@@ -25,27 +24,31 @@ static void nothing_is_lost_after_a_claim(void **state)
         Rng rng = rng_new(seed, 0);
         for (size_t i = 0; i < TOTAL; i++)
             samples[i] = (int16_t)rng_next(&rng);
-        Intake intake = {0};
-        require(intake_start(&intake, ENCODING_S16LE, AUDIO_RATE_HZ, &(Error){0}));
+        AudioBuffer *buffer = audio_buffer_new(&(Error){0});
+        require(buffer &&
+                audio_buffer_set_format(buffer, ENCODING_S16LE, AUDIO_RATE_HZ, &(Error){0}));
         const size_t claim = seed ? rng_below(&rng, TOTAL) : 0;
         size_t written = 0;
         while (written < 2 * claim) {
             const size_t size = 1 + rng_below(&rng, 2 * claim - written);
-            assert_int_equal(offer(&intake, samples, written, size), size);
+            assert_int_equal(offer(buffer, samples, written, size), size);
             written += size;
         }
-        intake_keep_all(&intake);
+        audio_buffer_keep_all(buffer);
         for (size_t read = claim - MIN(claim, HELD), count; read < TOTAL; read += count) {
             const size_t size = rng_below(&rng, 99999);
             written +=
-                offer(&intake, samples, written, MIN(size, TOTAL * sizeof *samples - written));
-            const int16_t *oldest = intake_peek(&intake, &count);
-            count = rng_below(&rng, 2) ? count : count / 3;
+                offer(buffer, samples, written, MIN(size, TOTAL * sizeof *samples - written));
+            static int16_t oldest[HELD];
+            count = audio_buffer_status(buffer).count / (rng_below(&rng, 2) ? 1 : 3);
+            audio_buffer_peek(buffer, oldest, count);
             assert_memory_equal(oldest, samples + read, count * sizeof *samples);
-            intake_drop(&intake, count);
+            audio_buffer_drop(buffer, count);
         }
-        assert_true(intake_flush(&intake) && intake.count == 0 && intake.capacity < HELD);
-        intake_clear(&intake);
+        audio_buffer_end(buffer);
+        const AudioStatus status = audio_buffer_status(buffer);
+        assert_true(status.first == TOTAL && status.count == 0);
+        audio_buffer_release(buffer);
     }
     free(samples);
 }

@@ -1,5 +1,31 @@
-/* Parts that several replies have. */
-#include "server/operations/operations.h"
+#include "server/streams/messages.h"
+
+#include "server/store/credentials.h"
+
+static void *take(void *arena, size_t size)
+{
+    return arena_take(arena, 1, size, &(Error){0});
+}
+
+static void keep(void *arena, void *block)
+{
+    (void)arena;
+    (void)block;
+}
+
+void *message_copy(const ProtobufCMessage *message, Arena *arena, Error *error)
+{
+    const size_t size = protobuf_c_message_get_packed_size(message);
+    uint8_t *packed = take(arena, size);
+    if (packed)
+        protobuf_c_message_pack(message, packed);
+    ProtobufCAllocator allocator = {take, keep, arena};
+    void *copy =
+        packed ? protobuf_c_message_unpack(message->descriptor, &allocator, size, packed) : NULL;
+    if (!copy)
+        error_format(error, "out of memory");
+    return copy;
+}
 
 Timbre__V1__Rights rights_message(unsigned rights)
 {

@@ -22,20 +22,21 @@ void shared_model_release(SharedModel *shared);
  * configured rate. The caller frees `file->bytes` and releases the result. */
 MUST_CHECK SharedModel *shared_model_read(const Config *config, Span *file, Error *error);
 
-typedef struct Catalog Catalog;
+typedef struct ModelRegistry ModelRegistry;
 
-MUST_CHECK Catalog *catalog_new(Error *error);
+MUST_CHECK ModelRegistry *model_registry_new(Error *error);
 
 /* Takes NULL. */
-void catalog_free(Catalog *catalog);
+void model_registry_free(ModelRegistry *registry);
 
 /* The model with the calibration that the store has now. The caller releases it. */
-MUST_CHECK SharedModel *catalog_get(Catalog *catalog, Db *db, const char *hash, Error *error);
-MUST_CHECK SharedModel *catalog_current(Catalog *catalog, Db *db, Error *error);
+MUST_CHECK SharedModel *model_registry_get(ModelRegistry *registry, Db *db, const char *hash,
+                                           Error *error);
+MUST_CHECK SharedModel *model_registry_current(ModelRegistry *registry, Db *db, Error *error);
 
 /* Makes the configured model the current one. It waits for the writer. */
-MUST_CHECK bool catalog_publish(Catalog *catalog, Store *store, const Config *config,
-                                const Log *log, Error *error);
+MUST_CHECK bool model_registry_publish(ModelRegistry *registry, Store *store, const Config *config,
+                                       const Log *log, Error *error);
 
 /* Loads the store's models, and lets go of those that it no longer has. */
-MUST_CHECK bool catalog_follow(Catalog *catalog, Db *db, Error *error);
+MUST_CHECK bool model_registry_follow(ModelRegistry *registry, Db *db, Error *error);

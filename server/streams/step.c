@@ -1,27 +1,6 @@
-/* What steps have in common. */
+#include "server/streams/step.h"
+
 #include <string.h>
-
-#include "common/base/memory.h"
-#include "server/session/stream.h"
-
-bool stream_reply(Stream *stream, Reply *reply, Error *error)
-{
-    reply->stream = stream->id;
-    const size_t size = wire_frame_bytes(&reply->base);
-    uint8_t *frame = memory_new(size, 1, error);
-    if (!frame)
-        return false;
-    wire_write_frame(&reply->base, frame);
-    stream->reply = (Span){frame, size};
-    return true;
-}
-
-bool stream_continue(Stream *stream, Lane lane, Step step)
-{
-    stream->next = step;
-    stream->next_lane = lane;
-    return true;
-}
 
 bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error)
 {

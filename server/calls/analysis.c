@@ -1,0 +1,117 @@
+#include "server/calls/analysis.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+#include "common/base/memory.h"
+
+ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model, const CallOptions *options,
+                           Error *error)
+{
+    ModelSession *session = model ? memory_new(1, sizeof *session, error) : NULL;
+    if (!session || !(session->call = call_new(model->model, options, error))) {
+        shared_model_release(model);
+        free(session);
+        return NULL;
+    }
+    session->model = model;
+    session->live = options->live;
+    ModelSession **last = &analysis->primary;
+    while (*last)
+        last = &(*last)->next;
+    return *last = session;
+}
+
+bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, Db *db, const char *hash,
+                      Error *error)
+{
+    return analysis_find(analysis, hash) ||
+           analysis_add(analysis, model_registry_get(models, db, hash, error),
+                        &(CallOptions){.will_match = true}, error);
+}
+
+const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash)
+{
+    const ModelSession *session = analysis->primary;
+    while (session && strcmp(model_hash(session->model->model), hash) != 0)
+        session = session->next;
+    return session;
+}
+
+bool analysis_start_fingerprint(CallAnalysis *analysis, const GateModel *gate, Error *error)
+{
+    analysis->fingerprinter = gate ? fingerprinter_new(gate, error) : NULL;
+    if (analysis->fingerprinter)
+        fingerprinter_share_gate(analysis->fingerprinter, call_gate(analysis->primary->call));
+    return !gate || analysis->fingerprinter;
+}
+
+bool analysis_start_hash(CallAnalysis *analysis, const char *seed, Error *error)
+{
+    analysis->hash = EVP_MD_CTX_new();
+    return (analysis->hash && EVP_DigestInit(analysis->hash, EVP_sha256()) == 1 &&
+            EVP_DigestUpdate(analysis->hash, seed, strlen(seed) + 1) == 1) ||
+           error_set(error, "cannot hash the audio");
+}
+
+bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_HASH_BYTES], Error *error)
+{
+    EVP_MD_CTX *copy = EVP_MD_CTX_new();
+    const bool made = copy && EVP_MD_CTX_copy_ex(copy, analysis->hash) == 1 &&
+                      EVP_DigestFinal_ex(copy, hash, NULL) == 1;
+    EVP_MD_CTX_free(copy);
+    return made || error_set(error, "cannot hash the audio");
+}
+
+size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, size_t count)
+{
+    if (analysis->window_end)
+        count = MIN(count, analysis->window_end - analysis->samples);
+    const size_t used = call_push(analysis->primary->call, samples, count);
+    for (ModelSession *session = analysis->primary->next; session; session = session->next)
+        for (size_t done = 0; done < used;)
+            done += call_push(session->call, samples + done, used - done);
+    if (analysis->fingerprinter)
+        fingerprinter_push(analysis->fingerprinter, samples, used);
+    if (analysis->hash)
+        EVP_DigestUpdate(analysis->hash, samples, used * sizeof *samples);
+    analysis->samples += used;
+    return used;
+}
+
+void analysis_next_recording(CallAnalysis *analysis)
+{
+    for (ModelSession *session = analysis->primary; session; session = session->next)
+        call_next_recording(session->call);
+    if (analysis->fingerprinter)
+        fingerprinter_finish(analysis->fingerprinter);
+}
+
+bool analysis_followers_can_score(const CallAnalysis *analysis)
+{
+    const ModelSession *session = analysis->primary->next;
+    while (session && call_speech_seconds(session->call) >= VERIFY_SPEECH_SECONDS)
+        session = session->next;
+    return !session;
+}
+
+void analysis_finish_followers(CallAnalysis *analysis)
+{
+    for (ModelSession *session = analysis->primary->next; session; session = session->next)
+        call_finish(session->call);
+    if (analysis->fingerprinter)
+        fingerprinter_finish(analysis->fingerprinter);
+}
+
+void analysis_clear(CallAnalysis *analysis)
+{
+    for (ModelSession *session = analysis->primary, *next; session; session = next) {
+        next = session->next;
+        call_free(session->call);
+        shared_model_release(session->model);
+        free(session);
+    }
+    fingerprinter_free(analysis->fingerprinter);
+    EVP_MD_CTX_free(analysis->hash);
+    *analysis = (CallAnalysis){0};
+}

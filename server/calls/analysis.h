@@ -1,0 +1,59 @@
+/* Everything that is computed from one call's samples: the engine's analysers under each model that
+ * matters, the replay fingerprint, and a hash. One thread uses it at a time. */
+#pragma once
+
+#include <openssl/types.h>
+
+#include "models/engine/call.h"
+#include "models/evidence/replay/fingerprint.h"
+#include "server/registry/model_registry.h"
+
+/* The call under one model. */
+typedef struct ModelSession {
+    SharedModel *model;
+    Call *call;
+    bool live;
+    struct ModelSession *next;
+} ModelSession;
+
+/* Start it zeroed. */
+typedef struct {
+    ModelSession *primary;        /* it decides when to look; the other sessions follow it */
+    Fingerprinter *fingerprinter; /* may be NULL, as may the next */
+    EVP_MD_CTX *hash;
+    uint64_t samples;    /* taken in */
+    uint64_t window_end; /* where the fingerprinter must be matched and slid on; 0 for never */
+} CallAnalysis;
+
+/* The first session is the primary one, and only it may be live. It takes over the caller's use of
+ * `model`, even on failure; NULL, with `error` set, is a failure. */
+MUST_CHECK ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model,
+                                      const CallOptions *options, Error *error);
+
+/* Adds a session that only matches, unless there is one for this model. */
+MUST_CHECK bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, Db *db,
+                                 const char *hash, Error *error);
+
+/* NULL if no session has this model. */
+const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash);
+
+/* Once there is a primary session. Without `gate` there is no fingerprint. */
+MUST_CHECK bool analysis_start_fingerprint(CallAnalysis *analysis, const GateModel *gate,
+                                           Error *error);
+
+/* Starts a hash of `seed` and of all samples to come. */
+MUST_CHECK bool analysis_start_hash(CallAnalysis *analysis, const char *seed, Error *error);
+MUST_CHECK bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_HASH_BYTES],
+                              Error *error);
+
+/* As call_push, but it stops at the end of the window too. */
+MUST_CHECK size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, size_t count);
+void analysis_next_recording(CallAnalysis *analysis);
+
+/* Whether every session but the primary has heard enough speech for a score. */
+bool analysis_followers_can_score(const CallAnalysis *analysis);
+
+/* Ends the audio for all but the primary session. It may be called again. */
+void analysis_finish_followers(CallAnalysis *analysis);
+
+void analysis_clear(CallAnalysis *analysis);

@@ -1,0 +1,244 @@
+#include "server/calls/audio_buffer.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "common/base/memory.h"
+
+enum {
+    HELD_SAMPLES = 30 * AUDIO_RATE_HZ,
+    SPARE_SAMPLES = 2 * AUDIO_RATE_HZ /* of room after each move */
+};
+
+struct AudioBuffer {
+    pthread_mutex_t mutex;
+    AudioStatus status;
+    Decoder *decoder;
+    int16_t *samples;
+    size_t capacity;
+    size_t start;   /* the index of the oldest sample */
+    size_t touched; /* how much of the array has held samples */
+    bool keeps_all;
+    bool was_read;
+
+    Wakeup *wakeup; /* NULL unless a reader is waiting */
+    size_t awaited_samples;
+    Job job;
+    Loop *job_loop;      /* NULL unless the job is posted */
+    atomic_size_t users; /* its owner, and the posted job */
+};
+
+/* The mutex is held in these three. */
+
+static void notify(AudioBuffer *buffer)
+{
+    const AudioStatus *status = &buffer->status;
+    if (!buffer->wakeup || buffer->job_loop ||
+        (status->count < buffer->awaited_samples && !status->ended && !status->wrong_format &&
+         !status->fault))
+        return;
+    buffer->users++;
+    buffer->job_loop = buffer->wakeup->loop;
+    loop_post(buffer->job_loop, &buffer->job);
+}
+
+/* Moves the samples to the front of a new array that fits them, so that it grows and shrinks. */
+static bool move_samples(AudioBuffer *buffer)
+{
+    const size_t count = buffer->status.count, capacity = count + SPARE_SAMPLES;
+    int16_t *samples = malloc(capacity * sizeof *samples);
+    if (!samples) {
+        buffer->status.code = CODE(BUSY);
+        buffer->status.fault = "out of memory";
+        return false;
+    }
+    if (count)
+        memcpy(samples, buffer->samples + buffer->start, count * sizeof *samples);
+    memory_wipe_free(buffer->samples, buffer->touched * sizeof *samples);
+    buffer->samples = samples;
+    buffer->capacity = capacity;
+    buffer->start = 0;
+    buffer->touched = count;
+    return true;
+}
+
+/* Decodes `bytes`, or flushes if that is NULL. */
+static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
+{
+    AudioStatus *status = &buffer->status;
+    while (buffer->decoder && status->count < most &&
+           (buffer->start + status->count < buffer->capacity || move_samples(buffer))) {
+        const size_t end = buffer->start + status->count;
+        const size_t room = MIN(buffer->capacity - end, most - status->count);
+        int16_t *samples = buffer->samples + end;
+        const size_t made =
+            bytes ? decoder_read(buffer->decoder, &bytes->bytes, &bytes->size, samples, room)
+                  : decoder_flush(buffer->decoder, samples, room);
+        status->wrong_format |= decoder_wrong_format(buffer->decoder);
+        if (made == 0)
+            break;
+        buffer->touched = MAX(buffer->touched, end + made);
+        status->count += made;
+        if (!buffer->keeps_all && status->count > HELD_SAMPLES) {
+            buffer->start += status->count - HELD_SAMPLES;
+            status->first += status->count - HELD_SAMPLES;
+            status->count = HELD_SAMPLES;
+        }
+    }
+}
+
+static void unlock(AudioBuffer *buffer)
+{
+    notify(buffer);
+    pthread_mutex_unlock(&buffer->mutex);
+}
+
+/* Since the job was posted, its reader may have left, or made way for one on another loop. */
+static void wake_reader(Job *job)
+{
+    AudioBuffer *buffer = CONTAINER_OF(job, AudioBuffer, job);
+    pthread_mutex_lock(&buffer->mutex);
+    Wakeup *wakeup =
+        buffer->wakeup && buffer->wakeup->loop == buffer->job_loop ? buffer->wakeup : NULL;
+    buffer->job_loop = NULL;
+    if (wakeup)
+        buffer->wakeup = NULL;
+    unlock(buffer);
+    if (wakeup)
+        wakeup->run(wakeup);
+    audio_buffer_release(buffer);
+}
+
+AudioBuffer *audio_buffer_new(Error *error)
+{
+    AudioBuffer *buffer = memory_new(1, sizeof *buffer, error);
+    if (buffer)
+        *buffer =
+            (AudioBuffer){.mutex = PTHREAD_MUTEX_INITIALIZER, .job.run = wake_reader, .users = 1};
+    return buffer;
+}
+
+void audio_buffer_release(AudioBuffer *buffer)
+{
+    if (!buffer || --buffer->users > 0)
+        return;
+    decoder_free(buffer->decoder);
+    memory_wipe_free(buffer->samples, buffer->touched * sizeof *buffer->samples);
+    pthread_mutex_destroy(&buffer->mutex);
+    free(buffer);
+}
+
+bool audio_buffer_set_format(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz, Error *error)
+{
+    Decoder *decoder = decoder_new(encoding, rate_hz, error);
+    if (!decoder)
+        return false;
+    audio_buffer_flush(buffer);
+    decoder_free(buffer->decoder); /* only the source uses it */
+    buffer->decoder = decoder;
+    return true;
+}
+
+Span audio_buffer_write_some(AudioBuffer *buffer, Span bytes, size_t most)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    fill(buffer, &bytes, buffer->keeps_all ? most : SIZE_MAX);
+    unlock(buffer);
+    return bytes;
+}
+
+void audio_buffer_write(AudioBuffer *buffer, Span bytes)
+{
+    audio_buffer_write_some(buffer, bytes, SIZE_MAX);
+}
+
+bool audio_buffer_is_full(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    const bool full = buffer->keeps_all && buffer->status.count >= HELD_SAMPLES;
+    unlock(buffer);
+    return full;
+}
+
+bool audio_buffer_is_spent(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    const bool spent = buffer->was_read && buffer->status.count < AUDIO_RATE_HZ;
+    unlock(buffer);
+    return spent;
+}
+
+void audio_buffer_flush(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    fill(buffer, NULL, SIZE_MAX);
+    unlock(buffer);
+}
+
+void audio_buffer_end(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    fill(buffer, NULL, SIZE_MAX);
+    buffer->status.ended = true;
+    unlock(buffer);
+}
+
+void audio_buffer_break(AudioBuffer *buffer, Code code, const char *fault)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    buffer->status.code = code;
+    buffer->status.fault = fault;
+    unlock(buffer);
+}
+
+AudioStatus audio_buffer_status(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    const AudioStatus status = buffer->status;
+    unlock(buffer);
+    return status;
+}
+
+void audio_buffer_keep_all(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    buffer->keeps_all = true;
+    unlock(buffer);
+}
+
+void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    buffer->wakeup = wakeup;
+    buffer->awaited_samples = samples;
+    unlock(buffer);
+}
+
+void audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, size_t count)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    if (count)
+        memcpy(samples, buffer->samples + buffer->start, count * sizeof *samples);
+    unlock(buffer);
+}
+
+void audio_buffer_drop(AudioBuffer *buffer, size_t count)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    buffer->was_read = true;
+    buffer->status.first += count;
+    buffer->status.count -= count;
+    buffer->start = buffer->status.count ? buffer->start + count : 0;
+    if (!buffer->status.count && buffer->capacity > 2 * SPARE_SAMPLES)
+        move_samples(buffer);
+    unlock(buffer);
+}
+
+void audio_buffer_leave(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    buffer->wakeup = NULL;
+    buffer->keeps_all = false;
+    unlock(buffer);
+}

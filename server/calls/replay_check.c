@@ -1,0 +1,32 @@
+#include "server/calls/replay_check.h"
+
+#include "server/store/attempts.h"
+
+bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
+                 const SpeakerRecord *speaker, bool all, Error *error)
+{
+    const int64_t after = all ? 0 : check->last_slot;
+    check->last_slot = speaker->last_fingerprint;
+    check->count = 0;
+    return !analysis->fingerprinter || after == speaker->last_fingerprint ||
+           fingerprints_read(db, speaker->id, after, &check->stored, &check->count, error);
+}
+
+bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *error)
+{
+    for (size_t i = 0; i < check->count && !check->found; i++)
+        if (!fingerprinter_match(analysis->fingerprinter, check->stored[i], &check->found, error))
+            return false;
+    return true;
+}
+
+bool replay_remember(const CallAnalysis *analysis, Db *db, const SpeakerRecord *speaker,
+                     bool enrollment, Error *error)
+{
+    if (!analysis->fingerprinter)
+        return true;
+    uint8_t *bytes = arena_take(&db->sql.arena, FINGERPRINT_MAX_BYTES, 1, error);
+    return bytes && fingerprint_store(
+                        db, speaker, enrollment,
+                        (Span){bytes, fingerprinter_save(analysis->fingerprinter, bytes)}, error);
+}

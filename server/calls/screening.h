@@ -1,0 +1,33 @@
+/* Compares a call with the watchlist: a store step loads the list, and a compute step scores it. */
+#pragma once
+
+#include "server/calls/analysis.h"
+#include "server/calls/outcome.h"
+
+/* Start it zeroed. */
+typedef struct {
+    Watchlist *list;        /* confirm its version in the transaction that decides */
+    char entry[NAME_BYTES]; /* the listed voice that the call matches, or "" */
+    bool failed;            /* the audio could not be compared with some entry */
+} Screening;
+
+/* Loads the list, and adds a session for each model that made an entry. */
+MUST_CHECK bool screening_start(Screening *screening, const Service *service, Db *db,
+                                CallAnalysis *analysis, Error *error);
+
+/* Loads the list as it is now, and forgets what was found. */
+MUST_CHECK bool screening_load(Screening *screening, const Service *service, Db *db, Error *error);
+
+/* Finds the entry that matches best, if any matches and does so better than `claimed` (which may be
+ * NULL). Entries of other models than the primary are compared only if `followers_finished`. */
+MUST_CHECK bool screening_compare(Screening *screening, const Service *service,
+                                  const CallAnalysis *analysis, const Voiceprint *claimed,
+                                  bool followers_finished, Error *error);
+
+/* Adds the findings to the evidence. */
+void screening_report(const Screening *screening, Evidence *evidence);
+
+/* Says in the outcome what part they had in its verdict. */
+void screening_explain(const Screening *screening, Outcome *outcome);
+
+void screening_clear(Screening *screening);

@@ -1,0 +1,8 @@
+server_sources += files(
+  'admission.c',
+  'client.c',
+  'messages.c',
+  'service.c',
+  'step.c',
+  'stream.c',
+)

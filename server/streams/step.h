@@ -1,0 +1,22 @@
+/* What the operations' steps have in common. */
+#pragma once
+
+#include "server/streams/stream.h"
+
+/* Writes an audit row under the caller's credential. */
+MUST_CHECK bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error);
+
+/* That, and the reply "done". */
+MUST_CHECK bool stream_done(Stream *stream, Db *db, AuditEntry entry, Error *error);
+
+/* Checks an id, name or reference. `what` is as in "the id". */
+MUST_CHECK bool stream_check_name(Stream *stream, const char *what, const char *name, bool required,
+                                  Error *error);
+
+/* Checks the id, and reads that speaker of the caller's realm. */
+MUST_CHECK bool stream_read_speaker(Stream *stream, Db *db, const char *name,
+                                    SpeakerRecord *speaker, Error *error);
+
+/* Refuses a speaker who is not enrolled. */
+MUST_CHECK bool stream_check_enrolled(Stream *stream, Db *db, const SpeakerRecord *speaker,
+                                      Error *error);
