@@ -6,7 +6,6 @@
 
 #include "common/audio/format.h"
 #include "common/audio/sample.h"
-#include "common/audio/witness.h"
 #include "common/base/memory.h"
 
 enum {
@@ -21,7 +20,6 @@ struct Decoder {
     uint64_t unpacked; /* samples, before resampling */
     size_t stride;     /* between the samples of a window */
     FormatVotes votes;
-    Witness witness;
     int16_t window[FORMAT_SAMPLES];
 };
 
@@ -109,12 +107,10 @@ static size_t resample(Decoder *decoder, const int16_t *input, size_t input_coun
 {
     float resampled[BLOCK_SAMPLES]; /* soxr's own integers would be dithered */
     size_t count = 0;
-    witness_watch(&decoder->witness, input, input_count);
     soxr_process(decoder->resampler, input, input_count, NULL, resampled,
                  MIN(capacity, BLOCK_SAMPLES), &count);
     for (size_t i = 0; i < count; i++)
         samples[i] = sample_round(resampled[i] * SAMPLE_FULL_SCALE);
-    witness_mark(&decoder->witness, samples, count);
     return count;
 }
 
@@ -144,7 +140,6 @@ Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
     if (!decoder)
         return NULL;
     decoder->encoding = encoding;
-    decoder->witness = (Witness){.input_hz = rate_hz, .output_hz = AUDIO_RATE_HZ};
     /* Windows are sampled at about 8 kHz. An odd stride meets every byte of a wider sample. */
     decoder->stride = (rate_hz / AUDIO_RATE_HZ - 1) | 1;
     if (rate_hz == AUDIO_RATE_HZ || start_resampler(decoder, rate_hz, error))

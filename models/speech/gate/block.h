@@ -1,10 +1,13 @@
 /* A block of audio as the gate analyses it. Listeners reuse its spectra. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "models/simd/isa.h"
-#include "models/speech/gate/gate.h"
 
 enum {
+    GATE_BLOCK_SAMPLES = 2048, /* the gate gives one answer for each block */
     BLOCK_FRAME_SAMPLES = 256,
     BLOCK_HOP_SAMPLES = GATE_BLOCK_SAMPLES / LANES,
     BLOCK_SPAN_SAMPLES = GATE_BLOCK_SAMPLES + BLOCK_FRAME_SAMPLES - BLOCK_HOP_SAMPLES,
@@ -22,18 +25,3 @@ typedef struct {
     bool settled_speech; /* the answer for the block BLOCK_LOOK_AHEAD before this one, if any */
     float settled_odds;  /* the classifier's log odds for that answer */
 } Block;
-
-/* A link in a gate's list. Its owner keeps it in place for as long as the gate takes samples. */
-typedef struct BlockListener {
-    void (*on_block)(void *context, const Block *block);
-    void *context;
-    struct BlockListener *next;
-} BlockListener;
-
-/* Calls `listener` with each block from now on. */
-void gate_listen(Gate *gate, BlockListener *listener);
-
-bool gate_has_weights(const Gate *gate, const GateModel *model);
-
-/* Gives `listener` alone the blocks that gate_finish would, and leaves the gate as it was. */
-void gate_finish_for(const Gate *gate, BlockListener listener);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "models/speech/gate/gate_model.h"
 
 enum {
     OVERLAP_SAMPLES = BLOCK_SPAN_SAMPLES - GATE_BLOCK_SAMPLES,

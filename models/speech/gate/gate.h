@@ -3,29 +3,12 @@
  * answers do not depend on the audio's chunking, level or DC offset. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/base/bytes.h"
-#include "common/base/error.h"
+#include "models/speech/gate/gate_model.h"
 
 enum {
-    GATE_BLOCK_SAMPLES = 2048,  /* there is one answer for each block */
     GATE_DELAY_SAMPLES = 6272,  /* a sample's answer is final once this many more are in */
     GATE_MEMORY_SAMPLES = 65536 /* and can be asked for until this many more are */
 };
-
-/* The classifier's weights and tables: immutable, and shared by any number of gates. */
-typedef struct GateModel GateModel;
-
-/* The stored form of the weights that this release was built with. */
-Span gate_builtin_weights(void);
-
-/* Checks and copies stored weights. */
-MUST_CHECK GateModel *gate_model_new(Span weights, Error *error);
-
-/* Takes NULL. */
-void gate_model_free(GateModel *model);
 
 typedef struct Gate Gate;
 
@@ -49,3 +32,18 @@ size_t gate_settled_samples(const Gate *gate);
 
 /* Whether the block that holds `sample` is speech; false if that is not settled, or forgotten. */
 bool gate_is_speech(const Gate *gate, size_t sample);
+
+/* A link in a gate's list. Its owner keeps it in place for as long as the gate takes samples. */
+typedef struct BlockListener {
+    void (*on_block)(void *context, const Block *block);
+    void *context;
+    struct BlockListener *next;
+} BlockListener;
+
+/* Calls `listener` with each block from now on. */
+void gate_listen(Gate *gate, BlockListener *listener);
+
+bool gate_has_weights(const Gate *gate, const GateModel *model);
+
+/* Gives `listener` alone the blocks that gate_finish would, and leaves the gate as it was. */
+void gate_finish_for(const Gate *gate, BlockListener listener);

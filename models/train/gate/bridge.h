@@ -1,7 +1,7 @@
 /* Whole recordings through the streaming code, for bridge.py. */
 #pragma once
 
-#include "models/speech/gate/block.h"
+#include "models/speech/gate/gate.h"
 #include "models/train/line/line.h"
 
 /* For each block that the gate analyses, which is BLOCK_LOOK_AHEAD more than the samples fill,
