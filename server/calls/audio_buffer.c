@@ -1,7 +1,6 @@
 #include "server/calls/audio_buffer.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "common/base/memory.h"
@@ -24,24 +23,7 @@ struct AudioBuffer {
 
     Wakeup *wakeup; /* NULL unless a reader is waiting */
     size_t awaited_samples;
-    Job job;
-    Loop *job_loop;      /* NULL unless the job is posted */
-    atomic_size_t users; /* its owner, and the posted job */
 };
-
-/* The mutex is held in these three. */
-
-static void notify(AudioBuffer *buffer)
-{
-    const AudioStatus *status = &buffer->status;
-    if (!buffer->wakeup || buffer->job_loop ||
-        (status->count < buffer->awaited_samples && !status->ended && !status->wrong_format &&
-         !status->fault))
-        return;
-    buffer->users++;
-    buffer->job_loop = buffer->wakeup->loop;
-    loop_post(buffer->job_loop, &buffer->job);
-}
 
 /* Moves the samples to the front of a new array that fits them, so that it grows and shrinks. */
 static bool move_samples(AudioBuffer *buffer)
@@ -88,40 +70,29 @@ static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
     }
 }
 
+/* It first wakes a reader that has what it waits for. */
 static void unlock(AudioBuffer *buffer)
 {
-    notify(buffer);
-    pthread_mutex_unlock(&buffer->mutex);
-}
-
-/* Since the job was posted, its reader may have left, or made way for one on another loop. */
-static void wake_reader(Job *job)
-{
-    AudioBuffer *buffer = CONTAINER_OF(job, AudioBuffer, job);
-    pthread_mutex_lock(&buffer->mutex);
-    Wakeup *wakeup =
-        buffer->wakeup && buffer->wakeup->loop == buffer->job_loop ? buffer->wakeup : NULL;
-    buffer->job_loop = NULL;
-    if (wakeup)
+    const AudioStatus *status = &buffer->status;
+    if (buffer->wakeup && (status->count >= buffer->awaited_samples || status->ended ||
+                           status->wrong_format || status->fault)) {
+        wakeup_post(buffer->wakeup);
         buffer->wakeup = NULL;
-    unlock(buffer);
-    if (wakeup)
-        wakeup->run(wakeup);
-    audio_buffer_release(buffer);
+    }
+    pthread_mutex_unlock(&buffer->mutex);
 }
 
 AudioBuffer *audio_buffer_new(Error *error)
 {
     AudioBuffer *buffer = memory_new(1, sizeof *buffer, error);
     if (buffer)
-        *buffer =
-            (AudioBuffer){.mutex = PTHREAD_MUTEX_INITIALIZER, .job.run = wake_reader, .users = 1};
+        pthread_mutex_init(&buffer->mutex, NULL);
     return buffer;
 }
 
-void audio_buffer_release(AudioBuffer *buffer)
+void audio_buffer_free(AudioBuffer *buffer)
 {
-    if (!buffer || --buffer->users > 0)
+    if (!buffer)
         return;
     decoder_free(buffer->decoder);
     memory_wipe_free(buffer->samples, buffer->touched * sizeof *buffer->samples);

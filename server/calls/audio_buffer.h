@@ -4,7 +4,7 @@
 
 #include "common/audio/decoder.h"
 #include "common/base/bytes.h"
-#include "server/runtime/loop.h"
+#include "server/runtime/wakeup.h"
 #include "server/streams/protocol.h"
 
 typedef struct AudioBuffer AudioBuffer;
@@ -12,7 +12,7 @@ typedef struct AudioBuffer AudioBuffer;
 MUST_CHECK AudioBuffer *audio_buffer_new(Error *error);
 
 /* Wipes it. Takes NULL. */
-void audio_buffer_release(AudioBuffer *buffer);
+void audio_buffer_free(AudioBuffer *buffer);
 
 /* The source's side */
 
@@ -54,15 +54,10 @@ typedef struct {
     Code code;
 } AudioStatus;
 
-typedef struct Wakeup {
-    Loop *loop;
-    void (*run)(struct Wakeup *wakeup);
-} Wakeup;
-
 AudioStatus audio_buffer_status(AudioBuffer *buffer);
 void audio_buffer_keep_all(AudioBuffer *buffer);
 
-/* Runs `wakeup` on its loop, once, when the buffer has that many samples, or ends, breaks or finds
+/* Posts `wakeup`, once, when the buffer has that many samples, or ends, breaks or finds
  * a wrong format. */
 void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup);
 
@@ -70,5 +65,5 @@ void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup);
 void audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, size_t count);
 void audio_buffer_drop(AudioBuffer *buffer, size_t count);
 
-/* On the reader's loop: cancels its wakeup and its request to keep all. */
+/* Cancels the reader's wakeup and its request to keep all. */
 void audio_buffer_leave(AudioBuffer *buffer);

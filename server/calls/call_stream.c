@@ -173,7 +173,7 @@ static void start_batch(CallStream *call, size_t available)
 {
     call->batch_samples = MIN(available, BATCH_SAMPLES);
     call->last_batch = has_ended(call) && available <= BATCH_SAMPLES;
-    call->batch_us = call->heard_us;
+    call->batch_us = call->tap ? clock_steady_us() : call->heard_us;
     const bool urgent = call->last_batch ? call->purpose->kind == PURPOSE_VERIFY
                                          : call->batch_samples <= LIVE_SAMPLES;
     stream_run(&call->stream, (Step){urgent ? LANE_URGENT : LANE_BULK, .compute = analyse_batch},
@@ -194,7 +194,7 @@ static void take_next_step(CallStream *call, AudioStatus audio)
     else if (available >= call->wanted_samples || has_ended(call))
         start_batch(call, available);
     else if (call->tap)
-        audio_buffer_await(call->audio, call->wanted_samples, &call->wakeup);
+        audio_buffer_await(call->audio, call->wanted_samples, &stream->wakeup);
 }
 
 static void advance(CallStream *call)
@@ -210,13 +210,6 @@ static void advance(CallStream *call)
     if (audio.ended && !has_ended(call))
         end_audio(call);
     take_next_step(call, audio);
-}
-
-static void on_wakeup(Wakeup *wakeup)
-{
-    CallStream *call = CONTAINER_OF(wakeup, CallStream, wakeup);
-    note_input(call);
-    advance(call);
 }
 
 static void cancel(CallStream *call)
@@ -240,7 +233,7 @@ static void release(Stream *stream)
     if (call->tap)
         tap_detach(call->tap);
     else
-        audio_buffer_release(call->audio);
+        audio_buffer_free(call->audio);
     analysis_clear(&call->analysis);
     if (call->state && call->purpose->clear)
         call->purpose->clear(call->state);
@@ -310,7 +303,6 @@ void call_stream_open(Client *client, uint64_t id, const Timbre__V1__Open *open)
     call->stream.resume = resume;
     call->stream.expire = expire;
     call->stream.release = release;
-    call->wakeup = (Wakeup){client->shard->loop, on_wakeup};
     call->opened_ms = clock_steady_ms();
     call->end_position = UINT64_MAX;
     call->reported_seconds = -1;

@@ -26,7 +26,6 @@ typedef struct {
     Tap *tap; /* NULL unless it is attached to a media source */
 
     /* The loop's. */
-    Wakeup wakeup;
     int64_t opened_ms;
     int64_t heard_us;      /* when the latest input came */
     uint64_t end_position; /* in the buffer; UINT64_MAX until the audio has ended */
@@ -37,7 +36,7 @@ typedef struct {
     void *state; /* the purpose's */
     size_t batch_samples;
     bool last_batch;
-    int64_t batch_us;      /* heard_us when it began */
+    int64_t batch_us;      /* when its last sample came */
     size_t wanted_samples; /* fewer can bring neither a look nor a progress report */
     size_t looks;
     bool ended; /* the latest look was the last */

@@ -69,7 +69,7 @@ static Tap *find_or_add(Switchboard *board, const char *id, Error *error)
         return tap;
     }
     error_format(error, "out of memory");
-    audio_buffer_release(tap->audio);
+    audio_buffer_free(tap->audio);
     free(tap);
     return NULL;
 }
@@ -112,7 +112,7 @@ static void let_go(Tap *tap, bool *side)
     if (!tap->connected && !tap->attached) {
         board->awaited -= tap->awaited;
         tdelete(tap, &board->taps, compare);
-        audio_buffer_release(tap->audio);
+        audio_buffer_free(tap->audio);
         free(tap);
     }
     pthread_mutex_unlock(&board->mutex);

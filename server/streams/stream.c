@@ -106,7 +106,19 @@ static void destroy(Stream *stream)
     arena_clear(&stream->handed_over);
     arena_clear(&stream->arena);
     stream->service->occupants--;
-    free(stream);
+    stream->released = true;
+    if (!stream->wakeup.posted)
+        free(stream);
+}
+
+static void on_wakeup(Job *job)
+{
+    Stream *stream = CONTAINER_OF(job, Stream, wakeup.job);
+    stream->wakeup.posted = false;
+    if (stream->released)
+        free(stream);
+    else if (stream->client && !stream->busy)
+        stream->resume(stream);
 }
 
 static void unload(Stream *stream)
@@ -197,7 +209,8 @@ Stream *stream_open(Client *client, uint64_t id, size_t size)
                            .caller = client->caller,
                            .client = client,
                            .task = {.job.run = step_over, .loop = shard->loop, .work = work},
-                           .computation.run = compute};
+                           .computation.run = compute,
+                           .wakeup = {.job.run = on_wakeup, .loop = shard->loop}};
         STAILQ_INIT(&stream->outbox);
         stream->timer = evtimer_new(loop_base(shard->loop), on_timer, stream);
     }

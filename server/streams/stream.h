@@ -4,6 +4,7 @@
  * finishes its steps, unless they have yet to begin on the background lane. */
 #pragma once
 
+#include "server/runtime/wakeup.h"
 #include "server/streams/client.h"
 
 /* A step that succeeds has replied, or named the next step, or else returns the stream to its
@@ -35,6 +36,7 @@ struct Stream {
     Arena arena;      /* holds that, and whatever else lasts as long as the stream */
     Task task;
     Job computation;
+    Wakeup wakeup; /* leads to `resume`; the `release` hook sees to it that no more are posted */
     atomic_bool abandoned;
 
     /* The loop's. */
@@ -44,6 +46,7 @@ struct Stream {
     int64_t expires_ms; /* when it fails as idle or too long, unless busy; 0 for never */
     bool awaits_input;
     bool busy;
+    bool released; /* only its posted wakeup keeps it */
     int64_t submitted_ms;
     int64_t worked_ms; /* of the time since */
     Weight weight;

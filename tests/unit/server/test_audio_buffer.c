@@ -48,7 +48,7 @@ static void nothing_is_lost_after_a_claim(void **state)
         audio_buffer_end(buffer);
         const AudioStatus status = audio_buffer_status(buffer);
         assert_true(status.first == TOTAL && status.count == 0);
-        audio_buffer_release(buffer);
+        audio_buffer_free(buffer);
     }
     free(samples);
 }
