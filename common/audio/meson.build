@@ -8,7 +8,7 @@ format_dep = declare_dependency(
 # The daemon links only this half, so no file parser runs beside the voiceprints.
 decoder_dep = declare_dependency(
   link_with: static_library(
-    'decoder', 'decoder.c', 'witness.c',
+    'decoder', 'decoder.c',
     c_args: strict_args,
     dependencies: [base_dep, format_dep, soxr_dep],
   ),
