@@ -94,6 +94,7 @@ void stream_run(Stream *stream, Step step, Weight weight)
 
 static void destroy(Stream *stream)
 {
+    evtimer_del(stream->timer); /* stream_close may have activated it */
     const StoreStep on_abandon = stream->on_abandon;
     stream->on_abandon = NULL;
     if (on_abandon) {
