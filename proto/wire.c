@@ -39,7 +39,7 @@ void wire_write_frame(const ProtobufCMessage *message, uint8_t *frame)
 
 size_t wire_space_bytes(const ProtobufCMessageDescriptor *type, size_t size)
 {
-    /* Only replies have repeated fields, whose small members grow the most. */
+    /* Only replies have long repeated fields, whose small members grow the most. */
     return 4096 + size * (type == &timbre__v1__client_message__descriptor ? 1 : 24);
 }
 
