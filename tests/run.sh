@@ -11,7 +11,7 @@ cd "$(dirname "$0")/.."
 source deploy/packages.sh
 
 TEST_PACKAGES=(
-    asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3
+    asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3 ffmpeg
     libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
     haproxy postgresql
     mandoc openssl sqlite3 strace systemd

@@ -9,15 +9,15 @@
 #include "common/base/memory.h"
 
 enum {
-    CHUNK_SAMPLES = 8192,
     BACKLOG_BYTES = 256 << 10
 };
 
 bool input_check_settings(const InputSettings *settings, size_t file_count, Error *error)
 {
     const bool raw = settings->raw != NOT_RAW;
-    if (settings->call_uuid && (file_count || raw || settings->channel))
-        return error_set(error, "--call takes the place of FILE, --raw and --channel");
+    const bool part = settings->channel || settings->start_seconds + settings->end_seconds != 0;
+    if (settings->call_uuid && (file_count || raw || part))
+        return error_set(error, "--call takes the place of FILE and the options that describe one");
     if (!settings->call_uuid && !file_count)
         return error_set(error, "name a FILE of audio (- for standard input), or give --call UUID");
     if (!settings->call_uuid && settings->stop_seconds != 0)
@@ -31,11 +31,11 @@ AudioOptions input_audio_options(const InputSettings *settings)
 {
     static const Encoding RAW_ENCODINGS[] = {ENCODING_ULAW, ENCODING_ALAW, ENCODING_S16LE};
     return (AudioOptions){
-        .channel = (unsigned)settings->channel,
+        .part = {(unsigned)settings->channel, 0, settings->start_seconds, settings->end_seconds},
         .raw = settings->raw != NOT_RAW,
         .encoding = RAW_ENCODINGS[MAX(settings->raw, 0)],
         .rate_hz = (uint32_t)settings->rate_hz,
-        .keep_rate = settings->raw != NOT_RAW,
+        .keep_rate = settings->rate_hz != 0,
     };
 }
 
@@ -50,11 +50,10 @@ static bool await(TimbreClient *client, int fd)
 
 static bool send_chunk(TimbreClient *client, TimbreCall *call, AudioReader *reader, Error *error)
 {
-    int16_t samples[CHUNK_SAMPLES];
-    size_t count;
-    if (!audio_reader_read(reader, samples, COUNT_OF(samples), &count, error))
+    Legs piece;
+    if (!audio_reader_read(reader, &piece, error))
         return false;
-    timbre_call_send(call, samples, count * sizeof *samples);
+    timbre_call_send(call, piece.samples, piece.count * sizeof *piece.samples);
     timbre_process(client);
     return true;
 }
@@ -134,7 +133,7 @@ const TimbreCall *input_run_enrollment(Invocation *invocation, const char *what,
     SeenFiles seen = {0};
     bool sound = input_check_id(what, invocation->arguments[0], &options, error);
     for (size_t i = 1; sound && i < invocation->argument_count; i++)
-        sound = input_check_file(&seen, invocation->arguments[i], options.channel, error);
+        sound = input_check_file(&seen, invocation->arguments[i], &options.part, error);
     seen_files_free(&seen);
     const TimbreCall *call = sound ? input_run(invocation, 1, claim, error) : NULL;
     if (!call && session->failure.code == TIMBRE_ERROR_ALREADY_EXISTS)

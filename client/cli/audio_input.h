@@ -7,6 +7,7 @@
 /* A command that takes audio starts its settings with this. */
 typedef struct {
     size_t channel;
+    double start_seconds, end_seconds;
     int raw; /* a place in --raw's words, or NOT_RAW */
     size_t rate_hz;
     const char *call_uuid;
@@ -21,6 +22,10 @@ enum {
 #define INPUT_FILE_OPTIONS                                                                          \
     {"channel", "N", "The caller's channel in a recording of several, from 1", OPTION_COUNT,       \
      offsetof(InputSettings, channel), .least = 1, .most = 1024},                                   \
+    {"start", "SECONDS", "Leave out the audio before this time", OPTION_NUMBER,                    \
+     offsetof(InputSettings, start_seconds), .least = 0, .most = AUDIO_MAX_SECONDS},               \
+    {"end", "SECONDS", "Leave out the audio after this time", OPTION_NUMBER,                       \
+     offsetof(InputSettings, end_seconds), .least = 0.01, .most = AUDIO_MAX_SECONDS},              \
     {"raw", "ulaw|alaw|s16le", "The audio is mono without a header, in this encoding",             \
      OPTION_CHOICE, .offset = offsetof(InputSettings, raw)},                                        \
     {"rate", "HZ", "The sample rate of --raw audio (default 8000)", OPTION_COUNT,                  \
@@ -34,7 +39,8 @@ enum {
 /* clang-format on */
 
 #define INPUT_FILE_HELP                                                                            \
-    "FILE is WAV, AU, SPHERE, FLAC, MP3, Ogg or GSM, at 8 kHz or more; - is standard input."
+    "FILE is WAV, AU, SPHERE, FLAC, MP3, Ogg or one of Asterisk's formats, or with ffmpeg "        \
+    "installed M4A, WebM, AMR and more, at 8 kHz or more; - is standard input."
 
 /* Checks that the options agree with each other and with the number of files. */
 MUST_CHECK bool input_check_settings(const InputSettings *settings, size_t file_count,

@@ -51,6 +51,21 @@ static void note_failure(Bulk *bulk, Speaker speaker, const char *reason, const 
     pthread_mutex_unlock(&bulk->lock);
 }
 
+static AudioOptions options_for(const BulkPlan *plan, const Recording *recording)
+{
+    AudioOptions options = plan->audio;
+    const AudioPart *own = &recording->part;
+    if (own->channel)
+        options.part.channel = own->channel;
+    if (own->far_channel)
+        options.part.far_channel = own->far_channel;
+    if (own->start_seconds != 0)
+        options.part.start_seconds = own->start_seconds;
+    if (own->end_seconds != 0)
+        options.part.end_seconds = own->end_seconds;
+    return options;
+}
+
 static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
 {
     TimbreEnroll enroll = plan->enroll;
@@ -73,10 +88,8 @@ static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreClient 
     bool sent = true;
     for (size_t i = 0; sent && i < speaker.count; i++) {
         const Recording *recording = &speaker.recordings[i];
-        AudioOptions audio = plan->audio;
-        if (recording->channel)
-            audio.channel = recording->channel;
-        sent = input_check_file(&seen, recording->path, audio.channel, &error) &&
+        const AudioOptions audio = options_for(plan, recording);
+        sent = input_check_file(&seen, recording->path, &audio.part, &error) &&
                input_send(client, call, i, recording->path, &audio, &error);
     }
     seen_files_free(&seen);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *list;
-    TimbreEnroll enroll; /* a row's own consent, sex and channel come before these */
+    TimbreEnroll enroll; /* a row's own consent, sex, channels and times come before these */
     AudioOptions audio;
     size_t jobs;
 } BulkPlan;

@@ -11,7 +11,7 @@ enum {
     CELL_PATH,
     CELL_CONSENT,
     CELL_GENDER,
-    CELL_CHANNEL
+    CELL_PART
 };
 
 static const Column COLUMNS[] = {
@@ -19,7 +19,7 @@ static const Column COLUMNS[] = {
     [CELL_PATH] = {"path", COLUMN_FILLED, "file"},
     [CELL_CONSENT] = {"consent", COLUMN_OPTIONAL, NULL},
     [CELL_GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
-    [CELL_CHANNEL] = {"channel", COLUMN_OPTIONAL, NULL},
+    [CELL_PART] = PART_COLUMNS,
 };
 
 typedef struct {
@@ -35,7 +35,7 @@ static bool read_cells(const Reading *reading, const Row *row, Recording *record
     char path[PATH_MAX];
     Sex sex;
     if (!cell_sex(row->cells[CELL_GENDER], &sex, error) ||
-        !cell_channel(row->cells[CELL_CHANNEL], &recording->channel, error) ||
+        !cells_part(row->cells + CELL_PART, &recording->part, error) ||
         !cell_path(reading->folder, row->cells[CELL_PATH], path, error) ||
         !(recording->id = memory_new(strlen(id) + strlen(path) + strlen(consent) + 3, 1, error)))
         return false;

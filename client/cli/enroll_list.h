@@ -2,14 +2,14 @@
 #pragma once
 
 #include "client/lib/timbre.h"
-#include "common/base/error.h"
+#include "common/audio/options.h"
 
 typedef struct {
     char *id; /* one allocation holds the three strings */
     char *path;
     char *consent; /* "" for none */
     TimbreSex sex;
-    unsigned channel;
+    AudioPart part;
     size_t line;
 } Recording;
 

@@ -4,11 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/audio/detect.h"
 #include "common/base/memory.h"
 
 typedef struct {
-    uint64_t device, inode, channel;
+    uint64_t device, inode, channel, start_ms;
 } FileKey;
 
 bool input_check_id(const char *what, const char *id, const AudioOptions *options, Error *error)
@@ -16,12 +15,9 @@ bool input_check_id(const char *what, const char *id, const AudioOptions *option
     struct stat status;
     if (stat(id, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
-    Source source;
-    Container container;
-    Error ignored;
-    const bool is_audio = source_open(&source, id, &ignored) &&
-                          container_detect(&source, options, &container, &ignored);
-    source_close(&source);
+    AudioReader *reader = audio_reader_open(id, options, &(Error){""});
+    const bool is_audio = reader != NULL;
+    audio_reader_close(reader);
     return !is_audio ||
            error_set(error, "'%s' is an audio file; the %s comes first, then the files", id, what);
 }
@@ -31,7 +27,7 @@ static int compare_keys(const void *left, const void *right)
     return memcmp(left, right, sizeof(FileKey));
 }
 
-bool input_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error)
+bool input_check_file(SeenFiles *seen, const char *path, const AudioPart *part, Error *error)
 {
     struct stat status;
     if (stat(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &status) != 0)
@@ -39,7 +35,8 @@ bool input_check_file(SeenFiles *seen, const char *path, unsigned channel, Error
     FileKey *key = memory_new(1, sizeof *key, error);
     if (!key)
         return false;
-    *key = (FileKey){status.st_dev, status.st_ino, MAX(channel, 1)};
+    *key = (FileKey){status.st_dev, status.st_ino, MAX(part->channel, 1),
+                     (uint64_t)(part->start_seconds * 1000)};
     FileKey *const *found = tsearch(key, &seen->tree, compare_keys);
     if (found && *found == key)
         return true;

@@ -12,6 +12,7 @@ typedef struct {
     void *tree;
 } SeenFiles;
 
-/* Refuses a channel of a file that has been seen, under any name. */
-MUST_CHECK bool input_check_file(SeenFiles *seen, const char *path, unsigned channel, Error *error);
+/* Refuses a part of a file that has been seen, under any name. */
+MUST_CHECK bool input_check_file(SeenFiles *seen, const char *path, const AudioPart *part,
+                                 Error *error);
 void seen_files_free(SeenFiles *seen);

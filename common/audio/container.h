@@ -1,38 +1,40 @@
-/* Recognises an audio file and works out what libsndfile is shown of it: a header that we built,
- * then one range of the source. That mends streaming headers, lets a pipe be decoded as it
- * arrives, and keeps unknown bytes away from the parsers, which run as a file is opened. */
+/* Chooses a file's decoder by its first bytes or, if it has no header, by its extension. For the
+ * formats that can be decoded as they arrive, it also finds where the audio lies. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
+#include "common/audio/options.h"
 #include "common/audio/source.h"
 
-#define CONVERSION_ADVICE "convert it with: ffmpeg -i FILE -c:a pcm_s16le OUT.wav"
-
-enum {
-    CONTAINER_HEADER_BYTES = 160
-};
+typedef enum {
+    DECODE_WITH_FFMPEG,
+    DECODE_WITH_SNDFILE,
+    DECODE_WITH_MPG123,
+} DecodeWith;
 
 typedef struct {
-    uint8_t header[CONTAINER_HEADER_BYTES];
-    size_t header_size;
-    uint64_t body_offset;
-    uint64_t body_size; /* on a pipe, an upper bound */
+    DecodeWith decoder;
+    bool recognised;
+    uint64_t start; /* of the file proper, after any tags and padding */
+    bool too_long;  /* the audio may go on beyond `end` */
+    uint64_t end;   /* of the audio; on a pipe, an upper bound */
 
-    /* A body of equal blocks is decoded as they arrive. With 0 here, all of it is needed first. */
+    /* Audio in equal blocks is decoded as they arrive. With 0 here, all of it is needed first. */
     uint32_t block_bytes;
     uint32_t block_frames;
-    uint64_t frame_limit; /* where the last block's padding starts, or 0 */
+    uint64_t audio_start;
+    uint64_t next_file; /* where a WAV file says that it ends */
 
-    int raw_format; /* libsndfile's, for mono audio without a header; otherwise 0 */
+    /* Streaming writers cannot know the audio's length, so libsndfile reads this in its place. */
+    uint32_t length;
+    uint64_t length_offset; /* 0 for none */
+    bool rf64;
+
+    /* For mono audio without a header. */
+    int raw_format; /* libsndfile's */
     uint32_t raw_rate_hz;
+    const char *const *ffmpeg_options; /* ends with NULL */
 } Container;
 
-/* Sets the body, once its offset and blocks are known. A `declared_size` of 0, or one past the
- * end, means all that follows. */
-MUST_CHECK bool container_set_body(Container *container, Source *source, uint64_t declared_size,
-                                   Error *error);
-
-/* The frames that can be decoded from the source's bytes so far. */
-uint64_t container_frames_ready(const Container *container, const Source *source);
+/* On success the source holds all that libsndfile needs to open it. */
+MUST_CHECK bool container_detect(Source *source, const char *path, const AudioOptions *options,
+                                 Container *container, Error *error);

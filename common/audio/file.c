@@ -1,35 +1,36 @@
 #include "common/audio/file.h"
 
-#include "common/audio/reader.h"
-#include "common/base/memory.h"
+#include <stdlib.h>
 
-static bool read_to_end(AudioReader *reader, Audio *audio, Error *error)
+#include "common/base/bytes.h"
+
+bool audio_read_legs(const char *path, const AudioOptions *options, Legs *legs, Error *error)
 {
-    size_t capacity = 0;
-    while (!audio_reader_ended(reader)) {
-        int16_t *samples = memory_grow(audio->samples, &capacity, audio->count + AUDIO_RATE_HZ,
-                                       sizeof *samples, error);
-        if (!samples)
-            return false;
-        audio->samples = samples;
-        size_t count;
-        if (!audio_reader_read(reader, samples + audio->count, capacity - audio->count, &count,
-                               error))
-            return false;
-        audio->count += count;
+    Writer near = {.bytes = malloc(1)}, far = {0}; /* even no samples have an address */
+    AudioReader *reader = audio_reader_open(path, options, error);
+    bool read = reader != NULL;
+    for (Legs piece; read && !audio_reader_ended(reader) && !near.failed;) {
+        read = audio_reader_read(reader, &piece, error);
+        write_bytes(&near, piece.samples, piece.count * sizeof(int16_t));
+        write_bytes(&far, piece.far, piece.far ? piece.count * sizeof(int16_t) : 0);
     }
-    return true;
+    audio_reader_close(reader);
+    const size_t count = near.size / sizeof(int16_t);
+    write_bytes(&near, far.bytes, far.size);
+    free(far.bytes);
+    if (read && (near.failed || far.failed))
+        read = error_set(error, "%s: out of memory after %zu s of it", path, count / AUDIO_RATE_HZ);
+    int16_t *samples = (int16_t *)near.bytes;
+    *legs = read ? (Legs){samples, far.size ? samples + count : NULL, count} : (Legs){0};
+    if (!read)
+        free(samples);
+    return read;
 }
 
 bool audio_read(const char *path, const AudioOptions *options, Audio *audio, Error *error)
 {
-    *audio = (Audio){0};
-    AudioReader *reader = audio_reader_open(path, options, error);
-    const bool complete = reader && read_to_end(reader, audio, error);
-    audio_reader_close(reader);
-    if (!complete) {
-        free(audio->samples);
-        *audio = (Audio){0};
-    }
-    return complete;
+    Legs legs;
+    const bool read = audio_read_legs(path, options, &legs, error);
+    *audio = (Audio){legs.samples, legs.count};
+    return read;
 }

@@ -1,11 +1,7 @@
 /* Audio files, as call recorders save them. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/audio/options.h"
-#include "common/base/error.h"
+#include "common/audio/reader.h"
 
 /* Mono samples at AUDIO_RATE_HZ. */
 typedef struct {
@@ -17,3 +13,7 @@ typedef struct {
  * Errors start with the path. On success the caller frees `audio->samples`. */
 MUST_CHECK bool audio_read(const char *path, const AudioOptions *options, Audio *audio,
                            Error *error);
+
+/* The same, with the far channel if the options name one. It is in the allocation of `samples`. */
+MUST_CHECK bool audio_read_legs(const char *path, const AudioOptions *options, Legs *legs,
+                                Error *error);

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "common/audio/detect.h"
+#include "common/audio/frames.h"
 #include "common/audio/sample.h"
-#include "common/audio/sndfile_io.h"
 #include "common/base/memory.h"
 
 enum {
     BATCH_SAMPLES = 8192,
+    PIECE_SAMPLES = 2 * BATCH_SAMPLES, /* a batch, and what a resampler held back */
     MAX_CHANNELS = 32
 };
 
@@ -17,78 +17,53 @@ enum {
 #define SAME_CHANNEL_POWER_SHARE 0.02
 #define SAME_CHANNEL_NOISE_POWER (12.0 * 12.0)
 
+typedef struct {
+    Decoder *decoder; /* NULL for a far channel that was not asked for */
+    int16_t samples[PIECE_SAMPLES];
+} Leg;
+
 struct AudioReader {
     const char *name;
-    SndfileInput input;
-    SNDFILE *file;
-    SF_INFO info;
-    Decoder *decoder;
-    unsigned channel; /* as in AudioOptions */
-    bool resampled;
-    float gain;
-    uint64_t frames_read;
+    AudioPart part;
+    Frames frames;
+    uint64_t first_frame, end_frame;
+    bool resampled, ended;
     double energy, difference_energy; /* of the first channel, and of the others from it */
-    bool drained, ended;              /* the file, and then the decoder, has no more */
-
-    const uint8_t *pending; /* what the decoder has yet to take of `mono` */
-    size_t pending_size;
-    int16_t mono[BATCH_SAMPLES];
+    Leg near, far;
     float interleaved[BATCH_SAMPLES];
 };
 
-static bool check_codec(const SF_INFO *info, Error *error)
+static bool choose_channels(AudioPart *part, unsigned channels, Error *error)
 {
-    static const int READABLE[] = {
-        SF_FORMAT_PCM_S8,    SF_FORMAT_PCM_U8,         SF_FORMAT_PCM_16,  SF_FORMAT_PCM_24,
-        SF_FORMAT_PCM_32,    SF_FORMAT_FLOAT,          SF_FORMAT_DOUBLE,  SF_FORMAT_ULAW,
-        SF_FORMAT_ALAW,      SF_FORMAT_GSM610,         SF_FORMAT_G721_32, SF_FORMAT_G723_24,
-        SF_FORMAT_G723_40,   SF_FORMAT_MS_ADPCM,       SF_FORMAT_VORBIS,  SF_FORMAT_OPUS,
-        SF_FORMAT_IMA_ADPCM, SF_FORMAT_MPEG_LAYER_III,
-    };
-    SF_FORMAT_INFO codec = {.format = info->format & SF_FORMAT_SUBMASK};
-    for (size_t i = 0; i < COUNT_OF(READABLE); i++)
-        if (READABLE[i] == codec.format)
-            return true;
-    sf_command(NULL, SFC_GET_FORMAT_INFO, &codec, sizeof codec);
-    return error_set(error, "%s cannot be read; " CONVERSION_ADVICE,
-                     codec.name ? codec.name : "its codec");
-}
-
-static bool check_channels(const AudioReader *reader, Error *error)
-{
-    const int channels = reader->info.channels;
+    const unsigned highest = MAX(part->channel, part->far_channel);
     if (channels > MAX_CHANNELS)
-        return error_set(error, "it has %d channels; the limit is %d", channels, MAX_CHANNELS);
-    if (reader->channel > (unsigned)channels)
-        return error_set(error, "there is no channel %u; it has %d", reader->channel, channels);
-    return true;
-}
-
-/* Floating-point files may be on any scale, so louder ones are turned down instead of clipped. */
-static float find_gain(const AudioReader *reader)
-{
-    const int codec = reader->info.format & SF_FORMAT_SUBMASK;
-    double peak = 1;
-    if (codec == SF_FORMAT_FLOAT || codec == SF_FORMAT_DOUBLE)
-        sf_command(reader->file, SFC_CALC_SIGNAL_MAX, &peak, sizeof peak);
-    return (float)(SAMPLE_FULL_SCALE / fmax(peak, 1));
+        return error_set(error, "it has %u channels; the limit is %d", channels, MAX_CHANNELS);
+    if (highest > channels)
+        return error_set(error, "there is no channel %u; it has %u", highest, channels);
+    if (part->far_channel && !part->channel && channels == 2)
+        part->channel = 3 - part->far_channel;
+    return !part->far_channel || (part->channel && part->channel != part->far_channel) ||
+           error_set(error, "the caller needs a channel other than the far one; give --channel N");
 }
 
 static bool start(AudioReader *reader, const char *path, const AudioOptions *options, Error *error)
 {
-    SndfileInput *input = &reader->input;
-    if (!source_open(&input->source, path, error) ||
-        !container_detect(&input->source, options, &input->container, error))
+    AudioPart *part = &reader->part;
+    if (!frames_open(&reader->frames, path, options, error) ||
+        !choose_channels(part, (unsigned)reader->frames.info.channels, error))
         return false;
-    reader->file = sndfile_open(input, &reader->info, error);
-    if (!reader->file || !check_codec(&reader->info, error) || !check_channels(reader, error))
-        return false;
-    reader->gain = find_gain(reader);
-    reader->resampled = !options->keep_rate && reader->info.samplerate != AUDIO_RATE_HZ;
-    reader->decoder =
-        decoder_new(ENCODING_S16LE,
-                    reader->resampled ? (uint32_t)reader->info.samplerate : AUDIO_RATE_HZ, error);
-    return reader->decoder != NULL;
+    if (part->end_seconds != 0 && part->end_seconds <= part->start_seconds)
+        return error_set(error, "the end, %g s, must come after the start, %g s", part->end_seconds,
+                         part->start_seconds);
+    const uint32_t rate_hz = (uint32_t)reader->frames.info.samplerate;
+    reader->first_frame = (uint64_t)llround(part->start_seconds * rate_hz);
+    reader->end_frame =
+        part->end_seconds != 0 ? (uint64_t)llround(part->end_seconds * rate_hz) : UINT64_MAX;
+    reader->resampled = rate_hz != AUDIO_RATE_HZ && !options->keep_rate;
+    const uint32_t from_hz = reader->resampled ? rate_hz : AUDIO_RATE_HZ;
+    return (reader->near.decoder = decoder_new(ENCODING_S16LE, from_hz, error)) &&
+           (!part->far_channel ||
+            (reader->far.decoder = decoder_new(ENCODING_S16LE, from_hz, error)));
 }
 
 AudioReader *audio_reader_open(const char *path, const AudioOptions *options, Error *error)
@@ -98,7 +73,7 @@ AudioReader *audio_reader_open(const char *path, const AudioOptions *options, Er
     if (!reader)
         return NULL;
     reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
-    reader->channel = chosen.channel;
+    reader->part = chosen.part;
     if (start(reader, path, &chosen, error))
         return reader;
     error_add_context(error, "%s", reader->name);
@@ -110,104 +85,87 @@ void audio_reader_close(AudioReader *reader)
 {
     if (!reader)
         return;
-    if (reader->file)
-        sf_close(reader->file);
-    source_close(&reader->input.source);
-    decoder_free(reader->decoder);
+    frames_close(&reader->frames);
+    decoder_free(reader->near.decoder);
+    decoder_free(reader->far.decoder);
     free(reader);
 }
 
-static bool check_channels_agree(AudioReader *reader, size_t frames, Error *error)
+static bool check_channels_agree(AudioReader *reader, const float *frame, size_t count,
+                                 Error *error)
 {
-    const size_t channels = (size_t)reader->info.channels;
-    if (reader->channel || channels == 1)
+    const size_t channels = (size_t)reader->frames.info.channels;
+    if (reader->part.channel || channels == 1)
         return true;
-    for (const float *frame = reader->interleaved; frames > 0; frames--, frame += channels) {
-        const double first = frame[0] * reader->gain;
+    for (; count > 0; count--, frame += channels) {
+        const double first = frame[0] * reader->frames.gain;
         reader->energy += first * first;
         for (size_t i = 1; i < channels; i++) {
-            const double difference = frame[i] * reader->gain - first;
+            const double difference = frame[i] * reader->frames.gain - first;
             reader->difference_energy += difference * difference;
         }
     }
     const double allowed = SAME_CHANNEL_POWER_SHARE * reader->energy +
-                           SAME_CHANNEL_NOISE_POWER * (double)reader->frames_read;
+                           SAME_CHANNEL_NOISE_POWER * (double)reader->frames.count;
     return reader->difference_energy <= allowed * (double)(channels - 1) ||
            error_set(error, "its %zu channels differ; pick the caller's with --channel N (from 1)",
                      channels);
 }
 
-static bool take_channel(AudioReader *reader, size_t frames, Error *error)
+/* Resamples the channel that starts at `samples` into the leg's own. */
+static bool take_channel(const AudioReader *reader, const float *samples, size_t count, Leg *leg,
+                         size_t *taken, Error *error)
 {
-    const size_t channels = (size_t)reader->info.channels;
-    const float *samples = reader->interleaved + (reader->channel ? reader->channel - 1 : 0);
-    for (size_t i = 0; i < frames; i++) {
-        const float value = samples[i * channels] * reader->gain;
+    int16_t mono[BATCH_SAMPLES];
+    for (size_t i = 0; i < count; i++) {
+        const float value = samples[i * (size_t)reader->frames.info.channels] * reader->frames.gain;
         if (!isfinite(value))
             return error_set(error, "it holds samples that are not numbers (NaN or infinity)");
-        reader->mono[i] = sample_round(value);
+        mono[i] = sample_round(value);
     }
-    reader->pending = (const uint8_t *)reader->mono;
-    reader->pending_size = frames * sizeof *reader->mono;
+    *taken = decoder_read(leg->decoder, &(const uint8_t *){(const uint8_t *)mono},
+                          &(size_t){count * sizeof *mono}, leg->samples, PIECE_SAMPLES);
+    for (size_t tail = reader->ended; tail; *taken += tail)
+        tail = decoder_flush(leg->decoder, leg->samples + *taken, PIECE_SAMPLES - *taken);
     return true;
 }
 
-static uint64_t frames_unread(const AudioReader *reader)
+static bool read_piece(AudioReader *reader, Legs *piece, Error *error)
 {
-    return container_frames_ready(&reader->input.container, &reader->input.source) -
-           reader->frames_read;
-}
-
-static bool needs_input(const AudioReader *reader)
-{
-    const SndfileInput *input = &reader->input;
-    return !input->source.ended && frames_unread(reader) == 0 &&
-           input->source.size < input->container.body_offset + input->container.body_size;
-}
-
-static bool read_batch(AudioReader *reader, Error *error)
-{
-    Source *source = &reader->input.source;
-    if (needs_input(reader) && !source_fill(source, source->size + 1, error))
+    Frames *frames = &reader->frames;
+    const AudioPart *part = &reader->part;
+    const size_t channels = (size_t)frames->info.channels;
+    const uint64_t before = frames->count;
+    size_t count;
+    if (!frames_read(frames, reader->interleaved, BATCH_SAMPLES / channels, &count, error))
         return false;
-    if (needs_input(reader))
-        return true;
-    const uint64_t wanted =
-        MIN(frames_unread(reader), BATCH_SAMPLES / (size_t)reader->info.channels);
-    const size_t frames =
-        (size_t)sf_readf_float(reader->file, reader->interleaved, (sf_count_t)wanted);
-    if (source->read_errno)
-        return error_set(error, "%s", strerror(source->read_errno));
-    reader->drained = frames == 0;
-    reader->frames_read += frames;
-    if (reader->frames_read == 0 && sf_error(reader->file))
-        return error_set(error, "it is damaged (%s)", sf_strerror(reader->file));
-    if (reader->frames_read > (uint64_t)reader->info.samplerate * AUDIO_MAX_HOURS * 3600)
-        return error_set(error, "longer than the limit of %d hours", AUDIO_MAX_HOURS);
-    return take_channel(reader, frames, error) && check_channels_agree(reader, frames, error);
+    if (frames->count > (uint64_t)frames->info.samplerate * AUDIO_MAX_SECONDS)
+        return error_set(error, "longer than the limit of %d hours", AUDIO_MAX_SECONDS / 3600);
+    if (frames->ended && reader->first_frame && frames->count <= reader->first_frame)
+        return error_set(error, "the start is at %g s, but the audio ends at %.1f s",
+                         part->start_seconds, (double)frames->count / frames->info.samplerate);
+    reader->ended = frames->ended || frames->count >= reader->end_frame;
+    const uint64_t end = MIN(frames->count, reader->end_frame);
+    const uint64_t first = MIN(MAX(before, reader->first_frame), end);
+    const float *samples = reader->interleaved + (first - before) * channels;
+    return take_channel(reader, samples + MAX(part->channel, 1) - 1, end - first, &reader->near,
+                        &piece->count, error) &&
+           (!piece->far || take_channel(reader, samples + part->far_channel - 1, end - first,
+                                        &reader->far, &piece->count, error)) &&
+           check_channels_agree(reader, samples, end - first, error) &&
+           (!reader->resampled || !decoder_wrong_format(reader->near.decoder) ||
+            error_set(error, "its samples are not audio in the encoding that it states"));
 }
 
-bool audio_reader_read(AudioReader *reader, int16_t *samples, size_t capacity, size_t *count,
-                       Error *error)
+bool audio_reader_read(AudioReader *reader, Legs *piece, Error *error)
 {
-    if (!reader->drained && reader->pending_size == 0 && !read_batch(reader, error))
-        return error_wrap(error, "%s", reader->name);
-    if (reader->drained) {
-        *count = decoder_flush(reader->decoder, samples, capacity);
-        reader->ended = *count == 0;
-    } else {
-        *count = decoder_read(reader->decoder, &reader->pending, &reader->pending_size, samples,
-                              capacity);
-    }
-    return !reader->resampled || !decoder_wrong_format(reader->decoder) ||
-           error_set(error, "%s: its samples are not audio in the encoding that it states",
-                     reader->name);
+    *piece = (Legs){reader->near.samples, reader->far.decoder ? reader->far.samples : NULL, 0};
+    return read_piece(reader, piece, error) || error_wrap(error, "%s", reader->name);
 }
 
 int audio_reader_awaited_fd(const AudioReader *reader)
 {
-    const bool waits = !reader->drained && reader->pending_size == 0 && needs_input(reader);
-    return waits ? reader->input.source.fd : -1;
+    return frames_need_input(&reader->frames) ? reader->frames.source.pipe_fd : -1;
 }
 
 bool audio_reader_ended(const AudioReader *reader)

@@ -1,4 +1,4 @@
-/* The bytes of a file or a pipe, readable at any offset. A pipe's are kept as they arrive. */
+/* The bytes of a file or a pipe, readable at any offset. A pipe's are kept in memory. */
 #pragma once
 
 #include <stddef.h>
@@ -6,19 +6,19 @@
 
 #include "common/base/error.h"
 
-#define SOURCE_ALL UINT64_MAX
+#define SOURCE_ALL ((uint64_t)INT64_MAX)
 
 typedef struct {
-    int fd;
-    bool ended;    /* `size` is final */
-    uint64_t size; /* bytes that can be read without waiting */
-    uint8_t *kept; /* NULL for a regular file */
-    size_t kept_capacity;
-    int read_errno; /* of the first source_read that failed */
+    int fd;             /* can seek */
+    int pipe_fd;        /* -1 for a file */
+    bool ended;         /* `size` is final */
+    uint64_t size;      /* bytes that can be read without waiting */
+    uint64_t discarded; /* from the start */
+    int read_errno;     /* of the first source_read that failed */
 } Source;
 
-/* "-" is standard input. Call source_close whether or not it succeeds. */
-MUST_CHECK bool source_open(Source *source, const char *path, Error *error);
+/* Takes over `fd`, which may be -1 with errno set. Call source_close whether or not it succeeds. */
+MUST_CHECK bool source_open(Source *source, int fd, Error *error);
 void source_close(Source *source);
 
 /* Waits until there are `size` bytes, or the source has ended. */
@@ -30,3 +30,6 @@ size_t source_read(Source *source, uint64_t offset, void *bytes, size_t size);
 /* Waits for a range and copies it, with zeros for any part past the end. */
 MUST_CHECK bool source_peek(Source *source, uint64_t offset, void *bytes, size_t size,
                             Error *error);
+
+/* Frees what a pipe gave before `offset`. */
+void source_discard(Source *source, uint64_t offset);

@@ -52,14 +52,33 @@ bool cell_label(const char *cell, Label *label, Error *error)
            error_set(error, "the label must be target, nontarget or empty, not '%s'", cell);
 }
 
-bool cell_channel(const char *cell, unsigned *channel, Error *error)
+static bool cell_channel(const char *name, const char *cell, unsigned *channel, Error *error)
 {
     double number = 0;
     if (*cell && (!cell_number(cell, &number) || number < 1 || number > MAX_CHANNEL ||
                   number != floor(number)))
-        return error_set(error, "the channel must be a number from 1, or empty, not '%s'", cell);
+        return error_set(error, "the %s must be a number from 1, or empty, not '%s'", name, cell);
     *channel = (unsigned)number;
     return true;
+}
+
+static bool cell_seconds(const char *name, const char *cell, double *seconds, Error *error)
+{
+    return !*cell ||
+           (cell_number(cell, seconds) && *seconds >= 0 && *seconds <= AUDIO_MAX_SECONDS) ||
+           error_set(error, "the %s must be 0 to %d seconds into the recording, or empty, not '%s'",
+                     name, AUDIO_MAX_SECONDS, cell);
+}
+
+bool cells_part(const char *const *cells, AudioPart *part, Error *error)
+{
+    *part = (AudioPart){0};
+    return cell_channel("channel", cells[0], &part->channel, error) &&
+           cell_channel("far_channel", cells[1], &part->far_channel, error) &&
+           cell_seconds("start", cells[2], &part->start_seconds, error) &&
+           cell_seconds("end", cells[3], &part->end_seconds, error) &&
+           (!*cells[3] || part->end_seconds > part->start_seconds ||
+            error_set(error, "the end must come after the start"));
 }
 
 bool cell_check_text(const char *what, const char *cell, Error *error)

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "common/audio/options.h"
 #include "common/base/error.h"
 #include "common/base/sex.h"
 
@@ -17,7 +18,14 @@ bool cell_number(const char *cell, double *number);
 
 MUST_CHECK bool cell_sex(const char *cell, Sex *sex, Error *error);
 MUST_CHECK bool cell_label(const char *cell, Label *label, Error *error);
-MUST_CHECK bool cell_channel(const char *cell, unsigned *channel, Error *error);
+
+/* The columns that say where the caller is in a recording, and their cells in this order. */
+#define PART_COLUMNS                                                                               \
+    {.name = "channel"}, {.name = "far_channel"}, {.name = "start"},                               \
+    {                                                                                              \
+        .name = "end"                                                                              \
+    }
+MUST_CHECK bool cells_part(const char *const *cells, AudioPart *part, Error *error);
 
 /* Refuses an id or path that could not be printed in a list or on a terminal as it is. */
 MUST_CHECK bool cell_check_text(const char *what, const char *cell, Error *error);

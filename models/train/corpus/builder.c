@@ -39,7 +39,7 @@ static bool add_recording(Builder *builder, const Entry *entry, size_t speaker, 
     corpus->recordings = recordings;
     Recording *recording = &recordings[corpus->recording_count++];
     *recording =
-        (Recording){.speaker = speaker, .path = name_copy(path, error), .channel = entry->channel};
+        (Recording){.speaker = speaker, .path = name_copy(path, error), .part = entry->part};
     corpus->speakers[speaker].recording_count++;
     return recording->path &&
            names_add_format(&builder->sessions, &recording->session, error, "%zu %s\n%s", speaker,
@@ -77,7 +77,8 @@ bool builder_add(Builder *builder, const Entry *entry, Error *error)
     size_t file = 0;
     if (!add_speaker(builder, entry, &speaker, error) ||
         !recording_path(entry->folder, entry->path, path, error) ||
-        !names_add_format(&builder->files, &file, error, "%zu %u %s", speaker, entry->channel,
+        !names_add_format(&builder->files, &file, error, "%zu %u %a %a %s", speaker,
+                          entry->part.channel, entry->part.start_seconds, entry->part.end_seconds,
                           path))
         return false;
     if (file == builder->corpus.recording_count &&

@@ -11,7 +11,7 @@ typedef struct {
     const char *path;
     const char *session; /* empty makes the file a session of its own */
     Sex sex;
-    unsigned channel;
+    AudioPart part;
     const Segment *segment; /* NULL for the whole file */
 } Entry;
 
@@ -21,7 +21,7 @@ typedef struct {
     size_t speaker_capacity;
     size_t recording_capacity;
     Names ids;
-    Names files;    /* by speaker, channel and path: one for each recording */
+    Names files;    /* by speaker, path and part: one for each recording */
     Names sessions; /* by speaker and name */
 } Builder;
 

@@ -24,15 +24,15 @@ void corpus_free(Corpus *corpus)
     free(corpus);
 }
 
-static size_t sample_at(double seconds, const Audio *audio)
+static size_t sample_at(double seconds, const Legs *audio)
 {
     return seconds < 0 ? audio->count
                        : (size_t)MIN(seconds * AUDIO_RATE_HZ + 0.5, (double)audio->count);
 }
 
-/* Keeps, in place, every sample that a segment covers. The segments are in order of their starts.
- */
-static bool keep_segments(const Recording *recording, Audio *audio, Error *error)
+/* Keeps, in place, every sample that a segment covers. Segments come from Kaldi's directories,
+ * which have no far channel, and are in order of their starts. */
+static bool keep_segments(const Recording *recording, Legs *audio, Error *error)
 {
     size_t kept = 0;
     size_t done = 0;
@@ -51,13 +51,21 @@ static bool keep_segments(const Recording *recording, Audio *audio, Error *error
     return true;
 }
 
+bool recording_read_legs(const Recording *recording, Legs *legs, Error *error)
+{
+    if (!audio_read_legs(recording->path, &(AudioOptions){.part = recording->part}, legs, error))
+        return false;
+    if (!recording->segment_count || keep_segments(recording, legs, error))
+        return true;
+    free(legs->samples);
+    *legs = (Legs){0};
+    return false;
+}
+
 bool recording_read(const Recording *recording, Audio *audio, Error *error)
 {
-    if (!audio_read(recording->path, &(AudioOptions){.channel = recording->channel}, audio, error))
-        return false;
-    if (!recording->segment_count || keep_segments(recording, audio, error))
-        return true;
-    free(audio->samples);
-    *audio = (Audio){0};
-    return false;
+    Legs legs;
+    const bool read = recording_read_legs(recording, &legs, error);
+    *audio = (Audio){legs.samples, legs.count};
+    return read;
 }

@@ -23,7 +23,7 @@ typedef struct {
     size_t speaker;
     size_t session; /* from 0 within the speaker; recordings of one call share it */
     char *path;     /* ready to open */
-    unsigned channel;
+    AudioPart part;
     Segment *segments; /* where the speaker talks, in order; none means the whole file */
     size_t segment_count;
 } Recording;
@@ -36,7 +36,7 @@ typedef struct {
 } Corpus;
 
 /* Reads a training or enrollment list, or a folder, and checks that every file exists. A list has
- * the columns id and path, and may have session, gender and channel. */
+ * the columns id and path, and may have session, gender and PART_COLUMNS. */
 MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
 
 /* Frees what a corpus points to. */
@@ -45,5 +45,6 @@ void corpus_clear(Corpus *corpus);
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 
-/* As audio_read, with the segments joined. */
+/* As audio_read and audio_read_legs, with the segments joined. */
 MUST_CHECK bool recording_read(const Recording *recording, Audio *audio, Error *error);
+MUST_CHECK bool recording_read_legs(const Recording *recording, Legs *legs, Error *error);

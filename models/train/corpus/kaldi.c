@@ -111,7 +111,7 @@ static bool read_segment(const Map *segments, const char *utterance, Entry *entr
         (*rest && (!text_to_count(rest + strspn(rest, BLANKS), &channel) || channel > UINT8_MAX)))
         return error_set(error, "%s:%zu: expected a recording, a start and a later end in seconds",
                          segments->path, item->line);
-    entry->channel = *rest ? (unsigned)channel + 1 : 0;
+    entry->part.channel = *rest ? (unsigned)channel + 1 : 0;
     return true;
 }
 

@@ -14,13 +14,15 @@ enum {
     PATH,
     SESSION,
     GENDER,
-    CHANNEL
+    PART
 };
 
 static const Column columns[] = {
-    [ID] = {"id", COLUMN_FILLED, "speaker"}, [PATH] = {"path", COLUMN_FILLED, "file"},
-    [SESSION] = {.name = "session"},         [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
-    [CHANNEL] = {.name = "channel"},
+    [ID] = {"id", COLUMN_FILLED, "speaker"},
+    [PATH] = {"path", COLUMN_FILLED, "file"},
+    [SESSION] = {.name = "session"},
+    [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
+    [PART] = PART_COLUMNS,
 };
 
 typedef struct {
@@ -34,7 +36,7 @@ static bool add_row(void *context, const Row *row, Error *error)
     Entry entry = {row->cells[ID], reading->folder, row->cells[PATH],
                    .session = row->cells[SESSION]};
     return cell_sex(row->cells[GENDER], &entry.sex, error) &&
-           cell_channel(row->cells[CHANNEL], &entry.channel, error) &&
+           cells_part(row->cells + PART, &entry.part, error) &&
            builder_add(reading->builder, &entry, error);
 }
 

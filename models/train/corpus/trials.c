@@ -9,14 +9,14 @@ enum {
     ID,
     PATH,
     LABEL,
-    CHANNEL
+    PART
 };
 
 static const Column columns[] = {
     [ID] = {"id", COLUMN_FILLED, "speaker"},
     [PATH] = {"path", COLUMN_FILLED, "file"},
     [LABEL] = {.name = "label"},
-    [CHANNEL] = {.name = "channel"},
+    [PART] = PART_COLUMNS,
 };
 
 typedef struct {
@@ -24,11 +24,11 @@ typedef struct {
     size_t trial_capacity;
     size_t test_capacity;
     Names ids;
-    Names tests; /* by path, and channel if any */
+    Names tests; /* by path, and part if any */
     char folder[PATH_MAX];
 } Reading;
 
-static bool add_test(Reading *reading, const char *name, unsigned channel, Error *error)
+static bool add_test(Reading *reading, const char *name, AudioPart part, Error *error)
 {
     TrialList *list = reading->list;
     char path[PATH_MAX];
@@ -42,19 +42,24 @@ static bool add_test(Reading *reading, const char *name, unsigned channel, Error
     list->tests = tests;
     Test *test = &tests[list->test_count++];
     *test = (Test){.name = name_copy(name, error),
-                   .recording = {.path = name_copy(path, error), .channel = channel}};
+                   .recording = {.path = name_copy(path, error), .part = part}};
     return test->name && test->recording.path;
 }
 
 static bool find_test(Reading *reading, const Row *row, size_t *test, Error *error)
 {
     const char *name = row->cells[PATH];
-    unsigned channel = 0;
-    if (!cell_channel(row->cells[CHANNEL], &channel, error) ||
-        !(channel ? names_add_format(&reading->tests, test, error, "%s\n%u", name, channel)
-                  : names_add(&reading->tests, name, test, error)))
+    AudioPart part;
+    if (!cells_part(row->cells + PART, &part, error))
         return false;
-    return *test < reading->list->test_count || add_test(reading, name, channel, error);
+    const bool whole =
+        !part.channel && !part.far_channel && part.start_seconds + part.end_seconds == 0;
+    if (whole
+            ? !names_add(&reading->tests, name, test, error)
+            : !names_add_format(&reading->tests, test, error, "%s\n%u %u %a %a", name, part.channel,
+                                part.far_channel, part.start_seconds, part.end_seconds))
+        return false;
+    return *test < reading->list->test_count || add_test(reading, name, part, error);
 }
 
 static bool add_row(void *context, const Row *row, Error *error)

@@ -65,7 +65,7 @@ static bool load_clip(NoiseBank *bank, const char *directory, const char *name, 
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return true;
     Audio clip;
-    return audio_read(path, &(AudioOptions){.channel = 1}, &clip, error) &&
+    return audio_read(path, &(AudioOptions){.part.channel = 1}, &clip, error) &&
            clips_add(&bank->noises, clip, error);
 }
 

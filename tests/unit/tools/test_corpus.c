@@ -162,7 +162,7 @@ static void trials_are_indexed_by_recording(void **state)
     assert_string_equal(list->tests[0].recording.path, "d/b");
     assert_int_equal(list->tests[0].trial_count, 2);
     assert_int_equal(list->tests[0].trials[1], 2);
-    assert_int_equal(list->tests[2].recording.channel, 2);
+    assert_int_equal(list->tests[2].recording.part.channel, 2);
     assert_int_equal(list->trials[0].speaker, 1);
     const char *labels[] = {"target", "", "nontarget", ""};
     for (size_t i = 0; i < COUNT_OF(labels); i++)

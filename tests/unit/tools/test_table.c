@@ -27,6 +27,7 @@ static Result parse(const char *bytes, size_t size)
 {
     Result result = {0};
     const TableReader reader = {COLUMNS, COUNT_OF(COLUMNS), note_row, &result};
+    remove("list"); /* ext4 flushes a file that is truncated and written again */
     FILE *file = fopen("list", "w");
     require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
     const bool parsed = table_read("list", &reader, &result.error);
