@@ -77,6 +77,8 @@ TimbreCall *call_request(TimbreClient *client, Request *request, ReplyKind expec
 
 TimbreCall *timbre_open(TimbreClient *client, const TimbreAudio *audio, TimbreError *error)
 {
+    if (!CHECK_RESERVED(audio, error))
+        return NULL;
     uuid_t uuid;
     if (audio->call_uuid && uuid_parse(audio->call_uuid, uuid) != 0) {
         failure_set(error, TIMBRE_ERROR_INVALID,

@@ -40,6 +40,8 @@ static TimbreClient *create(Settings *settings, TimbreError *failure)
 
 TimbreClient *timbre_client_new(const TimbreOptions *options, TimbreError *error)
 {
+    if (!CHECK_RESERVED(options, error))
+        return NULL;
     Error cause;
     Settings *settings = settings_new(options, &cause);
     if (settings)

@@ -15,6 +15,21 @@ bool failure_set(TimbreError *failure, TimbreErrorCode code, const char *message
     return false;
 }
 
+/* A new field takes its room from `reserved`; a change of size needs a new soname. */
+_Static_assert(sizeof(TimbreOptions) == 208 && sizeof(TimbreAudio) == 80 &&
+                   sizeof(TimbreVerify) == 176 && sizeof(TimbreEnroll) == 184,
+               "the ABI has changed");
+
+bool failure_unless_zero(const uint64_t *words, size_t size, TimbreError *failure)
+{
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        if (words[i])
+            return failure_set(
+                failure, TIMBRE_ERROR_UNSUPPORTED,
+                "a struct's `reserved` is not zero: start it zeroed, or install a newer libtimbre");
+    return true;
+}
+
 const char *timbre_error_name(TimbreErrorCode code)
 {
     static const char *const NAMES[] = {

@@ -15,7 +15,7 @@ libtimbre = shared_library(
   link_whole: libtimbre_static,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libtimbre.map',
   link_depends: 'libtimbre.map',
-  version: meson.project_version(),
+  version: '1.0.0',
   install: true,
 )
 libtimbre_dep = declare_dependency(link_with: libtimbre, include_directories: '.')

@@ -40,7 +40,7 @@ bool timbre_call_verify(TimbreCall *call, const TimbreVerify *verify, TimbreErro
                 .false_accept_rate = verify->false_accept_rate);
     if (verify->false_accept_rate != 0)
         message->policy_case = PB(VERIFY__POLICY_FALSE_ACCEPT_RATE);
-    return check_name("an id", verify->id, error) &&
+    return CHECK_RESERVED(verify, error) && check_name("an id", verify->id, error) &&
            set_reference(call, verify->reference, error) &&
            call_claim(call, REQUEST(VERIFY, .verify = message), error);
 }
@@ -51,7 +51,7 @@ bool timbre_call_enroll(TimbreCall *call, const TimbreEnroll *enroll, TimbreErro
         MESSAGE(Enroll, enroll, .id = (char *)enroll->id, .reference = call->reference,
                 .mode = (Timbre__V1__EnrollMode)enroll->mode, .consent = (char *)enroll->consent,
                 .sex = (Timbre__V1__Sex)enroll->sex);
-    return check_name("an id", enroll->id, error) &&
+    return CHECK_RESERVED(enroll, error) && check_name("an id", enroll->id, error) &&
            set_reference(call, enroll->reference, error) &&
            call_claim(call, REQUEST(ENROLL, .enroll = message), error);
 }

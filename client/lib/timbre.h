@@ -10,7 +10,9 @@
  *
  * A client and its calls belong to one thread at a time. Only timbre_call_wait waits, apart from
  * looking up a server's name, which numeric addresses avoid. The library starts no threads and
- * leaves signals alone. In every struct that you fill in, zero is the default. */
+ * leaves signals alone. In every struct that you fill in, zero is the default. Later versions
+ * make new fields of `reserved`, which must be zero, and append to the structs that you only read.
+ */
 #ifndef TIMBRE_H
 #define TIMBRE_H
 
@@ -90,6 +92,7 @@ typedef struct {
     bool no_resend;
 
     bool load_test; /* see Hello.bench in timbre.proto */
+    uint64_t reserved[16];
 } TimbreOptions;
 
 const char *timbre_version(void);
@@ -125,6 +128,7 @@ typedef struct {
     TimbreEncoding encoding; /* of mono audio without a header; default TIMBRE_S16LE */
     uint32_t rate_hz;        /* default 8000 */
     const char *call_uuid;   /* instead: an AudioSocket call, whose audio the PBX sends */
+    uint64_t reserved[8];
 } TimbreAudio;
 
 typedef struct {
@@ -134,6 +138,7 @@ typedef struct {
     double false_accept_rate; /* a fraction, no larger than the daemon's */
     bool decide_at_end;       /* score all of the audio instead of deciding as soon as possible */
     bool migrate;             /* see Verify.migrate in timbre.proto */
+    uint64_t reserved[8];
 } TimbreVerify;
 
 typedef enum {
@@ -155,6 +160,7 @@ typedef struct {
     TimbreEnrollMode mode;
     const char *consent; /* where the customer's consent is on record; NULL keeps the former */
     TimbreSex sex;
+    uint64_t reserved[8];
 } TimbreEnroll;
 
 TimbreCall *timbre_verify(TimbreClient *client, const TimbreVerify *verify, TimbreError *error);

@@ -231,6 +231,18 @@ static void garbage_never_becomes_a_result(void **state)
     }
 }
 
+static void options_of_a_later_version_are_refused(void **state)
+{
+    Peer *peer = *state;
+    TimbreError errors[4];
+    assert_null(timbre_client_new(&(TimbreOptions){.token = "a", .reserved[15] = 1}, &errors[0]));
+    assert_null(timbre_open(peer->client, &(TimbreAudio){.reserved[0] = 1}, &errors[1]));
+    assert_null(timbre_verify(peer->client, &(TimbreVerify){"a", .reserved[0] = 1}, &errors[2]));
+    assert_null(timbre_enroll(peer->client, &(TimbreEnroll){"a", .reserved[0] = 1}, &errors[3]));
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        assert_int_equal(errors[i].code, TIMBRE_ERROR_UNSUPPORTED);
+}
+
 static void addresses_decide_whether_tls_is_needed(void **state)
 {
     (void)state;
@@ -270,6 +282,7 @@ int main(void)
         WITH_PEER(an_idle_connection_that_was_closed_costs_no_call),
         WITH_PEER(silence_and_a_full_socket_time_out),
         WITH_PEER(garbage_never_becomes_a_result),
+        WITH_PEER(options_of_a_later_version_are_refused),
         cmocka_unit_test(addresses_decide_whether_tls_is_needed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
