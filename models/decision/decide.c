@@ -23,13 +23,17 @@ static void judge_score(const Evidence *evidence, Policy policy, Verdict *verdic
     verdict->score = score;
     verdict->raw_score = evidence->score.raw;
     verdict->log_likelihood_ratio = calibration_llr(calibration, score, stage.speech_seconds);
-    verdict->threshold =
-        evidence->margin + policy_accept_score(calibration, stage, policy.false_accept_rate);
+    const Threshold threshold = policy_threshold(evidence, policy);
+    verdict->threshold = threshold.score;
+    verdict->base_threshold = threshold.base;
+    verdict->raised_by = threshold.raised_by;
     if (score >= verdict->threshold) {
         if (stage.ended || !evidence->screening_pending)
             conclude(verdict, DECISION_ACCEPT, REASON_MATCH);
     } else if (score < policy_reject_score(calibration, stage)) {
         conclude(verdict, DECISION_REJECT, REASON_MISMATCH);
+    } else if (threshold.raised_by == RAISED_BY_FEW_CUSTOMERS && score >= threshold.base) {
+        verdict->reason = REASON_SHARED_SOUND;
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/decision/cohort.h"
+
 /* Any later look spends half of what is left. */
 static const double SHARES[LOOKS] = {0.03, 0.07, 0.2, 0.3};
 
@@ -24,6 +26,28 @@ double policy_accept_score(const Calibration *calibration, Stage stage, double f
 {
     return calibration_impostor_score(calibration, stage.speech_seconds,
                                       share_of(stage) * false_accept_rate);
+}
+
+static void raise_to(Threshold *threshold, double score, RaisedBy cause)
+{
+    if (score > threshold->score) {
+        threshold->score = score;
+        threshold->raised_by = cause;
+    }
+}
+
+Threshold policy_threshold(const Evidence *evidence, Policy policy)
+{
+    const double base =
+        policy_accept_score(policy.calibration, evidence->stage, policy.false_accept_rate);
+    const double rate = share_of(evidence->stage) * policy.false_accept_rate;
+    Threshold threshold = {base, base, RAISED_BY_NOTHING};
+    raise_to(&threshold, base + evidence->margin, RAISED_BY_ENROLLMENT);
+    raise_to(&threshold, cohort_impostor_score(evidence->cohort, rate), RAISED_BY_COHORT);
+    if (policy.question != QUESTION_SEARCH)
+        raise_to(&threshold, base + cohort_distrust(evidence->cohort, policy.calibration),
+                 RAISED_BY_FEW_CUSTOMERS);
+    return threshold;
 }
 
 double policy_reject_score(const Calibration *calibration, Stage stage)

@@ -23,12 +23,24 @@ typedef enum {
 
 typedef struct {
     Question question;
-    const Calibration *calibration; /* only QUESTION_VERIFY needs these two */
+    const Calibration *calibration; /* these two are for thresholds */
     double false_accept_rate;
 } Policy;
 
 /* The speech at which a look falls due. It doubles from each look to the next. */
 double policy_look_seconds(size_t look);
+
+typedef struct {
+    double score;
+    double base; /* policy_accept_score */
+    RaisedBy raised_by;
+} Threshold;
+
+/* The score that an accept needs: the calibration's, or the highest to which the evidence raises
+ * it. A search takes no account of few customers, since a missed match is no safer than a false
+ * one.
+ */
+Threshold policy_threshold(const Evidence *evidence, Policy policy);
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate);
 double policy_reject_score(const Calibration *calibration, Stage stage);

@@ -5,8 +5,11 @@
 #include "common/base/memory.h"
 #include "models/decision/decide.h"
 #include "models/engine/analysers.h"
-#include "models/engine/enrollment_check.h"
 #include "models/engine/model_parts.h"
+
+/* Added audio must pass as a verification at this rate. A refusal costs only a better voiceprint.
+ */
+static const double ADD_FALSE_ACCEPT_RATE = 0.02;
 
 struct Call {
     const Model *model;
@@ -18,7 +21,7 @@ struct Call {
     size_t max_frames;
     size_t looks;
     Evidence evidence; /* at the latest look */
-    const Voiceprint *first_claim;
+    CohortScores cohort;
     const void *claim_views[];
 };
 
@@ -29,7 +32,6 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
         return NULL;
     const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
-    call->first_claim = options->claim_count ? options->claims[0] : NULL;
     call->live = options->live;
     call->will_enroll = options->will_enroll;
     call->max_frames = frames > 0 ? (size_t)ceil(frames - 1e-9) : SIZE_MAX;
@@ -130,10 +132,18 @@ double call_speech_seconds(const Call *call)
                              call->frames + front_end_pending_frames(call->front_end));
 }
 
+void call_set_cohort(Call *call, const CustomerCohort *cohort)
+{
+    call->cohort.cohort = cohort;
+    if (evidence_is_scorable(&call->evidence))
+        customer_cohort_score(&call->cohort, analysers_scorer_state(&call->analysers));
+}
+
 static void sum_up(Call *call, bool ended)
 {
     call->evidence =
         analysers_look(&call->analysers, (Stage){scored_seconds(call), call->looks, ended});
+    call_set_cohort(call, call->cohort.cohort);
 }
 
 void call_look(Call *call)
@@ -157,20 +167,12 @@ bool call_check(const Call *call, Error *error)
     return !call->analysers.failed || error_set(error, "%s", call->analysers.error.message);
 }
 
-bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal)
-{
-    const bool enrolls = least_seconds > VERIFY_SPEECH_SECONDS;
-    *refusal =
-        decide(&call->evidence, (Policy){.question = enrolls ? QUESTION_ENROLL : QUESTION_SEARCH});
-    return refusal->decision == DECISION_ACCEPT;
-}
-
 double call_margin(const Call *call, const Voiceprint *voiceprint)
 {
     return voiceprint_margin(call->model, voiceprint);
 }
 
-Evidence call_evidence(const Call *call, const Voiceprint *claimed)
+static Evidence score_claim(const Call *call, const Voiceprint *claimed)
 {
     Evidence evidence = call->evidence;
     if (claimed && evidence_is_scorable(&evidence)) {
@@ -181,6 +183,14 @@ Evidence call_evidence(const Call *call, const Voiceprint *claimed)
     return evidence;
 }
 
+Evidence call_evidence(const Call *call, const Voiceprint *claimed)
+{
+    Evidence evidence = score_claim(call, claimed);
+    if (claimed && evidence_is_scorable(&evidence))
+        evidence.cohort = customer_cohort_fit(&call->cohort, claimed);
+    return evidence;
+}
+
 Policy call_policy(const Call *call, Question question, double false_accept_rate)
 {
     return (Policy){question, &call->model->calibration, false_accept_rate};
@@ -188,8 +198,13 @@ Policy call_policy(const Call *call, Question question, double false_accept_rate
 
 Verdict call_verdict(const Call *call, const Voiceprint *claimed, double false_accept_rate)
 {
-    const Evidence evidence = call_evidence(call, claimed ? claimed : call->first_claim);
-    return decide(&evidence, call_policy(call, QUESTION_VERIFY, false_accept_rate));
+    const Policy policy = call_policy(call, QUESTION_VERIFY, false_accept_rate);
+    Evidence evidence = score_claim(call, claimed);
+    const Verdict verdict = decide(&evidence, policy);
+    if (verdict.decision != DECISION_ACCEPT)
+        return verdict;
+    evidence.cohort = customer_cohort_fit(&call->cohort, claimed);
+    return decide(&evidence, policy);
 }
 
 double call_match(const Call *call, const Voiceprint *voiceprint)
@@ -203,6 +218,21 @@ double call_match(const Call *call, const Voiceprint *voiceprint)
 double call_match_threshold(const Call *call, double false_match_rate)
 {
     return policy_accept_score(&call->model->calibration, call->evidence.stage, false_match_rate);
+}
+
+double call_threshold(const Call *call, const Voiceprint *voiceprint, double false_match_rate)
+{
+    const Evidence evidence = call_evidence(call, voiceprint);
+    return policy_threshold(&evidence, call_policy(call, QUESTION_SEARCH, false_match_rate)).score;
+}
+
+ImpostorTrials call_impostor_trials(const Call *call, const Voiceprint *caller,
+                                    double false_accept_rate)
+{
+    if (!evidence_is_scorable(&call->evidence))
+        return (ImpostorTrials){0};
+    return customer_cohort_trials(&call->cohort, caller, call->evidence.stage.speech_seconds,
+                                  false_accept_rate);
 }
 
 Voiceprint *call_voiceprint(const Call *call, const Voiceprint *previous, Error *error)
@@ -221,8 +251,7 @@ bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint
     if (!call->will_enroll || !evidence->stage.ended)
         return error_set(error, "the call is not a finished enrollment");
     evidence->different_voice =
-        previous && call_match(call, previous) <
-                        same_voice_threshold(call->model, previous, evidence->stage.speech_seconds);
+        previous && call_verdict(call, previous, ADD_FALSE_ACCEPT_RATE).decision != DECISION_ACCEPT;
     *verdict = decide(evidence, (Policy){.question = previous ? QUESTION_ADD : QUESTION_ENROLL});
     if (verdict->decision != DECISION_ACCEPT)
         return call_check(call, error);

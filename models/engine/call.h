@@ -12,7 +12,7 @@
 #pragma once
 
 #include "models/decision/policy.h"
-#include "models/engine/voiceprint.h"
+#include "models/engine/customer_cohort.h"
 
 #define SEARCH_WIDTH_ALL SIZE_MAX
 
@@ -35,6 +35,10 @@ MUST_CHECK Call *call_new(const Model *model, const CallOptions *options, Error 
 
 /* Wipes it. Takes NULL. */
 void call_free(Call *call);
+
+/* Lets other customers raise the call's thresholds. The call must be one that will match, and the
+ * cohort, which may be NULL, must outlive it. */
+void call_set_cohort(Call *call, const CustomerCohort *cohort);
 
 /* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. */
 MUST_CHECK size_t call_push(Call *call, const int16_t *samples, size_t count);
@@ -63,9 +67,6 @@ void call_finish(Call *call);
 /* Fails if an analyser has. The evidence then says so, and leads to no score and no accept. */
 MUST_CHECK bool call_check(const Call *call, Error *error);
 
-/* Whether the latest look found fit audio with that much speech. If not, `*refusal` says why. */
-bool call_is_usable(const Call *call, double least_seconds, Verdict *refusal);
-
 /* What the latest look found, for decide(). It scores `claimed` unless that is NULL: one of the
  * options' claims or, in a call that will match, any voiceprint of the model. After call_enroll it
  * includes the check against the previous voiceprint. */
@@ -75,7 +76,8 @@ Policy call_policy(const Call *call, Question question, double false_accept_rate
 
 /* decide() on the audio alone, at the latest look; always settled after call_finish. Over all of
  * its looks a call accepts at most `false_accept_rate` of same-sex impostors. The rate must be
- * within the model's range. */
+ * within the model's range. To save time, the threshold allows for the cohort only where that
+ * matters. */
 Verdict call_verdict(const Call *call, const Voiceprint *claimed, double false_accept_rate);
 
 /* Scores any voiceprint of the call's model at the latest look, in a few microseconds; several
@@ -90,6 +92,14 @@ double call_margin(const Call *call, const Voiceprint *voiceprint);
  * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
  * range the impostors' tail is extrapolated. */
 double call_match_threshold(const Call *call, double false_match_rate);
+
+/* That threshold, as raised for one voiceprint by its margin and the cohort. It takes as long as a
+ * hundred matches, so ask only of one that has reached call_match_threshold. */
+double call_threshold(const Call *call, const Voiceprint *voiceprint, double false_match_rate);
+
+/* How many of the cohort would accept this call, which is known to be from `caller`. */
+ImpostorTrials call_impostor_trials(const Call *call, const Voiceprint *caller,
+                                    double false_accept_rate);
 
 /* Makes a voiceprint of the speech at the latest look, with none of call_enroll's checks. */
 MUST_CHECK Voiceprint *call_voiceprint(const Call *call, const Voiceprint *previous, Error *error);

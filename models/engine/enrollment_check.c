@@ -32,7 +32,9 @@ typedef struct {
     double worst_seconds;
 } EnrollmentCheck;
 
-double same_voice_threshold(const Model *model, const Voiceprint *earlier, double speech_seconds)
+/* The score against `earlier` below which later speech is taken for another voice. */
+static double same_voice_threshold(const Model *model, const Voiceprint *earlier,
+                                   double speech_seconds)
 {
     return calibration_target_score(&model->calibration, speech_seconds, HONEST_REFUSAL_RATE) +
            MARGIN_SHARE * voiceprint_margin(model, earlier);

@@ -8,6 +8,3 @@ extern const Analyser ENROLLMENT_CHECK;
 
 /* Returns its state. `scorer_state` is fed the same frames, and outlives it. */
 MUST_CHECK void *enrollment_check_new(const Model *model, void *scorer_state, Error *error);
-
-/* The score against `earlier` below which later speech is taken for another voice. */
-double same_voice_threshold(const Model *model, const Voiceprint *earlier, double speech_seconds);

@@ -23,6 +23,7 @@ typedef enum {
     REASON_CLIPPED,
     REASON_TWO_VOICES,      /* an enrollment holds more than one speaker */
     REASON_DIFFERENT_VOICE, /* added audio is not the voiceprint's speaker */
+    REASON_SHARED_SOUND,    /* a few customers sound alike, and are too few to allow for it */
 } Reason;
 
 /* How far a call has got. */
@@ -36,6 +37,17 @@ typedef struct {
     double raw;
     double normalised; /* finite, whatever the audio and the cohort */
 } Score;
+
+/* What the other customers say about one claim; see models/decision/cohort.h. Zeros say nothing. */
+typedef struct {
+    size_t others;
+    double nearest; /* with few: the typical score of a nearest neighbour */
+
+    /* With enough. */
+    double prediction; /* of an impostor's score */
+    double spread;     /* about that */
+    size_t residuals;  /* behind the spread */
+} CohortFit;
 
 /* Whether the audio so far is, sample for sample, that of a request that has been answered. */
 typedef enum {
@@ -53,6 +65,7 @@ typedef struct {
     /* Against the claimed voiceprint. */
     Score score;
     double margin; /* what that voiceprint adds to the threshold */
+    CohortFit cohort;
 
     /* Of an enrollment. */
     double one_voice_score; /* the lowest speaker_change_conclude of its recordings */

@@ -53,6 +53,11 @@ typedef struct {
     Score (*score)(const void *state, const void *view);
     double (*match)(const void *state, const void *view);
 
+    /* Scores one voiceprint against others, symmetrically and on the scale of calls' scores. NULL
+     * in a scorer that cannot. */
+    void (*compare)(const void *parameters, const void *view, const void *const *others,
+                    size_t count, float *scores);
+
     /* Writes the payload of a voiceprint of the speech, added to the view `previous` if any. */
     bool (*enroll)(const void *state, const void *previous, Writer *payload, Error *error);
 

@@ -180,22 +180,43 @@ static bool look(void *context, Evidence *evidence, Error *error)
     return true;
 }
 
-static Score compare(const void *context, const void *voice)
+/* S-norm: the mean of Tnorm, by the probe's neighbours, and Znorm, by the voiceprint's. */
+static Score score_probe(const Parameters *parameters, Probe probe, Neighbourhood around,
+                         const VoiceView *print, double gain)
 {
-    const ScorerState *state = context;
-    const VoiceView *print = voice;
-    const double raw = (double)print->scale * state->embedding.scale *
-                       state->parameters->embedder.kernels->dot(
-                           print->values, state->embedding.values, state->parameters->length);
-    const double tnorm =
-        (raw * print->gain - state->neighbourhood.mean) / state->neighbourhood.deviation;
+    const double raw =
+        (double)print->scale * probe.scale *
+        parameters->embedder.kernels->dot(print->values, probe.values, parameters->length);
+    const double tnorm = (raw * gain - around.mean) / around.deviation;
     const double znorm = (raw - print->neighbourhood.mean) / print->neighbourhood.deviation;
     return (Score){raw, (tnorm + znorm) / 2};
 }
 
+static Score score(const void *context, const void *voice)
+{
+    const ScorerState *state = context;
+    const VoiceView *print = voice;
+    return score_probe(state->parameters, state->embedding, state->neighbourhood, print,
+                       print->gain);
+}
+
 static double match(const void *state, const void *voice)
 {
-    return compare(state, voice).normalised;
+    return score(state, voice).normalised;
+}
+
+static void compare(const void *context, const void *voice, const void *const *others, size_t count,
+                    float *scores)
+{
+    const Parameters *parameters = context;
+    const VoiceView *print = voice;
+    _Alignas(64) int16_t values[SUPERVECTOR_MAX_VALUES];
+    for (size_t i = 0; i < parameters->length; i++)
+        values[i] = print->values[i];
+    for (size_t i = 0; i < count; i++)
+        scores[i] = (float)score_probe(parameters, (Probe){values, print->scale},
+                                       print->neighbourhood, others[i], 1)
+                        .normalised;
 }
 
 /* Writes the mean of the call, at that share, and of `earlier`, which may be NULL. */
@@ -244,8 +265,9 @@ const Scorer SUPERVECTOR_SCORER = {
     .view = view,
     .start = start,
     .analyser = {.add = add, .look = look, .free = state_free},
-    .score = compare,
+    .score = score,
     .match = match,
+    .compare = compare,
     .enroll = enroll,
     .profile = profile,
 };

@@ -5,24 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 
 enum {
     FIRST_SLOTS = 64
 };
 
-/* FNV-1a, with the high half folded down to where the mask looks. */
-static size_t hash(const char *text)
-{
-    uint64_t value = 0xcbf29ce484222325;
-    for (; *text; text++)
-        value = (value ^ (uint8_t)*text) * 0x100000001b3;
-    return value ^ value >> 32;
-}
-
 static size_t *find_slot(const Names *names, const char *text)
 {
-    for (size_t at = hash(text);; at++) {
+    for (size_t at = text_hash(text);; at++) {
         size_t *slot = &names->slots[at & (names->slot_count - 1)];
         if (!*slot || strcmp(names->texts[*slot - 1], text) == 0)
             return slot;

@@ -10,7 +10,8 @@ typedef struct {
     const Model *model;
     size_t search_width; /* as in CallOptions */
     double false_accept_rate;
-    double max_speech_seconds; /* of each test; 0 for all of it */
+    double max_speech_seconds;    /* of each test; 0 for all of it */
+    const CustomerCohort *cohort; /* may be NULL */
     size_t threads;
 } TrialSettings;
 

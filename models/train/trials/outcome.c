@@ -24,11 +24,13 @@ bool outcomes_play(const TrialSettings *settings, Audio audio, const Voiceprint 
     const CallOptions options = {.claims = claims,
                                  .claim_count = count,
                                  .live = true,
+                                 .will_match = settings->cohort != NULL,
                                  .search_width = settings->search_width,
                                  .max_speech_seconds = settings->max_speech_seconds};
     Call *call = call_new(settings->model, &options, error);
     if (!call)
         return false;
+    call_set_cohort(call, settings->cohort);
     for (size_t used = 0; used < audio.count;) {
         used += call_push(call, audio.samples + used, audio.count - used);
         if (call_look_due(call)) {

@@ -1,0 +1,47 @@
+/* The customer cohort: what a call's scores against other customers say about an impostor's score
+ * against the claimed one. A sound that calls share raises all of these scores alike.
+ *
+ * From 20 customers the score is predicted by Gaussian process regression (kriging). With K the
+ * members' scores against each other, k theirs against the claimed voiceprint and s the call's
+ * against them, the prediction is k' K^-1 s. So members who are like the claimed customer, in sex
+ * or in surroundings, count the most. Predicting each member from the others in the same way gives
+ * residuals, (K^-1 s)_j / (K^-1)_jj, whose spread is that of an impostor about the prediction.
+ *
+ * Fewer customers cannot give a spread. They only show whether nearest neighbours are too near.
+ * docs/scoring.md has the figures behind the constants. */
+#pragma once
+
+#include "models/decision/calibration.h"
+#include "models/evidence/evidence.h"
+
+enum {
+    COHORT_MAX = 128,
+    COHORT_FULL_FROM = 20 /* customers, the claimed one among them */
+};
+
+/* Arrays of scores have one for each of `count` voiceprints. Only the members' are read. */
+typedef struct {
+    size_t count;
+    float likeness[COHORT_MAX][COHORT_MAX]; /* their scores against each other and themselves */
+
+    /* Set by cohort_prepare. */
+    size_t size;
+    size_t members[COHORT_MAX]; /* those that are not copies of an earlier one */
+    double offset;              /* added to all of K, which leaves the scores' mean free */
+    double precision[COHORT_MAX][COHORT_MAX]; /* K^-1, by member */
+} CohortMatrix;
+
+void cohort_prepare(CohortMatrix *matrix);
+
+/* Whether a voiceprint with that score against number `other` is made of the same audio. */
+bool cohort_is_copy(const CohortMatrix *matrix, size_t other, float likeness);
+
+/* From the call's `scores` and the claimed voiceprint's `likeness`. It may itself be a member. */
+CohortFit cohort_fit(const CohortMatrix *matrix, const float *scores, const float *likeness);
+
+/* The score that `rate` of impostors exceed on this call; -INFINITY with too few customers. */
+double cohort_impostor_score(CohortFit fit, double rate);
+
+/* With too few customers, what to add to a calibrated threshold. It is 0 unless they, and the
+ * call, are more alike than the calibration's strangers. */
+double cohort_distrust(CohortFit fit, const Calibration *calibration);

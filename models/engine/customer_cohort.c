@@ -1,0 +1,145 @@
+#include "models/engine/customer_cohort.h"
+
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "models/decision/decide.h"
+#include "models/engine/model_parts.h"
+
+struct CustomerCohort {
+    const Model *model;
+    const Voiceprint *voiceprints[COHORT_MAX];
+    const void *views[COHORT_MAX];
+    double margins[COHORT_MAX];
+    CohortMatrix matrix;
+};
+
+/* COHORT_MAX if it is not there. */
+static size_t place_of(const CustomerCohort *cohort, const Voiceprint *voiceprint)
+{
+    for (size_t i = 0; cohort && i < cohort->matrix.count; i++)
+        if (cohort->voiceprints[i] == voiceprint)
+            return i;
+    return COHORT_MAX;
+}
+
+static bool are_equal(const Voiceprint *a, const Voiceprint *b)
+{
+    Span one, other;
+    one.bytes = voiceprint_bytes(a, &one.size);
+    other.bytes = voiceprint_bytes(b, &other.size);
+    return one.size == other.size && memcmp(one.bytes, other.bytes, one.size) == 0;
+}
+
+/* Under a scorer that cannot compare voiceprints, all are taken to be equally unlike. */
+static void compare(const CustomerCohort *cohort, const Voiceprint *voiceprint, float *likeness)
+{
+    const Model *model = cohort->model;
+    if (model->scorer->compare)
+        model->scorer->compare(model->scorer_parameters, voiceprint_view(voiceprint), cohort->views,
+                               cohort->matrix.count, likeness);
+    for (size_t i = 0; !model->scorer->compare && i < cohort->matrix.count; i++)
+        likeness[i] = are_equal(voiceprint, cohort->voiceprints[i]);
+}
+
+CustomerCohort *customer_cohort_new(const Model *model, const Voiceprint *const *voiceprints,
+                                    size_t count, const CustomerCohort *previous, Error *error)
+{
+    CustomerCohort *cohort = memory_new(1, sizeof *cohort, error);
+    if (!cohort)
+        return NULL;
+    CohortMatrix *matrix = &cohort->matrix;
+    size_t before[COHORT_MAX];
+    cohort->model = model;
+    matrix->count = count;
+    for (size_t i = 0; i < count; i++) {
+        cohort->voiceprints[i] = voiceprints[i];
+        cohort->views[i] = voiceprint_view(voiceprints[i]);
+        before[i] = place_of(previous, voiceprints[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const bool known = previous && before[i] < COHORT_MAX;
+        cohort->margins[i] =
+            known ? previous->margins[before[i]] : voiceprint_margin(model, voiceprints[i]);
+        if (!known)
+            compare(cohort, voiceprints[i], matrix->likeness[i]);
+        for (size_t j = 0; j < count; j++) {
+            if (!known)
+                matrix->likeness[j][i] = matrix->likeness[i][j];
+            else if (before[j] < COHORT_MAX)
+                matrix->likeness[i][j] = previous->matrix.likeness[before[i]][before[j]];
+        }
+    }
+    cohort_prepare(matrix);
+    return cohort;
+}
+
+void customer_cohort_free(CustomerCohort *cohort)
+{
+    memory_wipe_free(cohort, sizeof *cohort);
+}
+
+void customer_cohort_score(CohortScores *scores, const void *scorer_state)
+{
+    const CustomerCohort *cohort = scores->cohort;
+    for (size_t j = 0; cohort && j < cohort->matrix.size; j++) {
+        const size_t i = cohort->matrix.members[j];
+        scores->scores[i] = (float)cohort->model->scorer->match(scorer_state, cohort->views[i]);
+    }
+}
+
+/* Returns the voiceprint's scores against the cohort, using `room` unless they are known. */
+static const float *likeness_of(const CustomerCohort *cohort, const Voiceprint *voiceprint,
+                                float room[COHORT_MAX])
+{
+    const size_t place = place_of(cohort, voiceprint);
+    if (place < COHORT_MAX)
+        return cohort->matrix.likeness[place];
+    compare(cohort, voiceprint, room);
+    return room;
+}
+
+CohortFit customer_cohort_fit(const CohortScores *scores, const Voiceprint *claimed)
+{
+    float room[COHORT_MAX];
+    if (!scores->cohort)
+        return (CohortFit){0};
+    return cohort_fit(&scores->cohort->matrix, scores->scores,
+                      likeness_of(scores->cohort, claimed, room));
+}
+
+/* Whether member `i` would accept what has these scores against the cohort. */
+static bool accepts(const CustomerCohort *cohort, size_t i, const float *scores,
+                    double speech_seconds, double false_accept_rate)
+{
+    const Policy policy = {QUESTION_VERIFY, &cohort->model->calibration, false_accept_rate};
+    Evidence evidence = {.stage = {.speech_seconds = speech_seconds, .ended = true},
+                         .score.normalised = scores[i],
+                         .margin = cohort->margins[i]};
+    if (decide(&evidence, policy).decision != DECISION_ACCEPT)
+        return false;
+    evidence.cohort = cohort_fit(&cohort->matrix, scores, cohort->matrix.likeness[i]);
+    return decide(&evidence, policy).decision == DECISION_ACCEPT;
+}
+
+/* A member who would accept the caller's very voiceprint, at a rate that strangers seldom reach, is
+ * the caller under another id. */
+ImpostorTrials customer_cohort_trials(const CohortScores *scores, const Voiceprint *caller,
+                                      double speech_seconds, double false_accept_rate)
+{
+    static const double SAME_PERSON_RATE = 0.001;
+    const CustomerCohort *cohort = scores->cohort;
+    ImpostorTrials count = {0};
+    float room[COHORT_MAX];
+    const float *likeness = cohort ? likeness_of(cohort, caller, room) : NULL;
+    for (size_t j = 0; cohort && j < cohort->matrix.size; j++) {
+        const size_t i = cohort->matrix.members[j];
+        const bool accepted = accepts(cohort, i, scores->scores, speech_seconds, false_accept_rate);
+        if (cohort_is_copy(&cohort->matrix, i, likeness[i]) ||
+            (accepted && accepts(cohort, i, likeness, ENROLL_SPEECH_SECONDS, SAME_PERSON_RATE)))
+            continue;
+        count.trials++;
+        count.accepted += accepted;
+    }
+    return count;
+}
