@@ -14,27 +14,31 @@
 #include "server/store/erasures.h"
 #include "server/store/keys.h"
 #include "server/store/models.h"
+#include "server/store/secrets.h"
 
 enum {
     FOLLOW_MS = 1000,
-    TIDY_MS = 60 * 1000,
+    TIDY_MS = AGE_STEP_MS,
     EXPIRE_MS = 3600 * 1000,
+    REPAIR_MS = 24 * 3600 * 1000,
     EXPIRY_BATCH = 64,
     RELEASE_CALLS = 16,
-    CHORE_COUNT = 8
+    MAX_CHORES = 24
 };
 
 struct Upkeep {
     Service *service;
     pthread_t thread;
     atomic_bool stopping;
-    int64_t due_ms[CHORE_COUNT];
+    int64_t due_ms[MAX_CHORES];
     bool more; /* the chore under way has more to do at once */
 
     int64_t revocation; /* the latest that the sessions were told of */
     int64_t audited;    /* the latest audit row that the cache has followed */
     int64_t aged_ms;
     int64_t peak_calls; /* since memory was last released */
+    size_t damage_audited;
+    VoiceCursor repaired;
     SpeakerId warmed;
     SpeakerId expired[EXPIRY_BATCH];
     size_t expired_count;
@@ -46,8 +50,9 @@ typedef struct {
     const char *name;
     StoreWork read;
     StoreWork write;
-    int64_t period_ms; /* 0 for once */
-    bool retention;    /* a short retention shortens its period */
+    int64_t period_ms;                 /* 0 for once */
+    bool retention;                    /* a short retention shortens its period */
+    void (*committed)(Upkeep *upkeep); /* after `write`; may be NULL */
 } Chore;
 
 static bool start_following(void *context, Db *db, Error *error)
@@ -79,6 +84,45 @@ static bool follow_erasures(void *context, Db *db, Error *error)
     for (size_t i = 0; i < ids.count; i++)
         cache_forget(upkeep->service->cache, ids.row[i][0].text);
     return true;
+}
+
+static bool follow_voices(void *context, Db *db, Error *error)
+{
+    return voice_sets_follow(((Upkeep *)context)->service->voice_sets, db, error);
+}
+
+static bool repair_voices(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    const bool repaired = voices_repair(db, &upkeep->repaired, error);
+    upkeep->more = *upkeep->repaired.name.text;
+    return repaired;
+}
+
+static bool find_damage(void *context, Db *db, Error *error)
+{
+    (void)error;
+    Upkeep *upkeep = context;
+    Metrics *metrics = &upkeep->service->metrics;
+    const size_t count = damage_count(db->damage);
+    if (atomic_exchange(&metrics->damaged_records, count) < count)
+        log_write(
+            upkeep->service->log, LEVEL_ERROR,
+            "damaged records found so far: %zu; timbre audit --action damaged_record names them",
+            count);
+    upkeep->more = upkeep->damage_audited < count;
+    return true;
+}
+
+static bool audit_damage(void *context, Db *db, Error *error)
+{
+    return secret_audit_damaged(db, damage_record(db->damage, ((Upkeep *)context)->damage_audited),
+                                error);
+}
+
+static void count_damage_audited(Upkeep *upkeep)
+{
+    upkeep->damage_audited++;
 }
 
 static bool follow_models(void *context, Db *db, Error *error)
@@ -166,16 +210,20 @@ static bool erase_expired(void *context, Db *db, Error *error)
     return true;
 }
 
-static const Chore CHORES[CHORE_COUNT] = {
-    {"follow revocations", follow_revocations, NULL, FOLLOW_MS, false},
-    {"follow erasures", follow_erasures, NULL, FOLLOW_MS, false},
-    {"rotate the key", find_retiring_key, retire_key, FOLLOW_MS, false},
-    {"load the models", follow_models, NULL, TIDY_MS, false},
-    {"fill the cache", warm_cache, NULL, 0, false},
-    {"tidy the store", NULL, tidy, TIDY_MS, true},
-    {"expire audit rows", NULL, expire_audit, EXPIRE_MS, true},
-    {"expire voiceprints", find_expired, erase_expired, EXPIRE_MS, true},
+static const Chore CHORES[] = {
+    {"follow revocations", .read = follow_revocations, .period_ms = FOLLOW_MS},
+    {"follow erasures", .read = follow_erasures, .period_ms = FOLLOW_MS},
+    {"follow the voice lists", .read = follow_voices, .period_ms = FOLLOW_MS},
+    {"rotate the key", find_retiring_key, retire_key, .period_ms = FOLLOW_MS},
+    {"audit damage", find_damage, audit_damage, FOLLOW_MS, .committed = count_damage_audited},
+    {"repair the voice lists", .write = repair_voices, .period_ms = REPAIR_MS},
+    {"load the models", .read = follow_models, .period_ms = TIDY_MS},
+    {"fill the cache", .read = warm_cache},
+    {"tidy the store", .write = tidy, TIDY_MS, .retention = true},
+    {"expire audit rows", .write = expire_audit, EXPIRE_MS, .retention = true},
+    {"expire voiceprints", find_expired, erase_expired, EXPIRE_MS, .retention = true},
 };
+_Static_assert(COUNT_OF(CHORES) <= MAX_CHORES, "raise the limit");
 
 static int64_t period_ms(const Config *config, const Chore *chore)
 {
@@ -194,8 +242,11 @@ static int64_t do_chore(Upkeep *upkeep, const Chore *chore)
     Error error;
     upkeep->more = false;
     bool done = !chore->read || store_run(service->store, LANE_BULK, chore->read, upkeep, &error);
-    if (done && chore->write && (!chore->read || upkeep->more))
+    if (done && chore->write && (!chore->read || upkeep->more)) {
         done = store_run(service->store, LANE_WRITE, chore->write, upkeep, &error);
+        if (done && chore->committed)
+            chore->committed(upkeep);
+    }
     if (!done && throttle_pass(&service->failure_throttle))
         log_write(service->log, LEVEL_WARNING, "cannot %s for now: %s", chore->name, error.message);
     const int64_t now_ms = clock_steady_ms(), period = period_ms(service->config, chore);
@@ -220,7 +271,7 @@ static void *run(void *context)
     Upkeep *upkeep = context;
     for (bool woken = false; !upkeep->stopping;) {
         int64_t next_ms = INT64_MAX;
-        for (size_t i = 0; i < CHORE_COUNT; i++) {
+        for (size_t i = 0; i < COUNT_OF(CHORES); i++) {
             if (clock_steady_ms() >= upkeep->due_ms[i] ||
                 (woken && CHORES[i].period_ms == FOLLOW_MS))
                 upkeep->due_ms[i] = do_chore(upkeep, &CHORES[i]);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The end of the run of entries that share a model with entry `first`. */
-static size_t run_end(const Watchlist *list, size_t first)
+static size_t run_end(const VoiceSet *list, size_t first)
 {
     size_t end = first + 1;
     while (end < list->count && list->entries[end].model == list->entries[first].model)
@@ -12,28 +12,29 @@ static size_t run_end(const Watchlist *list, size_t first)
     return end;
 }
 
-bool screening_load(Screening *screening, const Service *service, Db *db, Error *error)
+bool screening_load(Screening *screening, const Stream *stream, Db *db, Error *error)
 {
     screening_clear(screening);
-    screening->list = watchlist_cache_get(service->watchlist, db, error);
+    screening->list =
+        voice_set_get(stream->service->voice_sets, db, LIST_WATCHLIST, stream->caller.realm, error);
     return screening->list != NULL;
 }
 
-bool screening_start(Screening *screening, const Service *service, Db *db, CallAnalysis *analysis,
+bool screening_start(Screening *screening, const Stream *stream, Db *db, CallAnalysis *analysis,
                      Error *error)
 {
-    if (!screening_load(screening, service, db, error))
+    if (!screening_load(screening, stream, db, error))
         return false;
-    const Watchlist *list = screening->list;
+    const VoiceSet *list = screening->list;
     for (size_t i = 0; i < list->count; i = run_end(list, i))
-        if (!analysis_include(analysis, service->models, db,
+        if (!analysis_include(analysis, stream->service->models, db,
                               model_hash(list->entries[i].model->model), error))
             return false;
     return true;
 }
 
-static void compare(const Call *call, const WatchlistEntry *entries, size_t count,
-                    double entry_rate, double *best, Screening *screening)
+static void compare(const Call *call, const VoiceEntry *entries, size_t count, double entry_rate,
+                    double *best, Screening *screening)
 {
     const double threshold = call_match_threshold(call, entry_rate);
     for (size_t i = 0; i < count; i++) {
@@ -50,7 +51,7 @@ static void compare(const Call *call, const WatchlistEntry *entries, size_t coun
 bool screening_compare(Screening *screening, const Service *service, const CallAnalysis *analysis,
                        const Voiceprint *claimed, bool followers_finished, Error *error)
 {
-    const Watchlist *list = screening->list;
+    const VoiceSet *list = screening->list;
     const double rate = service->config->fraud.watchlist_false_alarm_rate;
     double best = claimed && list->count ? call_match(analysis->primary->call, claimed) : -INFINITY;
     for (size_t first = 0, end; first < list->count; first = end) {
@@ -83,6 +84,6 @@ void screening_explain(const Screening *screening, Outcome *outcome)
 
 void screening_clear(Screening *screening)
 {
-    watchlist_release(screening->list);
+    voice_set_release(screening->list);
     *screening = (Screening){0};
 }

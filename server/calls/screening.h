@@ -6,17 +6,17 @@
 
 /* Start it zeroed. */
 typedef struct {
-    Watchlist *list;        /* confirm its version in the transaction that decides */
+    VoiceSet *list;         /* confirm its version in the transaction that decides */
     char entry[NAME_BYTES]; /* the listed voice that the call matches, or "" */
     bool failed;            /* the audio could not be compared with some entry */
 } Screening;
 
 /* Loads the list, and adds a session for each model that made an entry. */
-MUST_CHECK bool screening_start(Screening *screening, const Service *service, Db *db,
+MUST_CHECK bool screening_start(Screening *screening, const Stream *stream, Db *db,
                                 CallAnalysis *analysis, Error *error);
 
 /* Loads the list as it is now, and forgets what was found. */
-MUST_CHECK bool screening_load(Screening *screening, const Service *service, Db *db, Error *error);
+MUST_CHECK bool screening_load(Screening *screening, const Stream *stream, Db *db, Error *error);
 
 /* Finds the entry that matches best, if any matches and does so better than `claimed` (which may be
  * NULL). Entries of other models than the primary are compared only if `followers_finished`. */

@@ -99,7 +99,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     if (adds && !enrollment->previous)
         return refuse_changed(stream, error);
     return analysis_start_fingerprint(&call->analysis, service->gate, error) &&
-           screening_start(&enrollment->screening, service, db, &call->analysis, error);
+           screening_start(&enrollment->screening, stream, db, &call->analysis, error);
 }
 
 static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
@@ -140,7 +140,7 @@ static bool record(Stream *stream, Db *db, Error *error)
         return false;
     if (enrollment->previous && speaker.revision != enrollment->revision)
         return refuse_changed(stream, error);
-    if (deployment.watchlist_version != enrollment->screening.list->version)
+    if (deployment.list_versions[LIST_WATCHLIST] != enrollment->screening.list->version)
         return stream_continue(stream, LANE_URGENT, load_watchlist);
     if (call->outcome.decision == DECIDED(ACCEPT) && !save(call, db, &speaker, error))
         return false;
@@ -166,7 +166,7 @@ static bool screen(Stream *stream, Error *error)
 static bool load_watchlist(Stream *stream, Db *db, Error *error)
 {
     Enrollment *enrollment = ((CallStream *)stream)->state;
-    return screening_load(&enrollment->screening, stream->service, db, error) &&
+    return screening_load(&enrollment->screening, stream, db, error) &&
            stream_compute(stream, LANE_URGENT, screen);
 }
 

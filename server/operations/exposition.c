@@ -51,6 +51,8 @@ static void write_scalars(const Service *service, bool ready, struct evbuffer *o
          "Claimed voiceprints that were in memory."},
         {"cache_misses_total", "counter", (int64_t)metrics->cache_misses,
          "Claimed voiceprints that were read from the store."},
+        {"damaged_records_total", "counter", (int64_t)metrics->damaged_records,
+         "Stored records that were found unreadable."},
     };
     for (size_t i = 0; i < COUNT_OF(scalars); i++) {
         describe(out, scalars[i].name, scalars[i].type, scalars[i].help);

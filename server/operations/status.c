@@ -5,7 +5,6 @@
 #include "server/operations/operations.h"
 #include "server/store/deployment.h"
 #include "server/store/models.h"
-#include "server/store/watchlist.h"
 
 static bool describe_models(Stream *stream, Db *db, const char *current, Timbre__V1__Status *status,
                             Error *error)
@@ -33,9 +32,9 @@ static bool describe_models(Stream *stream, Db *db, const char *current, Timbre_
 static bool describe_watchlist(Stream *stream, Db *db, const char *current,
                                Timbre__V1__Status *status, Error *error)
 {
-    WatchlistRecord *entries;
+    VoiceRecord *entries;
     size_t count;
-    if (!watchlist_read(db, &entries, &count, error) ||
+    if (!voices_read(db, LIST_WATCHLIST, stream->caller.realm, &entries, &count, error) ||
         !(status->watchlist_outdated = arena_take(&db->sql.arena, count, sizeof(char *), error)))
         return false;
     const size_t most_names = stream->caller.credential.rights & RIGHT_ADMIN ? PAGE_MAX_ROWS : 0;
@@ -45,7 +44,8 @@ static bool describe_watchlist(Stream *stream, Db *db, const char *current,
             status->models[m]->watchlist_entries +=
                 strcmp(entries[i].model, status->models[m]->hash) == 0;
         if (strcmp(entries[i].model, current) != 0 && status->n_watchlist_outdated < most_names)
-            status->watchlist_outdated[status->n_watchlist_outdated++] = (char *)entries[i].name;
+            status->watchlist_outdated[status->n_watchlist_outdated++] =
+                (char *)speaker_name(entries[i].name);
     }
     return true;
 }

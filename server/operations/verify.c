@@ -109,7 +109,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     const bool listening = model && listen_for(call, db, &speaker, model, error);
     shared_model_release(model);
     return listening && listen_for_successor(call, db, &speaker, error) &&
-           screening_start(&verification->screening, stream->service, db, &call->analysis, error) &&
+           screening_start(&verification->screening, stream, db, &call->analysis, error) &&
            crypto_unique(&verification->attempt, error);
 }
 

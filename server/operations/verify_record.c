@@ -183,7 +183,7 @@ bool verification_record(Stream *stream, Db *db, Error *error)
         return verification_refuse_changed(stream, error);
     if (!evidence_is_scorable(&verification->evidence))
         return record_look(call, db, &speaker, &deployment, error);
-    if (deployment.watchlist_version != verification->screening.list->version)
+    if (deployment.list_versions[LIST_WATCHLIST] != verification->screening.list->version)
         return stream_continue(stream, LANE_URGENT, verification_check);
     /* A parallel call may have stored a fingerprint since the check. */
     return replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) &&
@@ -211,7 +211,7 @@ bool verification_check(Stream *stream, Db *db, Error *error)
     Verification *verification = call->state;
     SpeakerRecord speaker;
     verification->replay.found = verification->earlier.found;
-    return screening_load(&verification->screening, stream->service, db, error) &&
+    return screening_load(&verification->screening, stream, db, error) &&
            speaker_read(db, call->speaker.text, &speaker, error) &&
            replay_load(&verification->replay, &call->analysis, db, &speaker, true, error) &&
            stream_compute(stream, LANE_URGENT, compare);

@@ -1,10 +1,8 @@
 /* Changing and listing the watchlist. calls/screening.c compares calls with it. */
-#include "server/store/watchlist.h"
-
 #include <string.h>
 
 #include "server/operations/operations.h"
-#include "server/store/deployment.h"
+#include "server/store/voices.h"
 
 typedef struct {
     Voiceprint *voiceprint;
@@ -15,12 +13,22 @@ static void clear(void *state)
     voiceprint_free(((Addition *)state)->voiceprint);
 }
 
-static bool check_allowed(Stream *stream, Db *db, int64_t *listed, Error *error)
+static bool find(Stream *stream, Db *db, const char *name, bool *listed, Error *error)
+{
+    VoiceRecord entry;
+    if (!stream_check_name(stream, "the name", name, true, error) ||
+        !voice_find(db, LIST_WATCHLIST, speaker_id(stream->caller.realm, name).text, &entry, error))
+        return false;
+    *listed = entry.revision != 0;
+    return true;
+}
+
+static bool check_allowed(Stream *stream, Db *db, bool *listed, Error *error)
 {
     const Timbre__V1__WatchlistAdd *request = stream->request->watchlist_add;
     int64_t all;
-    if (!stream_check_name(stream, "the name", request->name, true, error) ||
-        !watchlist_count(db, request->name, listed, &all, error))
+    if (!find(stream, db, request->name, listed, error) ||
+        !voices_count(db, LIST_WATCHLIST, stream->caller.realm, &all, error))
         return false;
     if (*listed && !request->replace)
         return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already on the watchlist",
@@ -33,7 +41,7 @@ static bool check_allowed(Stream *stream, Db *db, int64_t *listed, Error *error)
 
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
-    int64_t listed;
+    bool listed;
     return check_allowed(stream, db, &listed, error) &&
            analysis_add(&((CallStream *)stream)->analysis,
                         model_registry_current(stream->service->models, db, error),
@@ -44,16 +52,18 @@ static bool record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Voiceprint *voiceprint = ((Addition *)call->state)->voiceprint;
-    const WatchlistRecord entry = {.name = stream->request->watchlist_add->name,
-                                   .model = model_hash(call->analysis.primary->model->model),
-                                   .speech_seconds = voiceprint_speech_seconds(voiceprint)};
+    const SpeakerId name = speaker_id(stream->caller.realm, stream->request->watchlist_add->name);
+    const VoiceRecord entry = {.name = name.text,
+                               .model = model_hash(call->analysis.primary->model->model),
+                               .speech_seconds = voiceprint_speech_seconds(voiceprint)};
     Span stored;
     stored.bytes = voiceprint_bytes(voiceprint, &stored.size);
-    int64_t listed;
+    bool listed;
     call->outcome.reason = BECAUSE(ENROLLED);
     return check_allowed(stream, db, &listed, error) &&
-           (!listed || watchlist_delete(db, entry.name, error)) &&
-           watchlist_insert(db, entry, stored, error) && call_stream_conclude(stream, db, error);
+           (!listed || voice_delete(db, LIST_WATCHLIST, entry.name, error)) &&
+           voice_insert(db, LIST_WATCHLIST, entry, stored, error) &&
+           call_stream_conclude(stream, db, error);
 }
 
 static bool look(Stream *stream, Error *error)
@@ -78,15 +88,15 @@ bool serve_watchlist_list(Stream *stream, Db *db, Error *error)
 {
     Timbre__V1__Watchlist list = {MESSAGE(watchlist)};
     Deployment deployment;
-    WatchlistRecord *entries;
+    VoiceRecord *entries;
     if (!deployment_read(db, &deployment, error) ||
-        !watchlist_read(db, &entries, &list.n_entries, error) ||
+        !voices_read(db, LIST_WATCHLIST, stream->caller.realm, &entries, &list.n_entries, error) ||
         !(list.entries = messages_new(db, list.n_entries, sizeof **list.entries, error)))
         return false;
     for (size_t i = 0; i < list.n_entries; i++)
         *list.entries[i] = (Timbre__V1__WatchlistEntry){
             MESSAGE(watchlist_entry),
-            .name = (char *)entries[i].name,
+            .name = (char *)speaker_name(entries[i].name),
             .model = (char *)entries[i].model,
             .outdated = strcmp(entries[i].model, deployment.model) != 0,
             .speech_seconds = entries[i].speech_seconds,
@@ -98,13 +108,12 @@ bool serve_watchlist_list(Stream *stream, Db *db, Error *error)
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error)
 {
     const char *name = stream->request->watchlist_remove->name;
-    int64_t listed, all;
-    if (!stream_check_name(stream, "the name", name, true, error) ||
-        !watchlist_count(db, name, &listed, &all, error))
+    bool listed;
+    if (!find(stream, db, name, &listed, error))
         return false;
     if (!listed)
         return stream_refuse(stream, NOT_FOUND, error, "\"%s\" is not on the watchlist", name);
-    return watchlist_delete(db, name, error) &&
+    return voice_delete(db, LIST_WATCHLIST, speaker_id(stream->caller.realm, name).text, error) &&
            stream_done(stream, db, (AuditEntry){.action = "watchlist_remove", .detail = name},
                        error);
 }

@@ -154,8 +154,9 @@ bool cache_get(Cache *cache, Db *db, const SpeakerRecord *speaker, SharedModel *
     if (*cached)
         return true;
     Span stored;
+    db->met_damage = false;
     if (!speaker_voiceprint(db, speaker, &stored, error))
-        return false;
+        return use == CACHE_SCAN && db->met_damage;
     if (!stored.bytes)
         return true;
     *cached = parse(speaker, model, stored, error);

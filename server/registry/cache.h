@@ -21,8 +21,9 @@ MUST_CHECK Cache *cache_new(size_t budget_bytes, Metrics *metrics, Error *error)
 /* Takes NULL. */
 void cache_free(Cache *cache);
 
-/* `model` is the speaker's. `*cached` is NULL if the speaker has changed since being read;
- * otherwise the caller releases it. */
+/* `model` is the speaker's. `*cached` is NULL if the speaker has changed since being read, or
+ * if a scan meets a damaged voiceprint, which sets `db->met_damage`; otherwise the caller releases
+ * it. */
 MUST_CHECK bool cache_get(Cache *cache, Db *db, const SpeakerRecord *speaker, SharedModel *model,
                           CacheUse use, Cached **cached, Error *error);
 

@@ -1,5 +1,5 @@
 server_sources += files(
   'cache.c',
   'model_registry.c',
-  'watchlist_cache.c',
+  'voice_set.c',
 )

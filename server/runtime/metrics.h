@@ -54,6 +54,7 @@ typedef struct {
     _Atomic int64_t live_calls;
     _Atomic int64_t cached_voiceprints;
     _Atomic int64_t cache_bytes;
+    _Atomic uint64_t damaged_records;
     _Atomic uint64_t cache_hits;
     _Atomic uint64_t cache_misses;
     _Atomic uint64_t results[PURPOSE_COUNT][METRICS_MAX_ENUM]; /* by Reason */

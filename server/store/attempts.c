@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "server/store/answers.h"
 #include "server/store/audit.h"
+#include "server/store/deployment.h"
 #include "server/store/secrets.h"
 
 #define CLEAR_LOCK "UPDATE speakers SET failures = 0, locks = 0, locked_until_ms = 0"
@@ -24,8 +25,11 @@ static bool lock(Db *db, SpeakerRecord *speaker, const LockoutPolicy *policy, in
     snprintf(detail, sizeof detail, "for %g s", (double)length_ms / 1000);
     return sql_run(&db->sql,
                    "UPDATE speakers SET locks = locks + 1, locked_until_ms = $2,"
-                   " locking_attempt = $3 WHERE id = $1",
-                   ARGS(TEXT(speaker->id), INT(speaker->locked_until_ms), INT(attempt)), error) &&
+                   " locking_attempt = $3, lock_ends_age_ms = (SELECT age_ms FROM deployment) + $4"
+                   " WHERE id = $1",
+                   ARGS(TEXT(speaker->id), INT(speaker->locked_until_ms), INT(attempt),
+                        INT(length_ms + AGE_LAG_MS)),
+                   error) &&
            answers_forget(db, speaker->id, error) &&
            audit_write(db,
                        &(AuditEntry){.action = "lock", .speaker = speaker->id, .detail = detail},

@@ -1,5 +1,9 @@
 #include "server/store/audit.h"
 
+#include "server/store/deployment.h"
+
+#define ROW_EXPIRED EXPIRED("time_ms", "age_ms")
+
 enum {
     EXPIRY_BATCH = 200
 };
@@ -69,16 +73,19 @@ bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t 
     return *entries != NULL;
 }
 
-/* The newest row always stays, so that sequence numbers never start again. */
+/* Ages rise with the sequence, and dates need not. So the batch passes over rows that only their
+ * date keeps, and ends among those that are young by age. The newest row always stays, so that
+ * sequence numbers never start again. */
 bool audit_expire_some(Db *db, int64_t retention_ms, bool *more, Error *error)
 {
     Rows deleted;
-    if (!sql_query(&db->sql,
-                   "DELETE FROM audit WHERE sequence IN (SELECT sequence FROM audit ORDER BY"
-                   " sequence LIMIT $1) AND sequence < (SELECT max(sequence) FROM audit) AND"
-                   " time_ms < $2 AND age_ms < (SELECT age_ms FROM deployment) - $3 RETURNING 1",
-                   ARGS(INT(EXPIRY_BATCH), INT(db->now_ms - retention_ms), INT(retention_ms)),
-                   &deleted, error))
+    if (!sql_query(
+            &db->sql,
+            "DELETE FROM audit WHERE sequence IN (SELECT sequence FROM audit WHERE " ROW_EXPIRED
+            " OR NOT " OLDER_THAN_RETENTION(
+                "age_ms") " ORDER BY sequence LIMIT $3) AND " ROW_EXPIRED
+                          " AND sequence < (SELECT max(sequence) FROM audit) RETURNING 1",
+            ARGS(INT(db->now_ms), INT(retention_ms), INT(EXPIRY_BATCH)), &deleted, error))
         return false;
     *more = deleted.count > 0;
     return true;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define SELECT_LIVE "SELECT id, name, rights, created_ms FROM credentials WHERE revocation = 0"
+#define SELECT_LIVE                                                                                \
+    "SELECT id, name, rights, created_ms FROM credentials WHERE revocation_number = 0"
 
 static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
 {
@@ -19,7 +20,7 @@ bool credential_create(Db *db, const char *name, unsigned rights, Token *token, 
     explicit_bzero(secret, sizeof secret);
     return sql_run(
         &db->sql,
-        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation)"
+        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation_number)"
         " VALUES ($1, $2, $3, $4, 0)",
         ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms)), error);
 }
@@ -46,7 +47,7 @@ bool credential_find(Db *db, const char *token, Credential *credential, Error *e
 bool credential_is_live(Db *db, int64_t id, bool *live, Error *error)
 {
     int64_t found;
-    if (!sql_integer(&db->sql, "SELECT id FROM credentials WHERE id = $1 AND revocation = 0",
+    if (!sql_integer(&db->sql, "SELECT id FROM credentials WHERE id = $1 AND revocation_number = 0",
                      ARGS(INT(id)), &found, error))
         return false;
     *live = found != 0;
@@ -62,20 +63,21 @@ bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *er
 
 bool credential_revoke(Db *db, const char *name, Error *error)
 {
-    return sql_run(&db->sql,
-                   "UPDATE credentials SET revocation = (SELECT max(revocation) + 1 FROM"
-                   " credentials) WHERE name = $1 AND revocation = 0",
-                   ARGS(TEXT(name)), error);
+    return sql_run(
+        &db->sql,
+        "UPDATE credentials SET revocation_number = (SELECT max(revocation_number) + 1 FROM"
+        " credentials) WHERE name = $1 AND revocation_number = 0",
+        ARGS(TEXT(name)), error);
 }
 
 bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error)
 {
-    return sql_integer(&db->sql, "SELECT max(revocation) FROM credentials", NO_ARGS, revocation,
-                       error);
+    return sql_integer(&db->sql, "SELECT max(revocation_number) FROM credentials", NO_ARGS,
+                       revocation, error);
 }
 
 bool credential_of_revocation(Db *db, int64_t revocation, int64_t *id, Error *error)
 {
-    return sql_integer(&db->sql, "SELECT id FROM credentials WHERE revocation = $1",
+    return sql_integer(&db->sql, "SELECT id FROM credentials WHERE revocation_number = $1",
                        ARGS(INT(revocation)), id, error);
 }

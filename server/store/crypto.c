@@ -61,15 +61,12 @@ bool crypto_seal(const uint8_t *key, Span context, Span plain, uint8_t *sealed, 
             error_set(error, "encryption failed"));
 }
 
-bool crypto_unseal(const uint8_t *key, Span context, Span sealed, uint8_t *plain, Error *error)
+bool crypto_unseal(const uint8_t *key, Span context, Span sealed, uint8_t *plain)
 {
-    if (sealed.size >= CRYPTO_OVERHEAD_BYTES) {
-        const Span body = {sealed.bytes + NONCE_BYTES, sealed.size - CRYPTO_OVERHEAD_BYTES};
-        uint8_t tag[TAG_BYTES];
-        memcpy(tag, body.bytes + body.size, sizeof tag);
-        if (run_gcm(0, key, sealed.bytes, context, body, plain, tag))
-            return true;
-    }
-    return error_set(error,
-                     "a stored record fails its authentication: it is damaged or was altered");
+    if (sealed.size < CRYPTO_OVERHEAD_BYTES)
+        return false;
+    const Span body = {sealed.bytes + NONCE_BYTES, sealed.size - CRYPTO_OVERHEAD_BYTES};
+    uint8_t tag[TAG_BYTES];
+    memcpy(tag, body.bytes + body.size, sizeof tag);
+    return run_gcm(0, key, sealed.bytes, context, body, plain, tag);
 }

@@ -23,5 +23,6 @@ void crypto_to_hex(const uint8_t *bytes, size_t size, char *hex);
 /* AES-256-GCM, binding `context`. `sealed` is CRYPTO_OVERHEAD_BYTES longer than `plain`. */
 MUST_CHECK bool crypto_seal(const uint8_t *key, Span context, Span plain, uint8_t *sealed,
                             Error *error);
-MUST_CHECK bool crypto_unseal(const uint8_t *key, Span context, Span sealed, uint8_t *plain,
-                              Error *error);
+
+/* False if the record or its context has been altered. */
+MUST_CHECK bool crypto_unseal(const uint8_t *key, Span context, Span sealed, uint8_t *plain);

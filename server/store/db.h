@@ -3,15 +3,16 @@
  */
 #pragma once
 
+#include "server/store/damage.h"
 #include "server/store/keyring.h"
+#include "server/store/realm.h"
 #include "server/store/sql.h"
-
-enum {
-    NAME_BYTES = 130 /* holds any id, name or reference, with a realm's prefix and a NUL */
-};
 
 typedef struct {
     Sql sql;
     Keyring *keyring;
-    int64_t now_ms; /* by the calendar, when the task began */
+    Damage *damage;
+    bool met_damage; /* a call failed only because a record is damaged; whoever handles that clears
+                        it */
+    int64_t now_ms;  /* by the calendar, when the task began */
 } Db;

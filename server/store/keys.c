@@ -13,7 +13,7 @@ bool keys_check(Db *db, Error *error)
 {
     Rows used;
     uint8_t key[CRYPTO_KEY_BYTES];
-    bool found = sql_query(&db->sql, "SELECT id FROM keys", NO_ARGS, &used, error);
+    bool found = sql_query(&db->sql, "SELECT key_id FROM keys", NO_ARGS, &used, error);
     for (size_t i = 0; found && i < used.count; i++)
         found = keyring_find(db->keyring, used.row[i][0].text, key, error);
     explicit_bzero(key, sizeof key);
@@ -41,7 +41,7 @@ bool keys_list(Db *db, KeyInfo keys[KEYRING_MAX_KEYS], size_t *count, Error *err
     Deployment deployment;
     Rows used;
     if (!deployment_read(db, &deployment, error) ||
-        !sql_query(&db->sql, "SELECT id FROM keys", NO_ARGS, &used, error) ||
+        !sql_query(&db->sql, "SELECT key_id FROM keys", NO_ARGS, &used, error) ||
         !keyring_list(db->keyring, ids, count, error))
         return false;
     for (size_t i = 0; i < *count; i++)
@@ -82,7 +82,8 @@ bool keys_activate(Db *db, const char *id, Error *error)
 bool keys_find_retiring(Db *db, const char **id, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql, "SELECT id FROM keys, deployment WHERE id <> active_key LIMIT 1",
+    if (!sql_query(&db->sql,
+                   "SELECT key_id FROM keys, deployment WHERE key_id <> active_key LIMIT 1",
                    NO_ARGS, &rows, error))
         return false;
     *id = rows.count ? rows.row[0][0].text : NULL;
@@ -102,5 +103,5 @@ bool keys_retire_some(Db *db, Error *error)
     if (moved == RESEAL_BATCH)
         return true;
     db->sql.must_scrub = true;
-    return sql_run(&db->sql, "DELETE FROM keys WHERE id = $1", ARGS(TEXT(id)), error);
+    return sql_run(&db->sql, "DELETE FROM keys WHERE key_id = $1", ARGS(TEXT(id)), error);
 }

@@ -5,6 +5,7 @@ server_sources += files(
   'binding.c',
   'credentials.c',
   'crypto.c',
+  'damage.c',
   'deployment.c',
   'erasures.c',
   'keyring.c',
@@ -14,6 +15,7 @@ server_sources += files(
   'pg_connect.c',
   'pg_values.c',
   'postgresql.c',
+  'realm.c',
   'schema.c',
   'secrets.c',
   'speakers.c',
@@ -22,6 +24,6 @@ server_sources += files(
   'state_dir.c',
   'store.c',
   'task.c',
-  'watchlist.c',
+  'voices.c',
   'writer.c',
 )

@@ -86,6 +86,6 @@ bool models_drop_unused(Db *db, int64_t longest_call_ms, Error *error)
                    "DELETE FROM models WHERE hash <> (SELECT model FROM deployment)"
                    " AND replaced_age_ms < (SELECT age_ms FROM deployment) - $1"
                    " AND NOT EXISTS (SELECT 1 FROM speakers WHERE model = models.hash)"
-                   " AND NOT EXISTS (SELECT 1 FROM watchlist WHERE model = models.hash)",
+                   " AND NOT EXISTS (SELECT 1 FROM voices WHERE model = models.hash)",
                    ARGS(INT(longest_call_ms)), error);
 }

@@ -7,6 +7,7 @@
 #include "common/base/memory.h"
 #include "common/console/text.h"
 #include "server/store/binding.h"
+#include "server/store/deployment.h"
 #include "server/store/keys.h"
 #include "server/store/pg_values.h"
 #include "server/store/schema.h"
@@ -159,7 +160,7 @@ static bool resume_numbering(Sql *sql, const Table *table, Error *error)
 static bool fill(Move *move, FILE *report, Error *error)
 {
     int64_t deployments;
-    if (!schema_migrate(&move->to, error) ||
+    if (!schema_migrate(&move->to, &move->config, error) ||
         !sql_integer(&move->to, "SELECT count(*) FROM deployment", NO_ARGS, &deployments, error))
         return false;
     move->copies = deployments == 0;
@@ -182,8 +183,9 @@ static bool open_sqlite(Move *move, Error *error)
     Sql *sql = &move->from.sql;
     return (move->from.keyring = keyring_open(move->config.store.key_file, error)) &&
            sql_open(sql, &SQLITE_DIALECT, &move->config, true, error) && sql_begin(sql, error) &&
-           sql_end(sql, schema_migrate(sql, error), error) && keys_check(&move->from, error) &&
-           list_tables(move, error);
+           sql_end(sql, schema_migrate(sql, &move->config, error), error) &&
+           deployment_read(&move->from, &(Deployment){0}, error) &&
+           keys_check(&move->from, error) && list_tables(move, error);
 }
 
 static bool transfer(const Config *config, FILE *report, Error *error)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "server/store/deployment.h"
 
 enum {
     STATEMENT_BYTES = 2048
@@ -60,10 +61,35 @@ static const char *const VERSION_1[] = {
     NULL,
 };
 
-/* A released version's statements never change: add another. */
-static const char *const *const VERSIONS[] = {VERSION_1};
+/* $1 is the longest that a lock may last. */
+static const char *const VERSION_2[] = {
+    /* These names make a daemon of version 1 that shares the database unready, and fail its
+     * requests: it does not know the rules below. */
+    "ALTER TABLE keys RENAME COLUMN id TO key_id",
+    "ALTER TABLE credentials RENAME COLUMN revocation TO revocation_number",
 
-static bool run_in_dialect(Sql *sql, const char *text, Error *error)
+    "ALTER TABLE speakers ADD COLUMN lock_ends_age_ms @int NOT NULL DEFAULT 0",
+    "UPDATE speakers SET lock_ends_age_ms = (SELECT age_ms FROM deployment) + $1"
+    " WHERE locked_until_ms > 0",
+
+    "CREATE TABLE voices (list @int NOT NULL, name @text NOT NULL, revision @int NOT NULL,"
+    " model @text NOT NULL REFERENCES models, speech_seconds @real NOT NULL,"
+    " added_ms @int NOT NULL, added_age_ms @int NOT NULL, detail @text NOT NULL,"
+    " PRIMARY KEY (list, name)) @strict",
+    "INSERT INTO voices SELECT 0, name, added_ms, model, speech_seconds, added_ms, 0, ''"
+    " FROM watchlist",
+    "DROP TABLE watchlist",
+    "ALTER TABLE deployment ADD COLUMN staff_version @int NOT NULL DEFAULT 0",
+    "ALTER TABLE deployment ADD COLUMN flagged_version @int NOT NULL DEFAULT 0",
+
+    "CREATE TABLE probes (id @int PRIMARY KEY, filler @blob NOT NULL) @strict",
+    NULL,
+};
+
+/* A released version's statements never change: add another. */
+static const char *const *const VERSIONS[] = {VERSION_1, VERSION_2};
+
+static bool run_in_dialect(Sql *sql, const char *text, const SqlValue *arguments, Error *error)
 {
     char statement[STATEMENT_BYTES];
     char *end = statement;
@@ -79,23 +105,23 @@ static bool run_in_dialect(Sql *sql, const char *text, Error *error)
         }
     }
     *end = 0;
-    return sql_run(sql, statement, NO_ARGS, error);
+    return sql_run(sql, statement, arguments, error);
 }
 
-static bool apply(Sql *sql, int64_t version, Error *error)
+static bool apply(Sql *sql, const Config *config, int64_t version, Error *error)
 {
     for (const char *const *text = VERSIONS[version - 1]; *text; text++)
-        if (!run_in_dialect(sql, *text, error))
+        if (!run_in_dialect(sql, *text, ARGS(INT(config->lockout.longest_ms + AGE_LAG_MS)), error))
             return false;
     return sql_run(sql, "INSERT INTO timbre_schema VALUES ($1)", ARGS(INT(version)), error);
 }
 
-bool schema_migrate(Sql *sql, Error *error)
+bool schema_migrate(Sql *sql, const Config *config, Error *error)
 {
     const int64_t latest = COUNT_OF(VERSIONS);
     int64_t version;
     if (!run_in_dialect(sql, "CREATE TABLE IF NOT EXISTS timbre_schema (version @int PRIMARY KEY)",
-                        error) ||
+                        NO_ARGS, error) ||
         !sql_integer(sql, "SELECT max(version) FROM timbre_schema", NO_ARGS, &version, error))
         return false;
     if (version < 0 || version > latest)
@@ -103,7 +129,7 @@ bool schema_migrate(Sql *sql, Error *error)
                          "the database has schema version %lld, and this release knows up to %lld",
                          (long long)version, (long long)latest);
     while (version < latest)
-        if (!apply(sql, ++version, error))
+        if (!apply(sql, config, ++version, error))
             return false;
     return true;
 }

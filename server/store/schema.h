@@ -4,4 +4,4 @@
 
 /* Brings the tables up to this release's version, inside the caller's transaction. Refuses a
  * database of a later release. */
-MUST_CHECK bool schema_migrate(Sql *sql, Error *error);
+MUST_CHECK bool schema_migrate(Sql *sql, const Config *config, Error *error);

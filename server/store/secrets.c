@@ -2,12 +2,57 @@
 
 #include <string.h>
 
+#include "common/base/memory.h"
 #include "server/store/audit.h"
 #include "server/store/deployment.h"
 
 enum {
     CONTEXT_BYTES = 512
 };
+
+typedef struct {
+    const char *noun;
+    bool of_speaker; /* its owner is a speaker's id, which error messages must not hold */
+} Kind;
+
+static const Kind KINDS[] = {
+    {"record of an unknown kind", true},
+    [SECRET_VOICEPRINT] = {"voiceprint", true},
+    [SECRET_ENROLLMENT_FINGERPRINT] = {"enrollment fingerprint", true},
+    [SECRET_CALL_FINGERPRINT] = {"call fingerprint", true},
+    [SECRET_WATCHLIST_VOICEPRINT] = {"watchlist entry", false},
+    [SECRET_STAFF_VOICEPRINT] = {"staff voice", false},
+    [SECRET_FLAGGED_VOICEPRINT] = {"flagged voice", false},
+};
+
+static Kind kind_of(int kind)
+{
+    return KINDS[(size_t)kind < COUNT_OF(KINDS) ? kind : 0];
+}
+
+bool secret_fail_damaged(Db *db, SecretName name, Error *error)
+{
+    const Kind kind = kind_of((int)name.kind);
+    damage_note(db->damage, (DamagedRecord){name.owner, (int)name.kind});
+    db->met_damage = true;
+    if (kind.of_speaker)
+        return error_set(
+            error, "this speaker's stored %s is damaged: delete the speaker, and enroll them again",
+            kind.noun);
+    return error_set(error, "the stored %s \"%s\" is damaged: remove it, or add it again",
+                     kind.noun, speaker_name(name.owner));
+}
+
+bool secret_audit_damaged(Db *db, DamagedRecord record, Error *error)
+{
+    const Kind kind = kind_of(record.kind);
+    const SpeakerId nobody = speaker_id(speaker_realm(record.owner), "");
+    const AuditEntry entry = {.action = "damaged_record",
+                              .speaker = kind.of_speaker ? record.owner : nobody.text,
+                              .reason = kind.noun,
+                              .detail = kind.of_speaker ? NULL : speaker_name(record.owner)};
+    return audit_write(db, &entry, error);
+}
 
 /* Ids hold no line ends, so no two names give the same context. */
 static Span associated_data(SecretName name, char context[CONTEXT_BYTES])
@@ -40,7 +85,8 @@ static bool unseal(Db *db, SecretName name, const char *key_id, Span sealed, Spa
     uint8_t key[CRYPTO_KEY_BYTES];
     char context[CONTEXT_BYTES];
     const bool opened = bytes && keyring_find(db->keyring, key_id, key, error) &&
-                        crypto_unseal(key, associated_data(name, context), sealed, bytes, error);
+                        (crypto_unseal(key, associated_data(name, context), sealed, bytes) ||
+                         secret_fail_damaged(db, name, error));
     explicit_bzero(key, sizeof key);
     if (opened)
         *plain = (Span){bytes, sealed.size - CRYPTO_OVERHEAD_BYTES};
@@ -93,6 +139,12 @@ bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last
                    ARGS(TEXT(owner), INT(first), INT(last)), error);
 }
 
+bool secrets_erase(Db *db, const char *owner, SecretKind first, SecretKind last, Error *error)
+{
+    db->sql.must_scrub = true;
+    return secrets_delete(db, owner, first, last, error);
+}
+
 bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count, Error *error)
 {
     return sql_run(
@@ -102,52 +154,35 @@ bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t coun
         ARGS(TEXT(owner), INT(kind), INT(count)), error);
 }
 
-/* A record that cannot be decrypted must not block a rotation. It is audited and relabelled with
- * the new key, and stays unreadable until its owner is erased. */
-static bool skip_damaged(Db *db, SecretName name, const char *from, const char *to, Error *error)
+/* A damaged record must not block a rotation. It is relabelled with the new key, and stays
+ * unreadable until it is deleted. */
+static bool reseal(Db *db, const SqlValue *row, const char *from, const char *to, Error *error)
 {
-    const bool listed = name.kind == SECRET_WATCHLIST_VOICEPRINT;
-    const AuditEntry entry = {.action = "damaged_record",
-                              .speaker = listed ? NULL : name.owner,
-                              .model = name.model,
-                              .detail = listed ? name.owner : from};
-    return audit_write(db, &entry, error) &&
+    const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer, row[3].text};
+    Span plain;
+    db->met_damage = false;
+    if (unseal(db, name, from, row[4].blob, &plain, error))
+        return seal_and_run(db,
+                            "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
+                            " WHERE owner = $1 AND kind = $2 AND slot = $3",
+                            name, to, plain, error);
+    return db->met_damage &&
            sql_run(&db->sql,
                    "UPDATE secrets SET key_id = $4 WHERE owner = $1 AND kind = $2 AND slot = $3",
                    ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(to)), error);
-}
-
-static bool reseal(Db *db, const SqlValue *row, const uint8_t *key, const char *from,
-                   const char *to, Error *error)
-{
-    const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer, row[3].text};
-    const Span sealed = row[4].blob;
-    char context[CONTEXT_BYTES];
-    uint8_t *plain = arena_take(&db->sql.arena, sealed.size, 1, error);
-    if (!plain)
-        return false;
-    if (!crypto_unseal(key, associated_data(name, context), sealed, plain, error))
-        return skip_damaged(db, name, from, to, error);
-    return seal_and_run(db,
-                        "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
-                        " WHERE owner = $1 AND kind = $2 AND slot = $3",
-                        name, to, (Span){plain, sealed.size - CRYPTO_OVERHEAD_BYTES}, error);
 }
 
 bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count, Error *error)
 {
     Deployment deployment;
     Rows rows = {0};
-    uint8_t key[CRYPTO_KEY_BYTES];
     bool moved =
         deployment_read(db, &deployment, error) &&
         sql_query(&db->sql,
                   "SELECT owner, kind, slot, model, sealed FROM secrets WHERE key_id = $1 LIMIT $2",
-                  ARGS(TEXT(key_id), INT(limit)), &rows, error) &&
-        keyring_find(db->keyring, key_id, key, error);
+                  ARGS(TEXT(key_id), INT(limit)), &rows, error);
     for (size_t i = 0; moved && i < rows.count; i++)
-        moved = reseal(db, rows.row[i], key, key_id, deployment.active_key, error);
-    explicit_bzero(key, sizeof key);
+        moved = reseal(db, rows.row[i], key_id, deployment.active_key, error);
     *count = rows.count;
     return moved;
 }

@@ -4,12 +4,14 @@
 
 #include "server/store/db.h"
 
-/* These numbers are stored. */
+/* These numbers are stored. A new kind also needs a row in secrets.c's KINDS. */
 typedef enum {
     SECRET_VOICEPRINT = 1,
     SECRET_ENROLLMENT_FINGERPRINT = 2,
     SECRET_CALL_FINGERPRINT = 3,
     SECRET_WATCHLIST_VOICEPRINT = 4,
+    SECRET_STAFF_VOICEPRINT = 5,
+    SECRET_FLAGGED_VOICEPRINT = 6,
 } SecretKind;
 
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
 
 MUST_CHECK bool secret_put(Db *db, SecretName name, Span plain, Error *error);
 
-/* `plain->bytes` is NULL if there is no such record. */
+/* `plain->bytes` is NULL if there is no such record. One that does not decrypt fails as damaged. */
 MUST_CHECK bool secret_get(Db *db, SecretName name, Span *plain, Error *error);
 
 /* An owner's records of the kinds from `first` to `last`, which have no model, in later slots. */
@@ -31,6 +33,10 @@ MUST_CHECK bool secrets_get_after(Db *db, const char *owner, SecretKind first, S
 MUST_CHECK bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last,
                                Error *error);
 
+/* The same, for data that must leave the files before the task is acknowledged. */
+MUST_CHECK bool secrets_erase(Db *db, const char *owner, SecretKind first, SecretKind last,
+                              Error *error);
+
 /* Deletes all but the `count` highest slots. */
 MUST_CHECK bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count,
                                     Error *error);
@@ -38,3 +44,9 @@ MUST_CHECK bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, 
 /* Moves up to `limit` records from one key to the active one, and says how many there were. */
 MUST_CHECK bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count,
                                Error *error);
+
+/* Notes the record as damaged, sets `db->met_damage` and an error, and yields false. */
+bool secret_fail_damaged(Db *db, SecretName name, Error *error);
+
+/* Writes the audit row that names a damaged record. */
+MUST_CHECK bool secret_audit_damaged(Db *db, DamagedRecord record, Error *error);

@@ -1,43 +1,20 @@
 #include "server/store/speakers.h"
 
+#include "common/base/memory.h"
 #include "server/store/answers.h"
+#include "server/store/deployment.h"
 #include "server/store/secrets.h"
 
 #define SELECT_SPEAKERS                                                                            \
     "SELECT id, revision, model, speech_seconds, recordings, consent, enrolled_ms, updated_ms,"    \
-    " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt FROM speakers"
-#define EXPIRED "used_ms < $1 AND used_age_ms < (SELECT age_ms FROM deployment) - $2"
+    " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt,"               \
+    " lock_ends_age_ms - (SELECT age_ms FROM deployment) FROM speakers"
+#define UNUSED EXPIRED("used_ms", "used_age_ms")
 
-/* Each realm is one range of ids. No name of at most 128 bytes sorts after 32 of U+10FFFF. */
-#define HIGHEST_8 "\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF\U0010FFFF"
-static const struct {
-    const char *prefix;
-    const char *above;
-    const char *up_to;
-} REALMS[] = {
-    [REALM_REAL] = {"", "\2", HIGHEST_8 HIGHEST_8 HIGHEST_8 HIGHEST_8},
-    [REALM_BENCH] = {"\1", "\1", "\2"},
-};
-
-SpeakerId speaker_id(Realm realm, const char *name)
-{
-    SpeakerId id;
-    snprintf(id.text, sizeof id.text, "%s%s", REALMS[realm].prefix, name);
-    return id;
-}
-
-Realm speaker_realm(const char *id)
-{
-    return *id == *REALMS[REALM_BENCH].prefix ? REALM_BENCH : REALM_REAL;
-}
-
-const char *speaker_name(const char *id)
-{
-    return id + (speaker_realm(id) == REALM_BENCH);
-}
-
+/* A lock also ends by the deployment's age, in case the calendar was ahead when it was set. */
 static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
 {
+    const int64_t lock_ends_ms = MIN(row[12].integer, db->now_ms + row[14].integer);
     return (SpeakerRecord){
         .id = row[0].text,
         .revision = row[1].integer,
@@ -51,7 +28,7 @@ static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
         .last_fingerprint = row[9].integer,
         .failures = row[10].integer,
         .locks = row[11].integer,
-        .locked_until_ms = row[12].integer > db->now_ms ? row[12].integer : 0,
+        .locked_until_ms = lock_ends_ms > db->now_ms ? lock_ends_ms : 0,
         .locking_attempt = row[13].integer,
     };
 }
@@ -72,8 +49,8 @@ bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, Speaker
     const SpeakerId last = speaker_id(realm, after);
     Rows rows;
     if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3",
-                   ARGS(TEXT(*after ? last.text : REALMS[realm].above), TEXT(REALMS[realm].up_to),
-                        INT(limit)),
+                   ARGS(TEXT(*after ? last.text : realm_range(realm).above),
+                        TEXT(realm_range(realm).up_to), INT(limit)),
                    &rows, error))
         return false;
     *count = rows.count;
@@ -87,7 +64,8 @@ bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count, Erro
 {
     return sql_integer(
         &db->sql, "SELECT count(*) FROM speakers WHERE model = $1 AND id > $2 AND id <= $3",
-        ARGS(TEXT(model), TEXT(REALMS[realm].above), TEXT(REALMS[realm].up_to)), count, error);
+        ARGS(TEXT(model), TEXT(realm_range(realm).above), TEXT(realm_range(realm).up_to)), count,
+        error);
 }
 
 static SecretName voiceprint_name(const SpeakerRecord *speaker)
@@ -97,22 +75,32 @@ static SecretName voiceprint_name(const SpeakerRecord *speaker)
 
 bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint, Error *error)
 {
-    return secret_get(db, voiceprint_name(speaker), voiceprint, error);
+    if (!secret_get(db, voiceprint_name(speaker), voiceprint, error))
+        return false;
+    if (voiceprint->bytes)
+        return true;
+    SpeakerRecord now;
+    return speaker_read(db, speaker->id, &now, error) &&
+           (now.revision != speaker->revision ||
+            secret_fail_damaged(db, voiceprint_name(speaker), error));
 }
 
 bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
 {
     return crypto_unique(&speaker->revision, error) &&
-           sql_run(&db->sql,
-                   "INSERT INTO speakers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
-                   " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0) ON CONFLICT (id) DO UPDATE SET"
-                   " revision = $2, model = $3, speech_seconds = $4, recordings = $5, consent = $6,"
-                   " enrolled_ms = $7, updated_ms = $8, used_ms = $8,"
-                   " used_age_ms = excluded.used_age_ms",
-                   ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
-                        REAL(speaker->speech_seconds), INT(speaker->recordings),
-                        TEXT(speaker->consent), INT(speaker->enrolled_ms), INT(db->now_ms)),
-                   error) &&
+           sql_run(
+               &db->sql,
+               "INSERT INTO speakers (id, revision, model, speech_seconds, recordings, consent,"
+               " enrolled_ms, updated_ms, used_ms, used_age_ms, last_fingerprint, failures, locks,"
+               " locked_until_ms, locking_attempt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
+               " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0) ON CONFLICT (id) DO UPDATE SET"
+               " revision = $2, model = $3, speech_seconds = $4, recordings = $5, consent = $6,"
+               " enrolled_ms = $7, updated_ms = $8, used_ms = $8,"
+               " used_age_ms = excluded.used_age_ms",
+               ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
+                    REAL(speaker->speech_seconds), INT(speaker->recordings), TEXT(speaker->consent),
+                    INT(speaker->enrolled_ms), INT(db->now_ms)),
+               error) &&
            answers_forget(db, speaker->id, error) &&
            secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&
            secret_put(db, voiceprint_name(speaker), voiceprint, error);
@@ -120,8 +108,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
 
 bool speaker_erase(Db *db, const char *id, Error *error)
 {
-    db->sql.must_scrub = true;
-    return secrets_delete(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
+    return secrets_erase(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
            sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error);
 }
 
@@ -143,18 +130,16 @@ bool speaker_set_opt_out(Db *db, const char *id, bool opted_out, Error *error)
 bool speakers_find_expired(Db *db, int64_t retention_ms, const char *from, size_t limit, Rows *ids,
                            Error *error)
 {
-    return sql_query(
-        &db->sql, "SELECT id FROM speakers WHERE " EXPIRED " AND id >= $3 ORDER BY id LIMIT $4",
-        ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(from), INT(limit)), ids,
-        error);
+    return sql_query(&db->sql,
+                     "SELECT id FROM speakers WHERE " UNUSED " AND id >= $3 ORDER BY id LIMIT $4",
+                     ARGS(INT(db->now_ms), INT(retention_ms), TEXT(from), INT(limit)), ids, error);
 }
 
 bool speaker_is_expired(Db *db, int64_t retention_ms, const char *id, bool *expired, Error *error)
 {
     int64_t count;
-    if (!sql_integer(&db->sql, "SELECT count(*) FROM speakers WHERE " EXPIRED " AND id = $3",
-                     ARGS(INT(db->now_ms - retention_ms), INT(retention_ms), TEXT(id)), &count,
-                     error))
+    if (!sql_integer(&db->sql, "SELECT count(*) FROM speakers WHERE " UNUSED " AND id = $3",
+                     ARGS(INT(db->now_ms), INT(retention_ms), TEXT(id)), &count, error))
         return false;
     *expired = count > 0;
     return true;

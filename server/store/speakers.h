@@ -3,21 +3,6 @@
 
 #include "server/store/db.h"
 
-/* Load tests have speakers of their own, whose stored ids start with a control character. No id
- * from a client holds one, so neither realm can name a speaker of the other. */
-typedef enum {
-    REALM_REAL,
-    REALM_BENCH,
-} Realm;
-
-typedef struct {
-    char text[NAME_BYTES];
-} SpeakerId;
-
-SpeakerId speaker_id(Realm realm, const char *name);
-Realm speaker_realm(const char *id);
-const char *speaker_name(const char *id);
-
 typedef struct {
     const char *id;
     int64_t revision; /* 0 if not enrolled; no two voiceprints ever share one */

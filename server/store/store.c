@@ -31,6 +31,7 @@ struct Store {
     const Log *log;
     int lock_fd;
     Keyring *keyring;
+    Damage *damage;
     Queue queues[QUEUE_COUNT];
     Worker *workers; /* in the order of their queues */
     size_t started;
@@ -64,7 +65,8 @@ static bool start_worker(Store *store, size_t role, Error *error)
 {
     static const char *const NAMES[] = {"writer", "background", "worker"};
     Worker *worker = &store->workers[store->started];
-    *worker = (Worker){role, &store->queues[role], {.keyring = store->keyring}, 0};
+    *worker = (Worker){
+        role, &store->queues[role], {.keyring = store->keyring, .damage = store->damage}, 0};
     const Dialect *dialect = *store->config->store.url ? &POSTGRESQL_DIALECT : &SQLITE_DIALECT;
     if (!sql_open(&worker->db.sql, dialect, store->config, role == QUEUE_WRITE, error))
         return false;
@@ -96,10 +98,11 @@ static bool set_up(Store *store, Db *db, Error *error)
 
 static bool prepare(void *context, Db *db, Error *error)
 {
-    Deployment deployment;
-    if (!schema_migrate(&db->sql, error) || !deployment_read(db, &deployment, error))
+    const Store *store = context;
+    bool exists;
+    if (!schema_migrate(&db->sql, store->config, error) || !deployment_exists(db, &exists, error))
         return false;
-    return deployment.active_key ? keys_check(db, error) : set_up(context, db, error);
+    return exists ? keys_check(db, error) : set_up(context, db, error);
 }
 
 static bool start(Store *store, Error *error)
@@ -107,7 +110,8 @@ static bool start(Store *store, Error *error)
     const size_t count = QUEUE_READ + READERS_PER_CORE * (size_t)store->config->threads;
     if (!state_lock(store->config, &store->lock_fd, error) || !binding_check(store->config, error))
         return false;
-    store->keyring = keyring_open(store->config->store.key_file, error);
+    store->damage = damage_new(error);
+    store->keyring = store->damage ? keyring_open(store->config->store.key_file, error) : NULL;
     store->workers = store->keyring ? memory_new(count, sizeof(Worker), error) : NULL;
     if (!store->workers || !start_worker(store, QUEUE_WRITE, error) ||
         !store_run(store, LANE_WRITE, prepare, store, error))
@@ -147,6 +151,7 @@ void store_close(Store *store)
         queue_destroy(&store->queues[i]);
     free(store->workers);
     keyring_free(store->keyring);
+    damage_free(store->damage);
     if (store->lock_fd >= 0)
         close(store->lock_fd);
     free(store);

@@ -6,7 +6,7 @@ void task_run(Task *task, Db *db)
 {
     const bool late = task->deadline_ms && clock_steady_ms() > task->deadline_ms;
     db->now_ms = clock_calendar_ms();
-    db->sql.failed = db->sql.must_scrub = false;
+    db->sql.failed = db->sql.must_scrub = db->met_damage = false;
     task->ok = late ? error_set(&task->error, "the store did not answer in time")
                     : task->work(task, db, &task->error);
     task->store_failed = late || db->sql.failed;

@@ -30,7 +30,7 @@ static bool start(Service *service, Error *error)
     return (service->models = model_registry_new(error)) &&
            (service->cache =
                 cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
-           (service->watchlist = watchlist_cache_new(service->models, error)) &&
+           (service->voice_sets = voice_sets_new(service->models, error)) &&
            (service->compute = compute_new((size_t)config->threads, error)) &&
            (service->store = store_open(config, service->log, error)) &&
            model_registry_publish(service->models, service->store, config, service->log, error) &&
@@ -61,7 +61,7 @@ void service_free(Service *service)
     for (int64_t i = 0; service->shards && i < service->config->threads; i++)
         loop_free(service->shards[i].loop);
     free(service->shards);
-    watchlist_cache_free(service->watchlist);
+    voice_sets_free(service->voice_sets);
     cache_free(service->cache);
     model_registry_free(service->models);
     gate_model_free(service->gate);

@@ -3,7 +3,7 @@
 
 #include "models/speech/gate/gate.h"
 #include "server/registry/cache.h"
-#include "server/registry/watchlist_cache.h"
+#include "server/registry/voice_set.h"
 #include "server/runtime/compute.h"
 #include "server/streams/admission.h"
 
@@ -33,7 +33,7 @@ struct Service {
     Compute *compute;
     ModelRegistry *models;
     Cache *cache;
-    WatchlistCache *watchlist;
+    VoiceSets *voice_sets;
     GateModel *gate;  /* NULL if replays are not looked for */
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
     struct Switchboard *switchboard; /* NULL without a media source */

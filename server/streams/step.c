@@ -4,6 +4,9 @@
 
 bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error)
 {
+    const SpeakerId nobody = speaker_id(stream->caller.realm, ""); /* marks the row's realm */
+    if (!entry.speaker || !*entry.speaker)
+        entry.speaker = nobody.text;
     entry.credential = stream->caller.credential.name;
     return audit_write(db, &entry, error);
 }

@@ -93,7 +93,8 @@ def test_a_voiceprint_moved_to_another_id_does_not_decrypt(bank, daemon):
     client = daemon.start().connect()
     assert refusal(client.verify, "alice", take("it")) == "unavailable"
     rotate(client)
-    assert {row.id for row in client.audit(action="damaged_record")} == {"alice"}
+    assert {row.id for row in wait_until(lambda: client.audit(action="damaged_record"))
+            } == {"alice"}
     assert refusal(client.verify, "alice", take("it")) == "unavailable"
     assert reason(client.verify("carlo", take("it"))) == "match"
     client.ask("erase", name="alice")

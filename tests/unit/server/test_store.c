@@ -99,7 +99,7 @@ static void a_failed_statement_fails_its_whole_group_and_no_later_one(void **sta
 {
     (void)state;
     Change changes[] = {{.id = "e"},
-                        {.id = "f", .statement = "INSERT INTO keys SELECT id FROM keys"},
+                        {.id = "f", .statement = "INSERT INTO keys SELECT key_id FROM keys"},
                         {.id = "g"},
                         {.id = NULL}};
     assert_false(commit_together(changes));
