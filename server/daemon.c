@@ -4,12 +4,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "server/media/audiosocket.h"
+#include "server/ports.h"
 #include "server/session/session.h"
 #include "server/supervisor.h"
-#include "server/transport/monitor.h"
-#include "server/transport/server.h"
-#include "server/transport/sockets.h"
 #include "server/upkeep.h"
 
 enum {
@@ -26,10 +23,7 @@ typedef struct {
     Loop *loop; /* the main thread's: signals and listeners */
     Service *service;
     Upkeep *upkeep;
-    Sockets sockets;
-    Server *server;
-    AudioSocket *audiosocket; /* this and the monitor may be NULL */
-    Monitor *monitor;
+    Ports *ports;
     Health *health;
     Watchdog watchdog;
     struct event *signals[COUNT_OF(SIGNALS)];
@@ -40,16 +34,11 @@ typedef struct {
     bool reload_again;
 } Daemon;
 
-static bool check_settings(const Config *config, Error *error)
-{
-    return server_check(config, error) && sockets_check(config, error);
-}
-
 bool daemon_check(const Config *config, Error *error)
 {
     Span file = {0};
     SharedModel *model =
-        check_settings(config, error) ? shared_model_read(config, &file, error) : NULL;
+        ports_check(config, error) ? shared_model_read(config, &file, error) : NULL;
     const bool sound = model != NULL;
     shared_model_release(model);
     free((void *)file.bytes);
@@ -73,7 +62,7 @@ static bool apply_reload(Daemon *daemon, Unapplied *unapplied, Error *error)
     daemon->log.level = (Level)read.log_level;
     read.policy = daemon->config.policy;
     snprintf(read.state_dir, sizeof read.state_dir, "%s", daemon->config.state_dir);
-    return server_reload(daemon->server, &read, error) &&
+    return ports_reload(daemon->ports, &read, error) &&
            model_registry_publish(service->models, service->store, &read, &daemon->log, error);
 }
 
@@ -132,7 +121,7 @@ static void on_drain_timer(evutil_socket_t fd, short what, void *context)
         event_base_loopbreak(loop_base(daemon->loop));
         return;
     }
-    audiosocket_drain(daemon->audiosocket);
+    ports_drain(daemon->ports);
     if (now_ms >= daemon->drain_until_ms)
         drain(daemon, true);
     timer_set(daemon->drain_timer, now_ms + DRAIN_POLL_MS);
@@ -149,7 +138,7 @@ static void start_drain(Daemon *daemon)
     daemon->drain_until_ms = now_ms + daemon->config.limits.drain_ms;
     supervisor_stopping(daemon->config.limits.drain_ms);
     health_drain(daemon->health);
-    server_stop_listening(daemon->server);
+    ports_drain(daemon->ports);
     drain(daemon, false);
     log_write(&daemon->log, LEVEL_INFO, "stopping once the open calls (%lld) are over",
               (long long)daemon->service->metrics.live_calls);
@@ -175,50 +164,21 @@ static bool catch_signals(Daemon *daemon, Error *error)
     return caught || error_set(error, "cannot catch signals");
 }
 
-static bool adopt(Daemon *daemon, Role role, int fd, Error *error)
-{
-    return role == ROLE_API           ? server_adopt(daemon->server, fd, error)
-           : role == ROLE_AUDIOSOCKET ? audiosocket_adopt(daemon->audiosocket, fd, error)
-                                      : monitor_adopt(daemon->monitor, fd, error);
-}
-
-static bool start_listening(Daemon *daemon, Error *error)
-{
-    Sockets *sockets = &daemon->sockets;
-    if (!sockets_open(sockets, &daemon->config, error))
-        return false;
-    if (sockets->counts[ROLE_AUDIOSOCKET] &&
-        !(daemon->audiosocket = audiosocket_new(daemon->service, daemon->loop, error)))
-        return false;
-    if (sockets->counts[ROLE_METRICS] &&
-        !(daemon->monitor = monitor_new(daemon->service, daemon->health, daemon->loop, error)))
-        return false;
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        while (sockets->counts[role])
-            if (!adopt(daemon, role, sockets_take(sockets, role), error))
-                return false;
-    return true;
-}
-
 static bool start(Daemon *daemon, Error *error)
 {
     log_init(&daemon->log, (Level)daemon->config.log_level);
-    if (!check_settings(&daemon->config, error) || !sockets_inherit(&daemon->sockets, error))
-        return false;
     daemon->fitted = daemon->config;
-    if (!sockets_serve(&daemon->sockets, &daemon->config, ROLE_AUDIOSOCKET))
-        daemon->fitted.audiosocket.calls = 0;
-    server_fit_limits(&daemon->fitted, &daemon->log);
-    if (!(daemon->loop = loop_new(error)) || !catch_signals(daemon, error) ||
+    if (!ports_check(&daemon->config, error) ||
+        !(daemon->ports = ports_new(&daemon->fitted, &daemon->log, error)) ||
+        !(daemon->loop = loop_new(error)) || !catch_signals(daemon, error) ||
         !(daemon->service = service_new(&daemon->fitted, &daemon->log, error)) ||
         !(daemon->upkeep = upkeep_start(daemon->service, error)) ||
-        !(daemon->health = health_new(daemon->service, daemon->loop, error)) ||
-        !(daemon->server = server_new(daemon->service, daemon->loop, error)))
+        !(daemon->health = health_new(daemon->service, daemon->loop, error)))
         return false;
     daemon->reload = (Task){.job.run = reload_over, .loop = daemon->loop, .work = reload_task};
     daemon->service->reload = reload;
     daemon->service->reload_context = daemon;
-    return start_listening(daemon, error) &&
+    return ports_open(daemon->ports, daemon->service, daemon->health, daemon->loop, error) &&
            watchdog_start(&daemon->watchdog, daemon->health, &daemon->log, daemon->loop, error);
 }
 
@@ -226,10 +186,7 @@ static void stop(Daemon *daemon)
 {
     watchdog_stop(&daemon->watchdog);
     health_stop(daemon->health);
-    sockets_close(&daemon->sockets);
-    monitor_free(daemon->monitor);
-    audiosocket_free(daemon->audiosocket);
-    server_free(daemon->server);
+    ports_free(daemon->ports);
     upkeep_stop(daemon->upkeep);
     service_free(daemon->service);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)

@@ -24,7 +24,7 @@ server_dep = declare_dependency(
 )
 
 timbred = executable(
-  'timbred', 'daemon.c', 'launch.c', 'main.c', 'supervisor.c', 'upkeep.c',
+  'timbred', 'daemon.c', 'launch.c', 'main.c', 'ports.c', 'supervisor.c', 'upkeep.c',
   c_args: strict_args,
   dependencies: server_dep,
   install: true,

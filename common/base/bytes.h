@@ -12,6 +12,20 @@ typedef struct {
     size_t size;
 } Span;
 
+/* Removes up to `most` bytes from the front of `*span`, and returns them. */
+static inline Span span_take(Span *span, size_t most)
+{
+    const Span taken = {span->bytes, span->size < most ? span->size : most};
+    if (taken.size)
+        *span = (Span){span->bytes + taken.size, span->size - taken.size};
+    return taken;
+}
+
+static inline Span span_of_text(const char *text)
+{
+    return (Span){(const uint8_t *)text, __builtin_strlen(text)};
+}
+
 /* Start it zeroed, and free `bytes` whatever happens. */
 typedef struct {
     uint8_t *bytes;

@@ -1,112 +1,99 @@
 #include "server/media/audiosocket.h"
 
-#include <semaphore.h>
-#include <unistd.h>
-
-#include "common/base/memory.h"
-#include "server/calls/switchboard.h"
-#include "server/media/allow_list.h"
-#include "server/media/pbx_call.h"
-#include "server/transport/listener.h"
-
-struct AudioSocket {
-    Service *service;
-    AllowList allowed;
-    Listeners listeners;
-    size_t accepted;
-    Trunk trunks[];
-};
+#include "server/media/media_call.h"
+#include "server/media/pbx_parser.h"
 
 typedef struct {
-    Job job;
-    Trunk *trunk;
-    sem_t over;
-} Clearing;
+    Connection connection;
+    PbxParser parser;
+    MediaCall *call; /* NULL once it is over */
+} AudioSocket;
 
-static bool read_allow_list(const Config *config, AllowList *allowed, Error *error)
+static void finish(AudioSocket *socket, PbxCause cause, const char *why)
 {
-    return allow_list_parse(config->audiosocket.allow, allowed, error) ||
-           error_wrap(error, "audiosocket.allow");
+    media_call_end(&socket->call, cause, why);
+    if (cause != PBX_CAUSE_HANG_UP)
+        connection_send(&socket->connection,
+                        (Span){(uint8_t[PBX_HEADER_BYTES]){0}, PBX_HEADER_BYTES});
+    connection_close(&socket->connection);
 }
 
-bool audiosocket_check(const Config *config, const Address *address, Error *error)
+static void handle(AudioSocket *socket, PbxEvent event)
 {
-    AllowList allowed;
-    return read_allow_list(config, &allowed, error) &&
-           (allowed.count || address_is_local(address) ||
-            error_set(error,
-                      "%s is beyond loopback, and AudioSocket has no authentication: list the "
-                      "PBX's addresses in audiosocket.allow",
-                      address_text(address).text));
-}
-
-static void accept_call(void *context, int fd, const Address *peer)
-{
-    AudioSocket *audiosocket = context;
-    const size_t threads = (size_t)audiosocket->service->config->threads;
-    Trunk *trunk = &audiosocket->trunks[audiosocket->accepted++ % threads];
-    if (allow_list_allows(&audiosocket->allowed, peer))
-        pbx_call_start(trunk, fd, peer);
-    else
-        pbx_call_refuse(trunk, fd, peer, PBX_CAUSE_FORBIDDEN, "it is not in audiosocket.allow");
-}
-
-AudioSocket *audiosocket_new(Service *service, Loop *loop, Error *error)
-{
-    const size_t threads = (size_t)service->config->threads;
-    AudioSocket *audiosocket = memory_new(1, sizeof *audiosocket + threads * sizeof(Trunk), error);
-    if (!audiosocket)
-        return NULL;
-    audiosocket->service = service;
-    audiosocket->listeners = (Listeners){loop, service->log, accept_call, .context = audiosocket};
-    for (size_t i = 0; i < threads; i++)
-        audiosocket->trunks[i].shard = &service->shards[i];
-    if (read_allow_list(service->config, &audiosocket->allowed, error) &&
-        (service->switchboard = switchboard_new(error)))
-        return audiosocket;
-    free(audiosocket);
-    return NULL;
-}
-
-static void clear(Job *job)
-{
-    Clearing *clearing = CONTAINER_OF(job, Clearing, job);
-    trunk_clear(clearing->trunk);
-    sem_post(&clearing->over);
-}
-
-void audiosocket_free(AudioSocket *audiosocket)
-{
-    if (!audiosocket)
-        return;
-    Service *service = audiosocket->service;
-    listeners_close(&audiosocket->listeners);
-    for (int64_t i = 0; i < service->config->threads; i++) {
-        Clearing clearing = {.job.run = clear, .trunk = &audiosocket->trunks[i]};
-        sem_init(&clearing.over, 0, 0);
-        loop_post(service->shards[i].loop, &clearing.job);
-        TEMP_FAILURE_RETRY(sem_wait(&clearing.over));
-        sem_destroy(&clearing.over);
+    Error error;
+    switch (event.kind) {
+    case PBX_UUID:
+        if (media_call_connect(socket->call, call_id_of_uuid(socket->parser.uuid).text, &error))
+            connection_admit(&socket->connection);
+        else
+            finish(socket, PBX_CAUSE_DUPLICATE, error.message);
+        break;
+    case PBX_AUDIO:
+        if (!media_call_write(socket->call, ENCODING_S16LE, event.rate_hz, event.audio))
+            finish(socket, PBX_CAUSE_MALFORMED, "its sample rate keeps changing");
+        break;
+    case PBX_HANG_UP:
+        finish(socket, PBX_CAUSE_HANG_UP, NULL);
+        break;
+    case PBX_ERROR:
+        finish(socket, PBX_CAUSE_ERROR, "the PBX reported an error");
+        break;
+    case PBX_MALFORMED:
+        finish(socket, PBX_CAUSE_MALFORMED, event.fault);
+        break;
+    case PBX_NOTHING:
+        break;
     }
-    switchboard_free(service->switchboard);
-    service->switchboard = NULL;
-    free(audiosocket);
 }
 
-bool audiosocket_adopt(AudioSocket *audiosocket, int fd, Error *error)
+static bool receive(Connection *connection, Span *input)
 {
-    const Service *service = audiosocket->service;
-    Address address;
-    if (!listeners_add(&audiosocket->listeners, fd, &address, error) ||
-        !audiosocket_check(service->config, &address, error))
-        return false;
-    log_write(service->log, LEVEL_INFO, "taking AudioSocket calls on %s",
-              address_text(&address).text);
-    return true;
+    AudioSocket *socket = (AudioSocket *)connection;
+    while (input->size && socket->call)
+        handle(socket, pbx_parse(&socket->parser, input));
+    return socket->call && media_call_is_ready(socket->call);
 }
 
-void audiosocket_drain(AudioSocket *audiosocket)
+/* When a caller hangs up, Asterisk closes the socket without a message. */
+static void end_input(Connection *connection)
 {
-    if (audiosocket && !switchboard_awaits(audiosocket->service->switchboard))
-        listeners_close(&audiosocket->listeners);
+    AudioSocket *socket = (AudioSocket *)connection;
+    finish(socket, pbx_is_between_messages(&socket->parser) ? PBX_CAUSE_HANG_UP : PBX_CAUSE_ERROR,
+           "its connection was cut");
 }
+
+static Deadline deadline(Connection *connection)
+{
+    return media_call_deadline(((AudioSocket *)connection)->call);
+}
+
+static void fail(Connection *connection, Code code, const char *why)
+{
+    finish((AudioSocket *)connection, media_cause(code), why);
+}
+
+static void admit_peer(Connection *connection)
+{
+    AudioSocket *socket = (AudioSocket *)connection;
+    Media *media = connection->pool->context;
+    if (allow_list_allows(&media->allowed, &connection->peer))
+        socket->call = media_call_new(media, connection, &(Error){0});
+    else
+        media_refuse(media, connection, PBX_CAUSE_FORBIDDEN, "it is not in audiosocket.allow");
+}
+
+static bool start(Connection *connection)
+{
+    AudioSocket *socket = (AudioSocket *)connection;
+    if (!socket->call)
+        finish(socket, PBX_CAUSE_FORBIDDEN, NULL);
+    return socket->call != NULL;
+}
+
+static void destroy(Connection *connection)
+{
+    media_call_end(&((AudioSocket *)connection)->call, PBX_CAUSE_ERROR, "its connection was cut");
+}
+
+const Protocol AUDIOSOCKET_PROTOCOL = {sizeof(AudioSocket), false,    admit_peer, start,  receive,
+                                       end_input,           deadline, fail,       destroy};

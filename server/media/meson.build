@@ -1,6 +1,6 @@
 server_sources += files(
   'allow_list.c',
   'audiosocket.c',
-  'pbx_call.c',
+  'media_call.c',
   'pbx_parser.c',
 )

@@ -13,13 +13,6 @@ enum {
 
 static const uint32_t RATES_HZ[] = {8000, 12000, 16000, 24000, 32000, 44100, 48000, 96000, 192000};
 
-static Span take(Span *input, size_t most)
-{
-    const Span taken = {input->bytes, MIN(input->size, most)};
-    *input = (Span){input->bytes + taken.size, input->size - taken.size};
-    return taken;
-}
-
 static PbxEvent malformed(const char *fault)
 {
     return (PbxEvent){PBX_MALFORMED, .fault = fault};
@@ -42,7 +35,7 @@ static PbxEvent start_message(PbxParser *parser)
 static PbxEvent continue_message(PbxParser *parser, Span *input)
 {
     const size_t rate = (size_t)parser->header[0] - TYPE_AUDIO;
-    const Span piece = take(input, parser->payload_left);
+    const Span piece = span_take(input, parser->payload_left);
     if (!parser->named)
         memcpy(parser->uuid + WIRE_UUID_BYTES - parser->payload_left, piece.bytes, piece.size);
     parser->payload_left -= piece.size;
@@ -58,7 +51,7 @@ PbxEvent pbx_parse(PbxParser *parser, Span *input)
 {
     if (parser->payload_left)
         return continue_message(parser, input);
-    const Span piece = take(input, PBX_HEADER_BYTES - parser->header_bytes);
+    const Span piece = span_take(input, PBX_HEADER_BYTES - parser->header_bytes);
     memcpy(parser->header + parser->header_bytes, piece.bytes, piece.size);
     parser->header_bytes = (parser->header_bytes + piece.size) % PBX_HEADER_BYTES;
     return parser->header_bytes ? (PbxEvent){.kind = PBX_NOTHING} : start_message(parser);

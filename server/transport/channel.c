@@ -15,7 +15,7 @@ enum {
     RECORD_BYTES = SSL3_RT_MAX_PLAIN_LENGTH
 };
 
-/* Better than a client that waits for ever. */
+/* For output that is lost: the peer must not wait for it. */
 static void break_off(const Channel *channel)
 {
     shutdown(channel->fd, SHUT_RDWR);
@@ -100,12 +100,13 @@ static void receive_records(Channel *channel, Span records)
     explicit_bzero(plain, size);
 }
 
-/* One read of a few kilobytes, so that a turn is short and a flood holds up nobody. */
+/* One read of a few kilobytes, so that a flood on one socket delays no other. */
 static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     Channel *channel = context;
-    footprint_fetch(channel->footprint);
+    if (channel->footprint)
+        footprint_fetch(channel->footprint);
     uint8_t bytes[READ_BYTES];
     const ssize_t got = recv(fd, bytes, sizeof bytes, 0);
     if (got > 0) {

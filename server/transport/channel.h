@@ -21,7 +21,7 @@ typedef struct {
 /* Set the first four, and zero the rest. */
 struct Channel {
     const ChannelHandlers *handlers;
-    const Footprint *footprint;
+    const Footprint *footprint; /* may be NULL */
     int fd;
     SSL *tls; /* a server's, or NULL */
     Loop *loop;

@@ -2,31 +2,32 @@
 
 #include "common/base/clock.h"
 
-bool alarm_init(Alarm *alarm, Loop *loop, event_callback_fn ring, void *context)
+bool deadline_timer_init(DeadlineTimer *timer, Loop *loop, event_callback_fn callback,
+                         void *context)
 {
-    alarm->timer = evtimer_new(loop_base(loop), ring, context);
-    return alarm->timer != NULL;
+    timer->event = evtimer_new(loop_base(loop), callback, context);
+    return timer->event != NULL;
 }
 
-void alarm_destroy(Alarm *alarm)
+void deadline_timer_destroy(DeadlineTimer *timer)
 {
-    if (alarm->timer)
-        event_free(alarm->timer);
+    if (timer->event)
+        event_free(timer->event);
 }
 
-void alarm_keep(Alarm *alarm, Deadline deadline)
+void deadline_timer_arm(DeadlineTimer *timer, Deadline deadline)
 {
-    if (alarm->armed_ms && alarm->armed_ms <= deadline.due_ms)
+    if (deadline.due_ms >= (timer->armed_ms ? timer->armed_ms : INT64_MAX))
         return;
-    alarm->armed_ms = deadline.due_ms;
-    timer_set(alarm->timer, deadline.due_ms);
+    timer->armed_ms = deadline.due_ms;
+    timer_set(timer->event, deadline.due_ms);
 }
 
-bool alarm_is_due(Alarm *alarm, Deadline deadline)
+bool deadline_timer_is_due(DeadlineTimer *timer, Deadline deadline)
 {
-    alarm->armed_ms = 0;
+    timer->armed_ms = 0;
     const bool due = clock_steady_ms() >= deadline.due_ms;
     if (!due)
-        alarm_keep(alarm, deadline);
+        deadline_timer_arm(timer, deadline);
     return due;
 }

@@ -6,22 +6,25 @@
 
 typedef struct {
     int64_t due_ms;    /* on the steady clock */
-    const char *fault; /* NULL if reaching it is nobody's */
+    const char *fault; /* what the peer did wrong by then, or NULL for a mere wake-up */
 } Deadline;
+
+#define DEADLINE_NONE ((Deadline){INT64_MAX, NULL})
 
 /* Start it zeroed. */
 typedef struct {
-    struct event *timer;
+    struct event *event;
     int64_t armed_ms;
-} Alarm;
+} DeadlineTimer;
 
-MUST_CHECK bool alarm_init(Alarm *alarm, Loop *loop, event_callback_fn ring, void *context);
+MUST_CHECK bool deadline_timer_init(DeadlineTimer *timer, Loop *loop, event_callback_fn callback,
+                                    void *context);
 
 /* Also after a failure. */
-void alarm_destroy(Alarm *alarm);
+void deadline_timer_destroy(DeadlineTimer *timer);
 
-/* Has it ring by the deadline. Ringing early does no harm, so most calls leave the timer alone. */
-void alarm_keep(Alarm *alarm, Deadline deadline);
+/* The timer is only ever moved earlier, so most packets leave it alone. */
+void deadline_timer_arm(DeadlineTimer *timer, Deadline deadline);
 
-/* For when it rings. If that was early, it is set again. */
-bool alarm_is_due(Alarm *alarm, Deadline deadline);
+/* For the callback. If the deadline has moved on, it sets the timer again. */
+bool deadline_timer_is_due(DeadlineTimer *timer, Deadline deadline);

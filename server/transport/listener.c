@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/listener.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,14 +10,14 @@
 #include "common/base/memory.h"
 
 enum {
-    REST_MS = 50
+    PAUSE_MS = 50
 };
 
 typedef struct Listener {
-    const Listeners *all;
+    Listeners *all;
     struct Listener *older;
     struct evconnlistener *socket;
-    struct event *rest;
+    struct event *resume;
     Throttle throttle;
 } Listener;
 
@@ -24,10 +25,17 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
                       int size, void *context)
 {
     (void)socket;
-    const Listener *listener = context;
+    Listeners *all = ((Listener *)context)->all;
     Address peer = {.size = (socklen_t)size};
     memcpy(&peer.storage, from, peer.size);
-    listener->all->accepted(listener->all->context, fd, &peer);
+    const bool tcp = from->sa_family != AF_UNIX, secure = tcp && all->tls;
+    if (tcp)
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    SSL *tls = secure ? tls_accept(all->tls) : NULL;
+    if (secure && !tls)
+        close(fd);
+    else
+        connection_start(&all->pools[all->accepted++ % all->pool_count], fd, &peer, tls);
 }
 
 static void on_error(struct evconnlistener *socket, void *context)
@@ -35,13 +43,13 @@ static void on_error(struct evconnlistener *socket, void *context)
     Listener *listener = context;
     const int failure = errno;
     if (throttle_pass(&listener->throttle))
-        log_write(listener->all->log, LEVEL_WARNING, "cannot accept connections for now: %s",
-                  strerror(failure));
+        log_write(listener->all->pools->service->log, LEVEL_WARNING,
+                  "cannot accept connections for now: %s", strerror(failure));
     evconnlistener_disable(socket);
-    timer_set(listener->rest, clock_steady_ms() + REST_MS);
+    timer_set(listener->resume, clock_steady_ms() + PAUSE_MS);
 }
 
-static void on_rested(evutil_socket_t fd, short what, void *context)
+static void on_resume(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
@@ -51,8 +59,8 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
 static bool start(Listener *listener, int fd, Error *error)
 {
     struct event_base *base = loop_base(listener->all->loop);
-    listener->rest = evtimer_new(base, on_rested, listener);
-    if (listener->rest && evutil_make_socket_nonblocking(fd) == 0)
+    listener->resume = evtimer_new(base, on_resume, listener);
+    if (listener->resume && evutil_make_socket_nonblocking(fd) == 0)
         listener->socket = evconnlistener_new(base, on_accept, listener,
                                               LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
     if (!listener->socket)
@@ -82,8 +90,8 @@ void listeners_close(Listeners *listeners)
         listeners->newest = listener->older;
         if (listener->socket)
             evconnlistener_free(listener->socket);
-        if (listener->rest)
-            event_free(listener->rest);
+        if (listener->resume)
+            event_free(listener->resume);
         free(listener);
     }
 }

@@ -1,19 +1,16 @@
-/* Accepts connections on some sockets, and rests while there are no descriptors for them. */
+/* Accepts a port's connections for its pools in turn, and pauses while descriptors run short. */
 #pragma once
 
-#include "server/runtime/log.h"
-#include "server/runtime/loop.h"
-#include "server/transport/address.h"
+#include "server/transport/connection.h"
+#include "server/transport/tls.h"
 
-/* It takes over `fd`, which is non-blocking. */
-typedef void (*Accepted)(void *context, int fd, const Address *peer);
-
-/* Set all but the last. */
+/* Set the first four, and zero the rest. */
 typedef struct {
     Loop *loop;
-    const Log *log;
-    Accepted accepted;
-    void *context;
+    ConnectionPool *pools;
+    size_t pool_count;
+    Tls *tls; /* for its TCP sockets; may be NULL */
+    size_t accepted;
     struct Listener *newest;
 } Listeners;
 

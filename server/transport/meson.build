@@ -3,10 +3,8 @@ server_sources += files(
   'channel.c',
   'connection.c',
   'deadline.c',
-  'deframer.c',
   'listener.c',
   'monitor.c',
-  'server.c',
-  'sockets.c',
+  'protobuf.c',
   'tls.c',
 )

@@ -41,18 +41,38 @@ static bool configure(SSL_CTX *context, const Config *config, Error *error)
            require_client_certificates(context, config->tls.client_ca, error);
 }
 
-bool tls_context_new(const Config *config, SSL_CTX **context, Error *error)
+static void replace(Tls *tls, SSL_CTX *context)
 {
-    *context = NULL;
+    pthread_mutex_lock(&tls->mutex);
+    SSL_CTX_free(tls->context);
+    tls->context = context;
+    pthread_mutex_unlock(&tls->mutex);
+}
+
+bool tls_load(Tls *tls, const Config *config, Error *error)
+{
     if (!*config->tls.certificate)
         return true;
-    SSL_CTX *made = SSL_CTX_new(TLS_server_method());
-    if (!made)
+    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
+    if (!context)
         return error_set(error, "cannot set up TLS");
-    if (!configure(made, config, error)) {
-        SSL_CTX_free(made);
+    if (!configure(context, config, error)) {
+        SSL_CTX_free(context);
         return false;
     }
-    *context = made;
+    replace(tls, context);
     return true;
+}
+
+SSL *tls_accept(Tls *tls)
+{
+    pthread_mutex_lock(&tls->mutex);
+    SSL *state = SSL_new(tls->context);
+    pthread_mutex_unlock(&tls->mutex);
+    return state;
+}
+
+void tls_clear(Tls *tls)
+{
+    replace(tls, NULL);
 }

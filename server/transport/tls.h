@@ -1,8 +1,22 @@
+/* The daemon's certificates, which a reload replaces while connections are being accepted. */
 #pragma once
 
 #include <openssl/ssl.h>
+#include <pthread.h>
 
 #include "server/runtime/config.h"
 
-/* `*context` is NULL if the settings name no certificate. */
-MUST_CHECK bool tls_context_new(const Config *config, SSL_CTX **context, Error *error);
+typedef struct {
+    pthread_mutex_t mutex;
+    SSL_CTX *context; /* NULL if the settings name no certificate */
+} Tls;
+
+#define TLS_NONE ((Tls){PTHREAD_MUTEX_INITIALIZER, NULL})
+
+/* On failure the old certificates stay. Connections keep those that they began with. */
+MUST_CHECK bool tls_load(Tls *tls, const Config *config, Error *error);
+
+/* The state for a new connection; NULL for want of memory. */
+SSL *tls_accept(Tls *tls);
+
+void tls_clear(Tls *tls);

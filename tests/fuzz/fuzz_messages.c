@@ -9,7 +9,7 @@
 #include "common/base/memory.h"
 #include "server/store/credentials.h"
 #include "server/streams/protocol.h"
-#include "server/transport/connection.h"
+#include "server/transport/protobuf.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -21,7 +21,7 @@ enum {
 static Config config;
 static Log quiet;
 static Shard shard; /* its loop runs on the fuzzer's thread */
-static Lobby lobby = {.shard = &shard, .limit = 4};
+static ConnectionPool pool;
 static Token token;
 static Span speech;
 
@@ -53,7 +53,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     insist(config_finish(&config, &error));
     insist((shard.service = service_new(&config, &quiet, &error)) &&
            (shard.loop = loop_new(&error)));
-    TAILQ_INIT(&lobby.waiting);
+    pool = (ConnectionPool){&PROTOBUF_PROTOCOL,
+                            NULL,
+                            shard.service,
+                            shard.loop,
+                            &shard,
+                            TAILQ_HEAD_INITIALIZER(pool.admitted),
+                            TAILQ_HEAD_INITIALIZER(pool.pending),
+                            .pending_limit = 4};
     return 0;
 }
 
@@ -145,7 +152,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     expand(&out, (Span){data + 1, size - 1});
     int ends[2];
     insist(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    connection_start(&lobby, ends[1], NULL);
+    connection_start(&pool, ends[1], &(Address){0}, NULL);
     converse(ends[0], writer_span(&out), &in);
     close(ends[0]);
     while (shard.service->occupants)

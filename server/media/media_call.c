@@ -1,0 +1,149 @@
+#include "server/media/media_call.h"
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+
+enum {
+    POLL_MS = 5,
+    MAX_FORMAT_CHANGES = 64 /* each costs a new resampler */
+};
+
+/* What a backend is told. */
+static const Code CODES[PBX_CAUSE_COUNT] = {
+    [PBX_CAUSE_ERROR] = CODE(CANCELLED),
+    [PBX_CAUSE_MALFORMED] = CODE(MALFORMED),
+    [PBX_CAUSE_TIMEOUT] = CODE(TIMEOUT),
+    [PBX_CAUSE_BUSY] = CODE(BUSY),
+};
+
+PbxCause media_cause(Code code)
+{
+    for (PbxCause cause = PBX_CAUSE_ERROR; cause < PBX_CAUSE_COUNT; cause++)
+        if (CODES[cause] == code)
+            return cause;
+    return PBX_CAUSE_ERROR;
+}
+
+static void report(Media *media, Service *service, const Address *peer, PbxCause cause,
+                   const char *why)
+{
+    service->metrics.pbx_closed[cause]++;
+    if (cause != PBX_CAUSE_HANG_UP && throttle_pass(&media->throttle))
+        log_write(service->log, LEVEL_WARNING, "hung up on a call from %s: %s",
+                  address_text(peer).text, why);
+}
+
+void media_refuse(Media *media, const Connection *connection, PbxCause cause, const char *why)
+{
+    report(media, connection->pool->service, &connection->peer, cause, why);
+}
+
+static void destroy(MediaCall *call)
+{
+    if (call->tap)
+        tap_disconnect(call->tap);
+    if (call->expiry)
+        event_free(call->expiry);
+    call->shard->service->metrics.pbx_calls--;
+    free(call);
+}
+
+static void expire(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    LIST_REMOVE((MediaCall *)context, link);
+    destroy(context);
+}
+
+void media_clear(Media *media, const Shard *shard)
+{
+    MediaCall *call = LIST_FIRST(&media->ended[shard - shard->service->shards]);
+    for (MediaCall *next; call; call = next) {
+        next = LIST_NEXT(call, link);
+        expire(-1, 0, call);
+    }
+}
+
+MediaCall *media_call_new(Media *media, const Connection *connection, Error *error)
+{
+    Shard *shard = connection->pool->shard;
+    MediaCall *call = memory_new(1, sizeof *call, error);
+    if (call) {
+        *call = (MediaCall){media, shard, connection->peer, .opened_ms = clock_steady_ms()};
+        call->heard_ms = call->opened_ms;
+        if (++shard->service->metrics.pbx_calls <= connection->config->audiosocket.calls)
+            return call;
+        error_format(error, "the daemon has its most live calls (audiosocket.calls)");
+        destroy(call);
+    }
+    media_refuse(media, connection, PBX_CAUSE_BUSY, error->message);
+    return NULL;
+}
+
+bool media_call_connect(MediaCall *call, const char *id, Error *error)
+{
+    call->tap = tap_connect(call->shard->service->switchboard, id, error);
+    return call->tap != NULL;
+}
+
+bool media_call_write(MediaCall *call, Encoding encoding, uint32_t rate_hz, Span audio)
+{
+    AudioBuffer *buffer = tap_audio(call->tap);
+    if (encoding != call->encoding || rate_hz != call->rate_hz) {
+        if (call->format_changes++ > MAX_FORMAT_CHANGES ||
+            !audio_buffer_set_format(buffer, encoding, rate_hz, &(Error){0}))
+            return false;
+        call->encoding = encoding;
+        call->rate_hz = rate_hz;
+    }
+    call->heard_ms = clock_steady_ms();
+    audio_buffer_write(buffer, audio);
+    return true;
+}
+
+bool media_call_is_ready(MediaCall *call)
+{
+    const bool full = call->tap && audio_buffer_is_full(tap_audio(call->tap));
+    if (full || call->paused_ms)
+        call->heard_ms = clock_steady_ms();
+    call->paused_ms = full ? call->heard_ms : 0;
+    return !full;
+}
+
+Deadline media_call_deadline(const MediaCall *call)
+{
+    const Config *config = call->shard->service->config;
+    const Deadline length = {call->opened_ms + config->limits.call_ms,
+                             "it has been open too long (limits.call_length)"};
+    const Deadline idle = call->paused_ms
+                              ? (Deadline){call->paused_ms + POLL_MS, NULL}
+                              : (Deadline){call->heard_ms + config->limits.call_idle_ms,
+                                           "no audio came in time (limits.call_idle_time)"};
+    return idle.due_ms < length.due_ms ? idle : length;
+}
+
+void media_call_end(MediaCall **handle, PbxCause cause, const char *why)
+{
+    MediaCall *call = *handle;
+    *handle = NULL;
+    if (!call)
+        return;
+    Service *service = call->shard->service;
+    AudioBuffer *buffer = call->tap ? tap_audio(call->tap) : NULL;
+    const bool hung_up = cause == PBX_CAUSE_HANG_UP;
+    if (buffer || !hung_up)
+        report(call->media, service, &call->peer, cause, why);
+    if (buffer && hung_up)
+        audio_buffer_end(buffer);
+    else if (buffer)
+        audio_buffer_break(buffer, CODES[cause], why);
+    if (buffer && !(hung_up && audio_buffer_is_spent(buffer)))
+        call->expiry = evtimer_new(loop_base(call->shard->loop), expire, call);
+    if (!call->expiry) {
+        destroy(call);
+        return;
+    }
+    LIST_INSERT_HEAD(&call->media->ended[call->shard - service->shards], call, link);
+    timer_set(call->expiry, clock_steady_ms() + service->config->audiosocket.wait_ms);
+}

@@ -1,0 +1,59 @@
+/* The one path from every media source into the switchboard. A call is read to its end whether or
+ * not a backend listens, and then keeps its id and audio for audiosocket.wait, for a backend that
+ * comes late. It belongs to its connection's loop. */
+#pragma once
+
+#include "server/calls/switchboard.h"
+#include "server/media/allow_list.h"
+#include "server/transport/connection.h"
+
+typedef struct MediaCall MediaCall;
+
+/* What the media sources share. Allocate it zeroed, with a list for each shard. */
+typedef struct {
+    AllowList allowed; /* to use AudioSocket */
+    Throttle throttle;
+    LIST_HEAD(, MediaCall) ended[];
+} Media;
+
+struct MediaCall {
+    Media *media;
+    Shard *shard;
+    Address peer;
+    Tap *tap; /* NULL until the call has its id */
+    Encoding encoding;
+    uint32_t rate_hz;
+    size_t format_changes;
+    int64_t opened_ms;
+    int64_t heard_ms;
+    int64_t paused_ms; /* 0 unless its buffer is full */
+    struct event *expiry;
+    LIST_ENTRY(MediaCall) link;
+};
+
+/* Counts and logs why a source is turned away. */
+void media_refuse(Media *media, const Connection *connection, PbxCause cause, const char *why);
+
+/* Frees the shard's ended calls, on its loop. */
+void media_clear(Media *media, const Shard *shard);
+
+/* It fails beyond audiosocket.calls. */
+MUST_CHECK MediaCall *media_call_new(Media *media, const Connection *connection, Error *error);
+
+/* Gives the call its id. It fails if another call has that. */
+MUST_CHECK bool media_call_connect(MediaCall *call, const char *id, Error *error);
+
+/* Once it has its id. It fails if the format is unusable, or keeps changing. */
+MUST_CHECK bool media_call_write(MediaCall *call, Encoding encoding, uint32_t rate_hz, Span audio);
+
+/* False while a backend that must hear everything is 30 s behind; the deadline then polls. */
+bool media_call_is_ready(MediaCall *call);
+
+Deadline media_call_deadline(const MediaCall *call);
+
+/* Ends `*call`, unless that is NULL, and makes it NULL. Once the call has its id, `why` must be a
+ * constant. */
+void media_call_end(MediaCall **call, PbxCause cause, const char *why);
+
+/* The cause that stands for a connection's failure. */
+PbxCause media_cause(Code code);
