@@ -1,8 +1,7 @@
 #include "proto/json.h"
 
 #include <math.h>
-
-#include "proto/wire.h"
+#include <string.h>
 
 static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *value)
 {
@@ -20,6 +19,9 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
     case PROTOBUF_C_TYPE_STRING:
         return json_string(*(const char *const *)value);
     case PROTOBUF_C_TYPE_MESSAGE:
+        if (field->descriptor == &timbre__v1__event__descriptor &&
+            field->label == PROTOBUF_C_LABEL_REPEATED)
+            return event_to_json(*(const Timbre__V1__Event *const *)value);
         return message_to_json(*(const ProtobufCMessage *const *)value);
     default:
         return json_null();
@@ -43,7 +45,8 @@ static void add_fields(json_t *object, const ProtobufCMessageDescriptor *type, c
          field < type->fields + type->n_fields; field++) {
         if (!message)
             json_object_set_new(object, field->name, json_null());
-        else if (field->descriptor == &timbre__v1__score__descriptor)
+        else if (field->descriptor == &timbre__v1__score__descriptor &&
+                 strcmp(field->name, "score") == 0)
             add_fields(object, field->descriptor, *(const char *const *)(message + field->offset));
         else if (field->label == PROTOBUF_C_LABEL_REPEATED)
             json_object_set_new(object, field->name, from_repeated(field, message));
@@ -58,5 +61,30 @@ json_t *message_to_json(const ProtobufCMessage *message)
         return json_null();
     json_t *object = json_object();
     add_fields(object, message->descriptor, (const char *)message);
+    return object;
+}
+
+json_t *result_to_json(const Timbre__V1__Result *result, const char *id, const char *reference)
+{
+    json_t *object = message_to_json(&result->base);
+    if (result->decision != PB(DECISION__DECISION_ACCEPT) &&
+        result->decision != PB(DECISION__DECISION_REJECT))
+        json_object_set_new(object, "decision", json_string("inconclusive"));
+    json_object_set_new(object, "id", json_string(id));
+    if (reference)
+        json_object_set_new(object, "reference", json_string(reference));
+    json_object_del(object, "candidates");
+    return object;
+}
+
+json_t *event_to_json(const Timbre__V1__Event *event)
+{
+    json_t *object = json_pack(
+        "{s:s}", "event", wire_label(&timbre__v1__event_kind__descriptor, (int)event->kind).text);
+    add_fields(object, event->base.descriptor, (const char *)event);
+    json_object_del(object, "kind");
+    json_object_del(object, "result");
+    if (event->result)
+        json_object_update_new(object, result_to_json(event->result, event->id, NULL));
     return object;
 }

@@ -16,11 +16,11 @@ bool input_check_settings(const InputSettings *settings, size_t file_count, Erro
 {
     const bool raw = settings->raw != NOT_RAW;
     const bool part = settings->channel || settings->start_seconds + settings->end_seconds != 0;
-    if (settings->call_uuid && (file_count || raw || part))
+    if (settings->call && (file_count || raw || part))
         return error_set(error, "--call takes the place of FILE and the options that describe one");
-    if (!settings->call_uuid && !file_count)
-        return error_set(error, "name a FILE of audio (- for standard input), or give --call UUID");
-    if (!settings->call_uuid && settings->stop_seconds != 0)
+    if (!settings->call && !file_count)
+        return error_set(error, "name a FILE of audio (- for standard input), or give --call CALL");
+    if (!settings->call && settings->stop_seconds != 0)
         return error_set(error, "--stop-after goes with --call");
     if (settings->rate_hz && !raw)
         return error_set(error, "--rate goes with --raw; other files state their own rate");
@@ -39,12 +39,20 @@ AudioOptions input_audio_options(const InputSettings *settings)
     };
 }
 
+static void process(TimbreClient *client, TimbreCall *call)
+{
+    CallWatcher *watcher = timbre_call_context(call);
+    timbre_process(client);
+    if (watcher)
+        watcher->notice(watcher, call);
+}
+
 /* Runs the client once it has work or `fd`, which may be -1, has input. Returns whether it has. */
-static bool await(TimbreClient *client, int fd)
+static bool await(TimbreClient *client, TimbreCall *call, int fd)
 {
     struct pollfd watched[] = {{timbre_fd(client), POLLIN, 0}, {fd, POLLIN, 0}};
     poll(watched, COUNT_OF(watched), -1);
-    timbre_process(client);
+    process(client, call);
     return watched[1].revents != 0;
 }
 
@@ -54,7 +62,7 @@ static bool send_chunk(TimbreClient *client, TimbreCall *call, AudioReader *read
     if (!audio_reader_read(reader, &piece, error))
         return false;
     timbre_call_send(call, piece.samples, piece.count * sizeof *piece.samples);
-    timbre_process(client);
+    process(client, call);
     return true;
 }
 
@@ -68,8 +76,8 @@ bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char
     while (readable && !audio_reader_ended(reader) && !timbre_call_finished(call)) {
         const int fd = audio_reader_awaited_fd(reader);
         if (timbre_call_backlog_bytes(call) > BACKLOG_BYTES)
-            await(client, -1);
-        else if (fd < 0 || await(client, fd))
+            await(client, call, -1);
+        else if (fd < 0 || await(client, call, fd))
             readable = send_chunk(client, call, reader, error);
     }
     audio_reader_close(reader);
@@ -89,14 +97,14 @@ static bool send_files(TimbreClient *client, TimbreCall *call, char *const *path
 
 static void listen_to_call(TimbreClient *client, TimbreCall *call, double stop_seconds)
 {
-    const bool visible = isatty(STDERR_FILENO);
+    const bool visible = isatty(STDERR_FILENO) && !timbre_call_context(call);
     while (!timbre_call_finished(call)) {
         const TimbreProgress progress = timbre_call_progress(call);
         if (visible)
             fprintf(stderr, "\rListening: %.0f s of speech", progress.speech_seconds);
         if (stop_seconds != 0 && progress.speech_seconds >= stop_seconds)
             timbre_call_end(call);
-        await(client, -1);
+        await(client, call, -1);
     }
     if (visible)
         fputs("\r\033[K", stderr);
@@ -111,14 +119,16 @@ const TimbreCall *input_run(Invocation *invocation, size_t first_file, Claim cla
         return NULL;
     TimbreCall *call = timbre_open(
         session->client,
-        &(TimbreAudio){.rate_hz = (uint32_t)settings->rate_hz, .call_uuid = settings->call_uuid},
+        &(TimbreAudio){.rate_hz = (uint32_t)settings->rate_hz, .call_id = settings->call},
         &session->failure);
     if (call && claim(call, invocation, &session->failure)) {
-        if (settings->call_uuid)
+        if (settings->call)
             listen_to_call(session->client, call, settings->stop_seconds);
         else if (!send_files(session->client, call, invocation->arguments + first_file, file_count,
                              settings, error))
             return NULL;
+        while (!timbre_call_finished(call))
+            await(session->client, call, -1);
         return session_wait(session, call, error) ? call : NULL;
     }
     session_fail(session, error);

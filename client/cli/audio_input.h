@@ -10,7 +10,7 @@ typedef struct {
     double start_seconds, end_seconds;
     int raw; /* a place in --raw's words, or NOT_RAW */
     size_t rate_hz;
-    const char *call_uuid;
+    const char *call;
     double stop_seconds;
 } InputSettings;
 
@@ -32,8 +32,8 @@ enum {
      offsetof(InputSettings, rate_hz), .least = AUDIO_RATE_HZ, .most = AUDIO_MAX_RATE_HZ}
 
 #define INPUT_CALL_OPTIONS                                                                          \
-    {"call", "UUID", "Listen to this AudioSocket call instead of reading a file", OPTION_TEXT,     \
-     .offset = offsetof(InputSettings, call_uuid)},                                                 \
+    {"call", "CALL", "Take the audio of this live call, by its UUID or other id", OPTION_TEXT,     \
+     .offset = offsetof(InputSettings, call)},                                                      \
     {"stop-after", "SECONDS", "With --call, stop listening after this much speech",                \
      OPTION_NUMBER, offsetof(InputSettings, stop_seconds), .least = 1, .most = 3600}
 /* clang-format on */
@@ -52,6 +52,11 @@ AudioOptions input_audio_options(const InputSettings *settings);
  * False means that the file could not be read. */
 MUST_CHECK bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char *path,
                            const AudioOptions *options, Error *error);
+
+/* A call's context, if it has one: it is told each time that the call may have news. */
+typedef struct CallWatcher {
+    void (*notice)(struct CallWatcher *watcher, TimbreCall *call);
+} CallWatcher;
 
 /* Gives an open call its purpose, from the command's arguments and settings. */
 typedef bool (*Claim)(TimbreCall *call, const Invocation *invocation, TimbreError *failure);

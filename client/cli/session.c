@@ -17,7 +17,7 @@ const Option session_options[] = {
      OPTION_TEXT, offsetof(Session, options.servers), .environment = "TIMBRE_SERVER"},
     {"token-file", "FILE", "The file that holds a credential's token", OPTION_TEXT,
      offsetof(Session, options.token_file), .environment = "TIMBRE_TOKEN_FILE"},
-    {"json", NULL, "Print one JSON object", .offset = offsetof(Session, json)},
+    {"json", NULL, "Print JSON", .offset = offsetof(Session, json)},
     {"tls", NULL, "Use TLS on loopback too, as every other TLS option does",
      .offset = offsetof(Session, options.tls)},
     {"tls-ca", "FILE", "Trust these authorities instead of the system's", OPTION_TEXT,
@@ -85,10 +85,8 @@ bool session_claim(TimbreCall *call, const Request *purpose, TimbreError *failur
     return claimed;
 }
 
-bool session_wait(Session *session, TimbreCall *call, Error *error)
+bool session_unpack(Session *session, const TimbreCall *call, Error *error)
 {
-    if (!timbre_call_wait(call, &session->failure))
-        return session_fail(session, error);
     const size_t size = timbre_call_reply(call, NULL, 0);
     uint8_t *bytes = memory_new(size, 1, error);
     if (!bytes)
@@ -98,6 +96,12 @@ bool session_wait(Session *session, TimbreCall *call, Error *error)
     session->reply = timbre__v1__server_message__unpack(NULL, size, bytes);
     free(bytes);
     return session->reply || error_set(error, "out of memory");
+}
+
+bool session_wait(Session *session, TimbreCall *call, Error *error)
+{
+    return timbre_call_wait(call, &session->failure) ? session_unpack(session, call, error)
+                                                     : session_fail(session, error);
 }
 
 const Reply *session_ask(Session *session, Request *request, ReplyKind expected, Error *error)

@@ -34,6 +34,9 @@ MUST_CHECK const Reply *session_ask(Session *session, Request *request, ReplyKin
 /* Gives an open call its purpose. */
 MUST_CHECK bool session_claim(TimbreCall *call, const Request *purpose, TimbreError *failure);
 
+/* Keeps the message of a call's latest event as `session->reply`. */
+MUST_CHECK bool session_unpack(Session *session, const TimbreCall *call, Error *error);
+
 /* Waits for a call's reply, and keeps it as `session->reply`. */
 MUST_CHECK bool session_wait(Session *session, TimbreCall *call, Error *error);
 

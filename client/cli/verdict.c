@@ -25,6 +25,10 @@ static void print_evidence(const TimbreResult *result)
         printf("score %.2f against a threshold of %.2f (%g%% false accepts), on %.1f s of speech\n",
                result->score, result->threshold, 100 * result->false_accept_rate,
                result->speech_seconds);
+    if (*result->watchlist_entry)
+        printf("The voice matches %s on the watchlist: %.2f against a threshold of %.2f.\n",
+               TEXT_ESCAPED(result->watchlist_entry), result->watchlist_score,
+               result->watchlist_threshold);
     if (result->locked_until_ms)
         printf("Locked until %s; 'timbre unlock' lifts that.\n",
                output_time(result->locked_until_ms).text);
@@ -53,14 +57,8 @@ void verdict_report(Invocation *invocation, const TimbreCall *call, const char *
     const Session *session = invocation->globals;
     const TimbreResult *result = timbre_call_result(call);
     invocation->exit_status = verdict_exit_status(result->decision);
-    if (!session->json) {
+    if (session->json)
+        output_json(result_to_json(session->reply->result, subject, result->reference));
+    else
         print_for_people(result, subject, stored);
-        return;
-    }
-    json_t *object = message_to_json(&session->reply->result->base);
-    json_object_set_new(object, "decision", json_string(DECISIONS[result->decision].word));
-    json_object_set_new(object, "id", json_string(subject));
-    json_object_set_new(object, "reference", json_string(result->reference));
-    json_object_del(object, "candidates");
-    output_json(object);
 }

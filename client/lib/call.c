@@ -4,6 +4,7 @@
 #include <uuid/uuid.h>
 
 #include "client/lib/failure.h"
+#include "client/lib/outcome.h"
 #include "client/lib/route.h"
 #include "common/base/memory.h"
 
@@ -25,6 +26,7 @@ static TimbreCall *create(TimbreClient *client, ReplyKind expected, TimbreError 
     if (client->current && TAILQ_EMPTY(&client->calls))
         timbre_process(client);
     call->client = client;
+    STAILQ_INIT(&call->events);
     call->stream = ++client->last_stream;
     call->expected = expected;
     call->resendable = client->settings->resend;
@@ -34,7 +36,7 @@ static TimbreCall *create(TimbreClient *client, ReplyKind expected, TimbreError 
     return call;
 }
 
-static void write_request(TimbreCall *call, Request *request)
+void call_write(TimbreCall *call, Request *request)
 {
     if (timbre_call_finished(call))
         return;
@@ -55,7 +57,7 @@ static bool only_reads(const Request *request)
         PB(CLIENT_MESSAGE__BODY_SHOW),     PB(CLIENT_MESSAGE__BODY_LIST),
         PB(CLIENT_MESSAGE__BODY_AUDIT),    PB(CLIENT_MESSAGE__BODY_CREDENTIAL_LIST),
         PB(CLIENT_MESSAGE__BODY_KEY_LIST), PB(CLIENT_MESSAGE__BODY_WATCHLIST_LIST),
-        PB(CLIENT_MESSAGE__BODY_IDENTIFY),
+        PB(CLIENT_MESSAGE__BODY_IDENTIFY), PB(CLIENT_MESSAGE__BODY_CALL_STATE),
     };
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (request->body_case == KINDS[i])
@@ -70,7 +72,7 @@ TimbreCall *call_request(TimbreClient *client, Request *request, ReplyKind expec
     if (call) {
         call->claimed = call->ended = true;
         call->repeatable = only_reads(request);
-        write_request(call, request);
+        call_write(call, request);
     }
     return call;
 }
@@ -80,7 +82,9 @@ TimbreCall *timbre_open(TimbreClient *client, const TimbreAudio *audio, TimbreEr
     if (!CHECK_RESERVED(audio, error))
         return NULL;
     uuid_t uuid;
-    if (audio->call_uuid && uuid_parse(audio->call_uuid, uuid) != 0) {
+    const char *name = audio->call_uuid ? audio->call_uuid : audio->call_id;
+    const bool is_uuid = name && uuid_parse(name, uuid) == 0;
+    if (audio->call_uuid && !is_uuid) {
         failure_set(error, TIMBRE_ERROR_INVALID,
                     "a call's UUID is 32 hexadecimal digits, grouped 8-4-4-4-12 by dashes");
         return NULL;
@@ -93,12 +97,16 @@ TimbreCall *timbre_open(TimbreClient *client, const TimbreAudio *audio, TimbreEr
                             .rate_hz = audio->rate_hz ? audio->rate_hz : DEFAULT_RATE_HZ);
     Timbre__V1__Open *open =
         MESSAGE(Open, open, .source_case = PB(OPEN__SOURCE_FORMAT), .format = &call->format);
-    if (audio->call_uuid) {
+    if (is_uuid) {
         open->source_case = PB(OPEN__SOURCE_CALL_UUID);
         open->call_uuid = (ProtobufCBinaryData){sizeof uuid, uuid};
-        call->resendable = false; /* its audio is on one daemon */
+    } else if (name) {
+        open->source_case = PB(OPEN__SOURCE_CALL_ID);
+        open->call_id = (char *)name;
     }
-    write_request(call, REQUEST(OPEN, .open = open));
+    call->from_media_source = name != NULL;
+    call->resendable &= !name; /* its audio is on one daemon */
+    call_write(call, REQUEST(OPEN, .open = open));
     return call;
 }
 
@@ -107,16 +115,18 @@ bool call_claim(TimbreCall *call, Request *purpose, TimbreError *error)
     if (call->claimed)
         return failure_set(error, TIMBRE_ERROR_OUT_OF_ORDER, "the call already has a purpose");
     call->claimed = true;
+    if (purpose->body_case == PB(CLIENT_MESSAGE__BODY_LISTEN))
+        call->expected = REPLY(EVENT);
     /* A verification's reference gets it the recorded answer. */
     call->repeatable = only_reads(purpose) || purpose->body_case == PB(CLIENT_MESSAGE__BODY_VERIFY);
-    write_request(call, purpose);
+    call_write(call, purpose);
     return true;
 }
 
 static void cancel(TimbreCall *call)
 {
     if (call->delivered)
-        write_request(call, REQUEST(CANCEL, .cancel = EMPTY));
+        call_write(call, REQUEST(CANCEL, .cancel = EMPTY));
 }
 
 size_t timbre_call_backlog_bytes(const TimbreCall *call)
@@ -135,7 +145,7 @@ bool timbre_call_send(TimbreCall *call, const void *bytes, size_t size)
         }
         const ProtobufCBinaryData audio = {MIN(size - done, AUDIO_MESSAGE_BYTES),
                                            (uint8_t *)bytes + done};
-        write_request(call, REQUEST(AUDIO, .audio = audio));
+        call_write(call, REQUEST(AUDIO, .audio = audio));
         done += audio.len;
     }
     return !call->ended && !timbre_call_finished(call);
@@ -144,7 +154,7 @@ bool timbre_call_send(TimbreCall *call, const void *bytes, size_t size)
 void timbre_call_next_recording(TimbreCall *call)
 {
     if (!call->ended)
-        write_request(call, REQUEST(NEXT_RECORDING, .next_recording = &call->format));
+        call_write(call, REQUEST(NEXT_RECORDING, .next_recording = &call->format));
 }
 
 void timbre_call_end(TimbreCall *call)
@@ -152,7 +162,7 @@ void timbre_call_end(TimbreCall *call)
     if (call->ended)
         return;
     call->ended = true;
-    write_request(call, REQUEST(END, .end = EMPTY));
+    call_write(call, REQUEST(END, .end = EMPTY));
 }
 
 void timbre_call_free(TimbreCall *call)
@@ -165,7 +175,7 @@ void timbre_call_free(TimbreCall *call)
         TAILQ_REMOVE(&call->client->updates, call, update_link);
     TAILQ_REMOVE(&call->client->calls, call, link);
     buffer_release(&call->frames);
-    free(call->reply.space);
+    outcome_clear(call);
     free(call);
 }
 

@@ -9,3 +9,6 @@ MUST_CHECK TimbreCall *call_request(TimbreClient *client, Request *request, Repl
 
 /* Gives an open call its purpose. */
 MUST_CHECK bool call_claim(TimbreCall *call, Request *purpose, TimbreError *error);
+
+/* Sends a further message on its stream, unless it has finished. */
+void call_write(TimbreCall *call, Request *request);

@@ -17,7 +17,8 @@ bool failure_set(TimbreError *failure, TimbreErrorCode code, const char *message
 
 /* A new field takes its room from `reserved`; a change of size needs a new soname. */
 _Static_assert(sizeof(TimbreOptions) == 208 && sizeof(TimbreAudio) == 80 &&
-                   sizeof(TimbreVerify) == 176 && sizeof(TimbreEnroll) == 184,
+                   sizeof(TimbreVerify) == 176 && sizeof(TimbreEnroll) == 184 &&
+                   sizeof(TimbreListen) == 160 && sizeof(TimbreClaim) == 88,
                "the ABI has changed");
 
 bool failure_unless_zero(const uint64_t *words, size_t size, TimbreError *failure)

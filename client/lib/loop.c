@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/lib/failure.h"
+#include "client/lib/outcome.h"
 #include "client/lib/route.h"
 #include "common/base/memory.h"
 
@@ -50,6 +51,36 @@ static void handle_connection_reply(TimbreClient *client, Connection *connection
     }
 }
 
+static void note_activity(TimbreCall *call)
+{
+    if (call->ended && call->connection)
+        call->deadline_ms = clock_steady_ms() + call->client->settings->timeout_ms;
+    route_note_update(call);
+}
+
+static bool queue_event(TimbreCall *call, const Timbre__V1__Event *event, Received received)
+{
+    call->resendable = false; /* another daemon would report it again */
+    if (outcome_queue_event(call, event, received)) {
+        note_activity(call);
+        return true;
+    }
+    failure_set(&call->error, TIMBRE_ERROR_SYSTEM, strerror(ENOMEM));
+    route_fail(call, &call->error);
+    return false;
+}
+
+/* The events of a call's last message live as long as that does. */
+static bool queue_last_events(TimbreCall *call, Reply *reply)
+{
+    const Received borrowed = {reply, NULL};
+    for (size_t i = 0; reply->body_case == REPLY(CALL_STATE) && i < reply->call_state->n_events;
+         i++)
+        if (!queue_event(call, reply->call_state->events[i], borrowed))
+            return false;
+    return reply->body_case != REPLY(EVENT) || queue_event(call, reply->event, borrowed);
+}
+
 /* Returns whether the call kept the reply. */
 static bool handle_call_reply(TimbreCall *call, Received received)
 {
@@ -57,18 +88,22 @@ static bool handle_call_reply(TimbreCall *call, Received received)
     if (reply->body_case == REPLY(PROGRESS)) {
         call->progress =
             (TimbreProgress){reply->progress->speech_seconds, reply->progress->needed_seconds};
-        if (call->ended)
-            call->deadline_ms = clock_steady_ms() + call->client->settings->timeout_ms;
-        route_note_update(call);
+        note_activity(call);
         return false;
     }
+    if (reply->body_case == REPLY(EVENT) && reply->event->kind != PB(EVENT_KIND__EVENT_KIND_END))
+        return queue_event(call, reply->event, received);
     if (reply->body_case == REPLY(FAILURE)) {
         const TimbreError error = error_of(reply->failure);
         /* A store that fails or is late may have committed all the same. */
         route_recover(call, &error, error.code != TIMBRE_ERROR_UNAVAILABLE);
         return false;
     }
-    return route_succeed(call, received);
+    if (!route_succeed(call, received))
+        return false;
+    if (!queue_last_events(call, received.message))
+        call->reply.message = NULL;
+    return true;
 }
 
 static TimbreCall *find_call(TimbreClient *client, const Connection *connection, uint64_t stream)

@@ -1,5 +1,6 @@
 /* The public operations, as messages. */
 #include <string.h>
+#include <sys/param.h>
 #include <uuid/uuid.h>
 
 #include "client/lib/call.h"
@@ -93,6 +94,66 @@ TimbreCall *timbre_opt_out(TimbreClient *client, const char *id, TimbreError *er
     if (!check_name("an id", id, error))
         return NULL;
     return call_request(client, REQUEST(OPT_OUT, .opt_out = NAME(id)), REPLY(DONE), error);
+}
+
+bool timbre_call_listen(TimbreCall *call, const TimbreListen *listen, TimbreError *error)
+{
+    Timbre__V1__Listen *message =
+        MESSAGE(Listen, listen, .reference = call->reference, .after = listen->after);
+    const bool named_by_source = call->from_media_source && !listen->reference;
+    return CHECK_RESERVED(listen, error) &&
+           (named_by_source || set_reference(call, listen->reference, error)) &&
+           call_claim(call, REQUEST(LISTEN, .listen = message), error);
+}
+
+TimbreCall *timbre_listen(TimbreClient *client, const TimbreListen *listen, TimbreError *error)
+{
+    TimbreCall *call = timbre_open(client, &listen->audio, error);
+    if (call && timbre_call_listen(call, listen, error))
+        return call;
+    timbre_call_free(call);
+    return NULL;
+}
+
+static bool fill_claim(Timbre__V1__Claim *message, const TimbreClaim *claim, TimbreError *error)
+{
+    message->ids = (char **)claim->ids;
+    message->n_ids = claim->id_count;
+    message->false_accept_rate = claim->false_accept_rate;
+    if (claim->false_accept_rate != 0)
+        message->policy_case = PB(CLAIM__POLICY_FALSE_ACCEPT_RATE);
+    for (size_t i = 0; i < MAX(claim->id_count, 1); i++)
+        if (!check_name("an id", claim->id_count ? claim->ids[i] : NULL, error))
+            return false;
+    return CHECK_RESERVED(claim, error);
+}
+
+bool timbre_call_claim(TimbreCall *call, const TimbreClaim *claim, TimbreError *error)
+{
+    Timbre__V1__Claim message = PB(CLAIM__INIT);
+    if (call->expected != REPLY(EVENT) || call->ended || timbre_call_finished(call))
+        return failure_set(error, TIMBRE_ERROR_OUT_OF_ORDER, "the call is not being listened to");
+    if (!fill_claim(&message, claim, error))
+        return false;
+    call_write(call, REQUEST(CLAIM, .claim = &message));
+    return true;
+}
+
+TimbreCall *timbre_claim(TimbreClient *client, const char *name, const TimbreClaim *claim,
+                         TimbreError *error)
+{
+    Timbre__V1__Claim *message = MESSAGE(Claim, claim, .call = (char *)name);
+    if (!check_name("a call's name", name, error) || !fill_claim(message, claim, error))
+        return NULL;
+    return call_request(client, REQUEST(CLAIM, .claim = message), REPLY(DONE), error);
+}
+
+TimbreCall *timbre_events(TimbreClient *client, const char *name, TimbreError *error)
+{
+    if (!check_name("a call's name", name, error))
+        return NULL;
+    return call_request(client, REQUEST(CALL_STATE, .call_state = NAME(name)), REPLY(CALL_STATE),
+                        error);
 }
 
 static Request *unpack(const void *message, size_t size, TimbreError *failure)

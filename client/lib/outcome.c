@@ -1,5 +1,7 @@
 #include "client/lib/outcome.h"
 
+#include <stdlib.h>
+
 static TimbreDecision decision_of(Timbre__V1__Decision decision)
 {
     if (decision == PB(DECISION__DECISION_ACCEPT))
@@ -7,9 +9,14 @@ static TimbreDecision decision_of(Timbre__V1__Decision decision)
     return decision == PB(DECISION__DECISION_REJECT) ? TIMBRE_REJECT : TIMBRE_INCONCLUSIVE;
 }
 
+static Timbre__V1__Score score_of(const Timbre__V1__Score *score)
+{
+    return score ? *score : (Timbre__V1__Score){0};
+}
+
 static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
 {
-    const Timbre__V1__Score score = result->score ? *result->score : (Timbre__V1__Score){0};
+    const Timbre__V1__Score score = score_of(result->score);
     call->reason = wire_label(&timbre__v1__reason__descriptor, (int)result->reason);
     call->result = (TimbreResult){
         .decision = decision_of(result->decision),
@@ -30,6 +37,8 @@ static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
         .retried = result->retried,
         .outdated = result->outdated,
         .migrated = result->migrated,
+        .watchlist_score = score_of(result->watchlist_score).score,
+        .watchlist_threshold = score_of(result->watchlist_score).threshold,
     };
 }
 
@@ -55,6 +64,60 @@ void outcome_publish(TimbreCall *call)
         publish_result(call, call->reply.message->result);
     if (call->expected == REPLY(SPEAKER))
         publish_speaker(call, call->reply.message->speaker);
+}
+
+bool outcome_queue_event(TimbreCall *call, const Timbre__V1__Event *event, Received received)
+{
+    QueuedEvent *queued = malloc(sizeof *queued);
+    if (queued) {
+        *queued = (QueuedEvent){.event = event, .received = received};
+        STAILQ_INSERT_TAIL(&call->events, queued, link);
+    }
+    return queued != NULL;
+}
+
+static void free_event(QueuedEvent *queued)
+{
+    if (queued)
+        free(queued->received.space);
+    free(queued);
+}
+
+const TimbreEvent *timbre_call_next_event(TimbreCall *call)
+{
+    QueuedEvent *next = STAILQ_FIRST(&call->events);
+    if (!next)
+        return NULL;
+    STAILQ_REMOVE_HEAD(&call->events, link);
+    free_event(call->latest_event);
+    call->latest_event = next;
+    const Timbre__V1__Event *event = next->event;
+    if (event->result)
+        publish_result(call, event->result);
+    call->event = (TimbreEvent){
+        .kind = (TimbreEventKind)event->kind,
+        .number = event->number,
+        .time_ms = event->time_ms,
+        .audio_seconds = event->audio_seconds,
+        .message = event->message,
+        .accepted = (const char *const *)event->accepted,
+        .accepted_count = event->n_accepted,
+        .id = event->id,
+        .result = event->result ? &call->result : NULL,
+        .pending = event->pending,
+        .watchlist_entry = event->watchlist_entry,
+        .watchlist_score = score_of(event->score).score,
+        .watchlist_threshold = score_of(event->score).threshold,
+    };
+    return &call->event;
+}
+
+void outcome_clear(TimbreCall *call)
+{
+    while (timbre_call_next_event(call))
+        continue;
+    free_event(call->latest_event);
+    free(call->reply.space);
 }
 
 TimbreProgress timbre_call_progress(const TimbreCall *call)
@@ -84,7 +147,7 @@ const TimbreSpeaker *timbre_call_speaker(const TimbreCall *call)
 
 size_t timbre_call_reply(const TimbreCall *call, void *bytes, size_t capacity)
 {
-    const Reply *reply = call->reply.message;
+    const Reply *reply = (call->latest_event ? call->latest_event->received : call->reply).message;
     const size_t size = reply ? protobuf_c_message_get_packed_size(&reply->base) : 0;
     if (reply && size <= capacity)
         protobuf_c_message_pack(&reply->base, bytes);

@@ -6,6 +6,12 @@
 
 #define ANY_REPLY PB(SERVER_MESSAGE__BODY__NOT_SET)
 
+typedef struct QueuedEvent {
+    STAILQ_ENTRY(QueuedEvent) link;
+    const Timbre__V1__Event *event;
+    Received received; /* without its space if that is the call's reply */
+} QueuedEvent;
+
 struct TimbreCall {
     TimbreClient *client;
     TAILQ_ENTRY(TimbreCall) link, update_link;
@@ -22,6 +28,7 @@ struct TimbreCall {
     bool repeatable; /* it does no harm if two daemons act on it */
     bool ended;      /* the request is complete, so an answer is due */
     bool claimed;
+    bool from_media_source;
     size_t tries_left;
     bool spare_try_used;
     int64_t deadline_ms; /* 0 for none */
@@ -34,6 +41,9 @@ struct TimbreCall {
     WireLabel reason;
     TimbreResult result;
     TimbreSpeaker speaker;
+    STAILQ_HEAD(, QueuedEvent) events;
+    QueuedEvent *latest_event; /* which `event` shows */
+    TimbreEvent event;
 };
 
 struct TimbreClient {

@@ -128,7 +128,8 @@ typedef struct {
     TimbreEncoding encoding; /* of mono audio without a header; default TIMBRE_S16LE */
     uint32_t rate_hz;        /* default 8000 */
     const char *call_uuid;   /* instead: an AudioSocket call, whose audio the PBX sends */
-    uint64_t reserved[8];
+    const char *call_id;     /* or a call of any media source, by that source's id for it */
+    uint64_t reserved[7];
 } TimbreAudio;
 
 typedef struct {
@@ -230,6 +231,8 @@ typedef struct {
     bool retried;                /* the recorded answer to an earlier call with this reference */
     bool outdated;               /* the voiceprint is not of the current model */
     bool migrated;
+    double watchlist_score; /* against the entry, and what a hit needed */
+    double watchlist_threshold;
 } TimbreResult;
 
 typedef struct {
@@ -257,6 +260,62 @@ const TimbreError *timbre_call_error(const TimbreCall *call);
 const TimbreResult *timbre_call_result(const TimbreCall *call);
 const TimbreSpeaker *timbre_call_speaker(const TimbreCall *call);
 
+/* Calls that stay open until their end, and report events: see Listen in timbre.proto. */
+
+typedef struct {
+    TimbreAudio audio;
+    const char *reference; /* default: a media source's id for the call, or else a fresh one */
+    uint32_t after;        /* on joining a media source's call again: the last event that you saw */
+    uint64_t reserved[8];
+} TimbreListen;
+
+typedef struct {
+    const char *const *ids; /* several for a joint account */
+    size_t id_count;
+    double false_accept_rate; /* a fraction, no larger than the daemon's */
+    uint64_t reserved[8];
+} TimbreClaim;
+
+typedef enum {
+    TIMBRE_EVENT_DECISION = 1,
+    TIMBRE_EVENT_WATCHLIST = 2,
+    TIMBRE_EVENT_REPLAY = 3,
+    TIMBRE_EVENT_SPEAKER_CHANGE = 4,
+    TIMBRE_EVENT_END = 5
+} TimbreEventKind;
+
+typedef struct {
+    TimbreEventKind kind; /* ignore kinds that you do not know, but heed `accepted` */
+    uint32_t number;      /* from 1 */
+    uint64_t time_ms;
+    double audio_seconds;
+    const char *message;
+    const char *const *accepted; /* the ids whose accept stands after this event */
+    size_t accepted_count;
+    const char *id;             /* that a decision is about, or whose recording was replayed */
+    const TimbreResult *result; /* of a decision; otherwise NULL */
+    bool pending;               /* the decision is inconclusive so far, and another will follow */
+    const char *watchlist_entry;
+    double watchlist_score;
+    double watchlist_threshold;
+} TimbreEvent;
+
+/* The call finishes with its TIMBRE_EVENT_END. Once it has had an event, it is not sent again. */
+TimbreCall *timbre_listen(TimbreClient *client, const TimbreListen *listen, TimbreError *error);
+bool timbre_call_listen(TimbreCall *call, const TimbreListen *listen, TimbreError *error);
+
+/* At any time while listening, and again. A decision answers it. */
+bool timbre_call_claim(TimbreCall *call, const TimbreClaim *claim, TimbreError *error);
+
+/* Requests about a call that another client listens to, by its id or reference. The second gives
+ * its events so far, even after its end. */
+TimbreCall *timbre_claim(TimbreClient *client, const char *name, const TimbreClaim *claim,
+                         TimbreError *error);
+TimbreCall *timbre_events(TimbreClient *client, const char *name, TimbreError *error);
+
+/* The oldest event that it has not yet returned, or NULL. It lasts until the next one. */
+const TimbreEvent *timbre_call_next_event(TimbreCall *call);
+
 /* The rest of timbre.proto, such as administration, packed by your own protobuf library. */
 
 /* Sends a ClientMessage: a request, or the purpose of an open call. The library sets its stream. */
@@ -264,7 +323,8 @@ TimbreCall *timbre_request(TimbreClient *client, const void *message, size_t siz
                            TimbreError *error);
 bool timbre_call_request(TimbreCall *call, const void *message, size_t size, TimbreError *error);
 
-/* The size of the ServerMessage that a call succeeded with, or 0. It is written if it fits. */
+/* The size of the ServerMessage that held the latest event returned, or else of the one that the
+ * call succeeded with, or 0. It is written if it fits. */
 size_t timbre_call_reply(const TimbreCall *call, void *bytes, size_t capacity);
 
 #ifdef __cplusplus

@@ -42,7 +42,7 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
 
 static bool enroll_list(Invocation *invocation, const EnrollSettings *settings, Error *error)
 {
-    if (invocation->argument_count || settings->input.call_uuid)
+    if (invocation->argument_count || settings->input.call)
         return error_set(error, "--from takes the place of ID, FILE and --call");
     if (settings->add)
         return error_set(error, "--add cannot go with --from: a second run would add the same "

@@ -231,6 +231,34 @@ static void garbage_never_becomes_a_result(void **state)
     }
 }
 
+static void events_come_in_order_and_are_never_repeated(void **state)
+{
+    Peer *peer = *state;
+    const TimbreClaim claim = {(const char *[]){"alice", "bob"}, .id_count = 2};
+    TimbreCall *calls[2];
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        require(calls[i] = timbre_listen(peer->client, &(TimbreListen){0}, NULL));
+        assert_true(timbre_call_claim(calls[i], &claim, NULL));
+    }
+    welcome(peer);
+    Timbre__V1__Event *accept =
+        MESSAGE(Event, event, .kind = 1, .n_accepted = 1, .accepted = &(char *){"bob"},
+                .result = MESSAGE(Result, result, .decision = 1));
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        SAY(peer, EVENT, .stream = calls[i]->stream, .event = accept);
+    SAY(peer, EVENT, .stream = calls[0]->stream, .event = MESSAGE(Event, event, .kind = 5));
+    assert_true(timbre_call_wait(calls[0], NULL));
+    const TimbreEvent *event = timbre_call_next_event(calls[0]);
+    assert_true(event->result->decision == TIMBRE_ACCEPT && strcmp(event->accepted[0], "bob") == 0);
+    event = timbre_call_next_event(calls[0]);
+    assert_true(event->kind == TIMBRE_EVENT_END && !event->result && !event->accepted_count);
+    assert_null(timbre_call_next_event(calls[0]));
+    assert_false(timbre_call_claim(calls[0], &claim, NULL));
+    hang_up(peer);
+    assert_int_equal(failure_of(calls[1]), TIMBRE_ERROR_DISCONNECTED);
+    assert_int_equal(poll(&(struct pollfd){peer->listener, POLLIN, 0}, 1, 0), 0);
+}
+
 static void options_of_a_later_version_are_refused(void **state)
 {
     Peer *peer = *state;
@@ -282,6 +310,7 @@ int main(void)
         WITH_PEER(an_idle_connection_that_was_closed_costs_no_call),
         WITH_PEER(silence_and_a_full_socket_time_out),
         WITH_PEER(garbage_never_becomes_a_result),
+        WITH_PEER(events_come_in_order_and_are_never_repeated),
         WITH_PEER(options_of_a_later_version_are_refused),
         cmocka_unit_test(addresses_decide_whether_tls_is_needed),
     };
