@@ -3,7 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/console/text.h"
@@ -22,10 +25,22 @@ static const struct {
     [LEVEL_DEBUG] = {"debug", LOG_DEBUG},
 };
 
+/* A process inherits $JOURNAL_STREAM even if its standard error has since been redirected. */
+static bool writes_to_journal(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat status;
+    char own[48];
+    if (!journal || fstat(STDERR_FILENO, &status) != 0)
+        return false;
+    snprintf(own, sizeof own, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return strcmp(journal, own) == 0;
+}
+
 void log_init(Log *log, Level level)
 {
     log->level = level;
-    log->journal = getenv("JOURNAL_STREAM") != NULL;
+    log->journal = writes_to_journal();
 }
 
 void log_write(const Log *log, Level level, const char *format, ...)

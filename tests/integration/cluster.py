@@ -1,6 +1,7 @@
 """Daemons that share a PostgreSQL database, and HAProxy in front of them."""
 
 import contextlib
+import os
 import re
 import shutil
 import socket
@@ -44,11 +45,14 @@ class Cluster(contextlib.ExitStack):
         text = (ROOT / "deploy/haproxy.cfg").read_text().replace("bind :7410", f"bind {front}")
         text, count = re.subn(r"\S+:7410 check port 7412", locate, text)
         assert count == len(self.nodes) and "192.0.2." not in text and front in text
+        if os.geteuid():  # only root may change its user
+            text = re.sub(r"(?m)^ +(user|group) .*", "", text)
         (self.folder / "haproxy.cfg").write_text(text)
         self.proxy_log = self.folder / "haproxy.log"
         with open(self.proxy_log, "w") as log:
             proxy = subprocess.Popen(["/usr/sbin/haproxy", "-db", "-n", "200", "-f",
                                       self.folder / "haproxy.cfg"], stdout=log, stderr=log)
+        self.proxy = proxy
         self.callback(proxy.wait)
         self.callback(proxy.kill)
         address = "127.0.0.1", int(front.rpartition(":")[2])
