@@ -9,6 +9,7 @@
 #include "common/console/command.h"
 #include "common/console/text.h"
 #include "server/daemon.h"
+#include "server/store/admin_token.h"
 #include "server/store/move.h"
 #include "server/store/state_dir.h"
 
@@ -36,7 +37,7 @@ static bool reset_admin_token(const Config *config, Error *error)
         return false;
     printf("The old admin token %s, and the new one %s in %s\n",
            running ? "is revoked" : "will be revoked when timbred starts",
-           running ? "is" : "will then be", TEXT_ESCAPED(state_path(config, "admin.token").text));
+           running ? "is" : "will then be", TEXT_ESCAPED(state_path(config, TOKEN_FILE).text));
     return true;
 }
 

@@ -140,6 +140,14 @@ static bool warm_cache(void *context, Db *db, Error *error)
     return warmed;
 }
 
+/* The daemon goes on with the keys in its memory, but could not start again. */
+static bool check_key_file(void *context, Db *db, Error *error)
+{
+    (void)context;
+    KeyInfo keys[KEYRING_MAX_KEYS];
+    return keys_list(db, keys, &(size_t){0}, error);
+}
+
 static bool find_retiring_key(void *context, Db *db, Error *error)
 {
     const char *id = NULL;
@@ -217,6 +225,7 @@ static const Chore CHORES[] = {
     {"rotate the key", find_retiring_key, retire_key, .period_ms = FOLLOW_MS},
     {"audit damage", find_damage, audit_damage, FOLLOW_MS, .committed = count_damage_audited},
     {"repair the voice lists", .write = repair_voices, .period_ms = REPAIR_MS},
+    {"find the keys on disk", .read = check_key_file, .period_ms = TIDY_MS},
     {"load the models", .read = follow_models, .period_ms = TIDY_MS},
     {"fill the cache", .read = warm_cache},
     {"tidy the store", .write = tidy, TIDY_MS, .retention = true},

@@ -84,7 +84,7 @@ static bool take_snapshot(Stream *stream, Db *db, Error *error)
     const bool taken = db->sql.dialect->snapshot(&db->sql, path.text, error) &&
                        ((snapshot->fd = open(path.text, O_RDONLY | O_CLOEXEC)) >= 0 ||
                         error_set(error, "cannot open the snapshot: %s", strerror(errno)));
-    unlink(path.text);
+    state_remove_snapshot(stream->service->config);
     return taken && send_part(stream, db, error);
 }
 

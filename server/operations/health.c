@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "server/store/keys.h"
+#include "server/store/probe.h"
 
 enum {
     PROBE_MS = 500,
@@ -71,11 +72,28 @@ static void on_store_return(Job *job)
         log_changes(probe->health);
 }
 
-/* A daemon that lacks a key which another has rotated to must take no calls. */
-static bool check_store(Task *task, Db *db, Error *error)
+/* What every call needs: the keys, which another daemon may have rotated, a model that holds the
+ * configured rate, and the lists that calls are compared with. */
+static bool check_reading(Task *task, Db *db, Error *error)
+{
+    static const VoiceList NEEDED[] = {LIST_WATCHLIST, LIST_STAFF};
+    const Service *service = CONTAINER_OF(task, Probe, task)->health->service;
+    SharedModel *model =
+        keys_check(db, error) ? model_registry_current(service->models, db, error) : NULL;
+    bool sound = model && shared_model_holds_rate(model, service->config, error);
+    shared_model_release(model);
+    for (size_t i = 0; sound && i < COUNT_OF(NEEDED); i++) {
+        VoiceSet *set = voice_set_get(service->voice_sets, db, NEEDED[i], REALM_REAL, error);
+        sound = set != NULL;
+        voice_set_release(set);
+    }
+    return sound;
+}
+
+static bool check_writing(Task *task, Db *db, Error *error)
 {
     (void)task;
-    return keys_check(db, error);
+    return probe_write(db, error);
 }
 
 static void send_probe(Health *health, size_t index)
@@ -110,7 +128,9 @@ Health *health_new(Service *service, Loop *loop, Error *error)
         return NULL;
     *health = (Health){.service = service, .probe_count = count};
     for (size_t i = 0; i < count; i++)
-        health->probes[i] = (Probe){.task = {.loop = loop, .work = check_store}, .health = health};
+        health->probes[i] = (Probe){
+            .task = {.loop = loop, .work = i ? check_writing : check_reading, .scope.shared = true},
+            .health = health};
     health->timer = evtimer_new(loop_base(loop), on_timer, health);
     if (!health->timer) {
         error_format(error, "out of memory");

@@ -53,8 +53,10 @@ static SharedModel *parse(Span file, const char *name, Error *error)
     return shared_model_keep(shared);
 }
 
-static bool check_calibration(const Model *model, double rate, Error *error)
+bool shared_model_holds_rate(const SharedModel *shared, const Config *config, Error *error)
 {
+    const Model *model = shared->model;
+    const double rate = config->policy.false_accept_rate;
     if (model_laxest_rate(model) == 0)
         return error_set(error,
                          "the model has no calibration; make one with timbre-model calibrate");
@@ -73,7 +75,7 @@ SharedModel *shared_model_read(const Config *config, Span *file, Error *error)
     const char *path = *config->model ? config->model : shipped_model_path(shipped);
     file->bytes = file_read(path, MODEL_MAX_BYTES, &file->size, error);
     SharedModel *shared = file->bytes ? parse(*file, path, error) : NULL;
-    if (!shared || check_calibration(shared->model, config->policy.false_accept_rate, error))
+    if (!shared || shared_model_holds_rate(shared, config, error))
         return shared;
     error_add_context(error, "%s", path);
     shared_model_release(shared);

@@ -18,6 +18,10 @@ SharedModel *shared_model_keep(SharedModel *shared);
 /* Takes NULL. */
 void shared_model_release(SharedModel *shared);
 
+/* Whether its calibration covers policy.false_accept_rate. */
+MUST_CHECK bool shared_model_holds_rate(const SharedModel *shared, const Config *config,
+                                        Error *error);
+
 /* Reads the configured model, or the shipped one, and checks that its calibration can hold the
  * configured rate. The caller frees `file->bytes` and releases the result. */
 MUST_CHECK SharedModel *shared_model_read(const Config *config, Span *file, Error *error);

@@ -51,25 +51,37 @@ static void read_entry(const SqlValue *row, void *entry)
     };
 }
 
+/* Daemons commit rows out of the order of their numbers. Once the transactions now under way are
+ * over, though, no row below the present highest can still appear. */
+static bool find_settled(Sql *sql, int64_t *sequence, Error *error)
+{
+    return sql_integer(sql, "SELECT max(sequence) FROM audit", NO_ARGS, sequence, error) &&
+           sql_end(sql, sql_begin(sql, (SqlLocks){0}, error), error);
+}
+
 /* An unused filter becomes a constant comparison, so that a used one can use its index. */
 bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
                 Error *error)
 {
+    int64_t last = filter->newest_first && filter->beyond ? filter->beyond - 1 : INT64_MAX;
+    if (!filter->newest_first && db->sql.dialect->shared && !db->sql.in_transaction &&
+        !find_settled(&db->sql, &last, error))
+        return false;
     char statement[640];
     snprintf(statement, sizeof statement,
              "SELECT sequence, time_ms, credential, action, reference, speaker, decision, reason,"
              " score, threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model,"
              " detail FROM audit WHERE $1 = %s AND $2 = %s AND ($3 = '' OR action = $3)"
-             " AND time_ms >= $4 AND time_ms < $5 AND sequence %s LIMIT $7",
+             " AND time_ms >= $4 AND time_ms < $5 AND sequence > $6 AND sequence <= $7"
+             " ORDER BY sequence %s LIMIT $8",
              *filter->speaker ? "speaker" : "''", *filter->reference ? "reference" : "''",
-             filter->newest_first ? "< $6 ORDER BY sequence DESC" : "> $6 ORDER BY sequence");
-    *entries =
-        sql_select(&db->sql, statement,
-                   ARGS(TEXT(filter->speaker), TEXT(filter->reference), TEXT(filter->action),
-                        INT(filter->since_ms), INT(filter->until_ms ? filter->until_ms : INT64_MAX),
-                        INT(filter->newest_first && !filter->beyond ? INT64_MAX : filter->beyond),
-                        INT(filter->limit)),
-                   read_entry, sizeof **entries, count, error);
+             filter->newest_first ? "DESC" : "ASC");
+    *entries = sql_select(
+        &db->sql, statement,
+        ARGS(TEXT(filter->speaker), TEXT(filter->reference), TEXT(filter->action),
+             INT(filter->since_ms), INT(filter->until_ms ? filter->until_ms : INT64_MAX),
+             INT(filter->newest_first ? 0 : filter->beyond), INT(last), INT(filter->limit)),
+        read_entry, sizeof **entries, count, error);
     return *entries != NULL;
 }
 

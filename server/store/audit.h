@@ -42,6 +42,7 @@ typedef struct {
 
 MUST_CHECK bool audit_write(Db *db, const AuditEntry *entry, Error *error);
 
+/* Oldest first, it never passes a row that is yet to be committed. */
 MUST_CHECK bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
                            Error *error);
 

@@ -4,9 +4,12 @@
 
 #include "server/runtime/config.h"
 
-#define SQLITE_FILE "timbre.db"
-
-/* Before opening the store, before setting up an empty one, and once it is open. */
+/* Before opening the store. */
 MUST_CHECK bool binding_check(const Config *config, Error *error);
-MUST_CHECK bool binding_check_empty(const Config *config, Error *error);
+
+/* Before setting up an empty store. Fails if there are signs of an earlier one, which would then be
+ * lost without a word, unless the operator has asked to start afresh. */
+MUST_CHECK bool binding_allow_set_up(const Config *config, Error *error);
+
+/* Once the store is open. */
 MUST_CHECK bool binding_record(const Config *config, Error *error);

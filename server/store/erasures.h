@@ -1,5 +1,5 @@
-/* The voiceprints that any daemon has erased, read from the audit log. Writers exclude each
- * other, so its rows appear in the order of their numbers. */
+/* The voiceprints that any daemon has erased, read from the audit log. An erasure locks the whole
+ * database, so no row with a higher number appears before its own. */
 #pragma once
 
 #include "server/store/db.h"

@@ -182,7 +182,8 @@ static bool open_sqlite(Move *move, Error *error)
 {
     Sql *sql = &move->from.sql;
     return (move->from.keyring = keyring_open(move->config.store.key_file, error)) &&
-           sql_open(sql, &SQLITE_DIALECT, &move->config, true, error) && sql_begin(sql, error) &&
+           sql_open(sql, &SQLITE_DIALECT, &move->config, NULL, error) &&
+           sql_begin(sql, (SqlLocks){0}, error) &&
            sql_end(sql, schema_migrate(sql, &move->config, error), error) &&
            deployment_read(&move->from, &(Deployment){0}, error) &&
            keys_check(&move->from, error) && list_tables(move, error);
@@ -193,8 +194,8 @@ static bool transfer(const Config *config, FILE *report, Error *error)
     Move move = {.config = *config};
     move.config.store.timeout_ms = TIMEOUT_MS;
     const bool moved = open_sqlite(&move, error) &&
-                       sql_open(&move.to, &POSTGRESQL_DIALECT, &move.config, true, error) &&
-                       sql_begin(&move.to, error) &&
+                       sql_open(&move.to, &POSTGRESQL_DIALECT, &move.config, NULL, error) &&
+                       sql_begin(&move.to, (SqlLocks){0}, error) &&
                        sql_end(&move.to, fill(&move, report, error), error);
     sql_close(&move.to);
     sql_close(&move.from.sql);
@@ -223,10 +224,9 @@ bool move_to_postgresql(const Config *config, FILE *report, Error *error)
     if (access(state_path(config, SQLITE_FILE).text, F_OK) != 0)
         return error_set(error, "cannot move %s: %s", state_path(config, SQLITE_FILE).text,
                          strerror(errno));
-    int lock_fd = -1;
-    const bool moved = state_lock(config, &lock_fd, error) && transfer(config, report, error) &&
+    StateLock lock;
+    const bool moved = state_lock(config, &lock, error) && transfer(config, report, error) &&
                        set_aside(config, report, error);
-    if (lock_fd >= 0)
-        close(lock_fd);
+    state_unlock(&lock);
     return moved;
 }

@@ -72,8 +72,9 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-/* The URL overrides what comes before it, and is overridden by what follows. */
-static PGconn *dial(const Config *config, const char *password)
+/* The URL overrides what comes before it, and is overridden by what follows unless that is empty.
+ */
+static PGconn *dial(const Config *config, const char *password, const PgHost *host)
 {
     const int64_t timeout_ms = config->store.timeout_ms;
     const Number seconds =
@@ -88,10 +89,14 @@ static PGconn *dial(const Config *config, const char *password)
                                 "password",
                                 "client_encoding",
                                 "target_session_attrs",
+                                "host",
+                                "hostaddr",
+                                "port",
                                 NULL};
-    const char *const values[] = {
-        seconds.text,      silence_ms.text, "10",   "2",          "timbred",
-        config->store.url, password,        "UTF8", "read-write", NULL};
+    const char *const values[] = {seconds.text, silence_ms.text,   "10",          "2",
+                                  "timbred",    config->store.url, password,      "UTF8",
+                                  "read-write", host->name,        host->address, host->port,
+                                  NULL};
     return PQconnectdbParams(keys, values, 1);
 }
 
@@ -104,7 +109,24 @@ static bool check_server(const PGconn *connection, Error *error)
            error_set(error, "the database must be created with ENCODING 'UTF8'");
 }
 
-PGconn *pg_connect(const Config *config, Error *error)
+/* Starting from the last good host spares each connection the wait for a silent one before it. */
+static PGconn *dial_any(const Config *config, const char *password, PgHost *host)
+{
+    PGconn *connection = *host->name ? dial(config, password, host) : NULL;
+    if (PQstatus(connection) == CONNECTION_OK)
+        return connection;
+    PQfinish(connection);
+    *host = (PgHost){0};
+    connection = dial(config, password, host);
+    if (PQstatus(connection) == CONNECTION_OK) {
+        snprintf(host->name, sizeof host->name, "%s", PQhost(connection));
+        snprintf(host->address, sizeof host->address, "%s", PQhostaddr(connection));
+        snprintf(host->port, sizeof host->port, "%s", PQport(connection));
+    }
+    return connection;
+}
+
+PGconn *pg_connect(const Config *config, PgHost *host, Error *error)
 {
     const char *path = config->store.password_file;
     size_t size = 0;
@@ -113,7 +135,7 @@ PGconn *pg_connect(const Config *config, Error *error)
         return NULL;
     if (password)
         password[strcspn(password, "\r\n")] = 0;
-    PGconn *connection = dial(config, password);
+    PGconn *connection = dial_any(config, password, host);
     memory_wipe_free(password, size);
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0 ||

@@ -14,19 +14,34 @@ enum {
     SLOW_QUERY_TIMEOUTS = 12,
     SLOW_MS = 1000,
     BACKOFF_MS = 250,
-    LEAST_IDLE_MS = 1000
+    LEAST_IDLE_MS = 1000,
+    LOCK_TRIES = 8 /* within one store.timeout */
 };
 
-/* The server must notice a daemon that has frozen or vanished with the writers' lock, before the
- * others time out. Every query was written for an index, whatever the statistics say so far. And a
- * commit must be durable. */
+/* The server must notice a daemon that has frozen or vanished inside a transaction. Every query was
+ * written for an index, whatever the statistics say so far. And a commit must reach the disk, and
+ * any synchronous standby's. */
 #define CONFIGURE                                                                                  \
     "SELECT set_config(name, value, false) FROM (VALUES"                                           \
     " ('idle_in_transaction_session_timeout', $1::text), ('tcp_user_timeout', $1::text),"          \
     " ('client_connection_check_interval', '1s'), ('tcp_keepalives_idle', '5'),"                   \
     " ('tcp_keepalives_interval', '1'), ('enable_seqscan', 'off'), ('jit', 'off'),"                \
-    " ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'))"         \
-    ") AS settings (name, value)"
+    " ('synchronous_commit', CASE current_setting('synchronous_commit')"                           \
+    " WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END)) AS settings (name, value)"
+
+/* The advisory lock on the whole database; its number is "timbre" in ASCII. */
+#define DATABASE_LOCK "x'74696d627265'::bigint"
+
+/* No timer of the server's runs while it waits for the rest of a message or a pipeline. So the
+ * daemons that wait end the sessions of one that holds the lock and has been silent for $1 ms. */
+#define END_STALLED_SESSIONS                                                                       \
+    "SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_activity USING (pid)"      \
+    " WHERE locktype = 'advisory' AND granted AND datname = current_database()"                    \
+    " AND (classid::bigint << 32 | objid::bigint) = " DATABASE_LOCK                                \
+    " AND wait_event_type = 'Client' AND state_change < now() - $1 * interval '1 ms'"
+
+#define SET_LOCK_TIMEOUT "SELECT set_config('lock_timeout', $1::text, true)"
+#define LOCK_NOT_AVAILABLE "55P03" /* the SQLSTATE after that timeout */
 
 typedef struct {
     const Config *config;
@@ -34,8 +49,10 @@ typedef struct {
     char **statements; /* prepared on it, each under its index as its name */
     size_t count;
     size_t capacity;
-    size_t queued; /* commands whose results are yet to be read */
-    Error failure; /* the latest, reported again until `retry_at_ms` */
+    PgHost host;         /* where it last connected */
+    bool lock_timed_out; /* that was the latest failure */
+    size_t queued;       /* commands whose results are yet to be read */
+    Error failure;       /* the latest, reported again until `retry_at_ms` */
     int64_t retry_at_ms;
 } Connection;
 
@@ -56,7 +73,8 @@ static bool give_up(Sql *sql, int64_t began_ms, const Error *error)
     const int64_t now_ms = clock_steady_ms();
     disconnect(sql);
     connection->failure = *error;
-    if (now_ms - began_ms >= MIN(connection->config->store.timeout_ms, SLOW_MS))
+    if (!connection->lock_timed_out &&
+        now_ms - began_ms >= MIN(connection->config->store.timeout_ms, SLOW_MS))
         connection->retry_at_ms = now_ms + BACKOFF_MS;
     return false;
 }
@@ -101,13 +119,17 @@ static bool has_pending_input(PGconn *pg)
     return tls && SSL_pending(tls) > 0;
 }
 
+static int64_t timeout_ms(const Sql *sql)
+{
+    const Connection *connection = sql->handle;
+    return connection->config->store.timeout_ms * (sql->slow_queries ? SLOW_QUERY_TIMEOUTS : 1);
+}
+
 /* The timeout restarts whenever bytes move, so a large model can take as long as it needs. */
 static bool await_result(const Sql *sql, Error *error)
 {
     const Connection *connection = sql->handle;
     PGconn *pg = connection->pg;
-    const int64_t timeout_ms =
-        connection->config->store.timeout_ms * (sql->slow_queries ? SLOW_QUERY_TIMEOUTS : 1);
     while (PQisBusy(pg)) {
         const int unsent = PQflush(pg);
         if (unsent < 0)
@@ -115,9 +137,9 @@ static bool await_result(const Sql *sql, Error *error)
         if (!PQisBusy(pg)) /* flushing reads too */
             break;
         struct pollfd socket = {PQsocket(pg), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        if (!has_pending_input(pg) && poll(&socket, 1, (int)timeout_ms) == 0)
+        if (!has_pending_input(pg) && poll(&socket, 1, (int)timeout_ms(sql)) == 0)
             return error_set(error, "PostgreSQL did not answer for %g s",
-                             (double)timeout_ms / 1000);
+                             (double)timeout_ms(sql) / 1000);
         if (!PQconsumeInput(pg))
             return pg_fail(pg, error);
     }
@@ -125,13 +147,15 @@ static bool await_result(const Sql *sql, Error *error)
 }
 
 /* An error's detail may quote a row, so only its first sentence is taken. */
-static bool check_result(const PGconn *pg, const PGresult *result, Error *error)
+static bool check_result(Connection *connection, const PGresult *result, Error *error)
 {
     const ExecStatusType status = PQresultStatus(result);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_PIPELINE_SYNC)
         return true;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    return message ? error_set(error, "%s", message) : pg_fail(pg, error);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    connection->lock_timed_out = state && strcmp(state, LOCK_NOT_AVAILABLE) == 0;
+    return message ? error_set(error, "%s", message) : pg_fail(connection->pg, error);
 }
 
 /* `rows` may be NULL. */
@@ -141,8 +165,8 @@ static bool take_result(Sql *sql, Rows *rows, Error *error)
     if (!await_result(sql, error))
         return false;
     PGresult *result = PQgetResult(pg);
-    const bool taken =
-        check_result(pg, result, error) && (!rows || pg_read_rows(sql, result, rows, error));
+    const bool taken = check_result(sql->handle, result, error) &&
+                       (!rows || pg_read_rows(sql, result, rows, error));
     PQclear(result);
     return taken;
 }
@@ -181,8 +205,9 @@ static bool ensure_connected(Sql *sql, Error *error)
         return false;
     }
     disconnect(sql);
+    connection->lock_timed_out = false;
     const int64_t idle_ms = MAX(connection->config->store.timeout_ms / 2, LEAST_IDLE_MS);
-    return ((connection->pg = pg_connect(connection->config, error)) &&
+    return ((connection->pg = pg_connect(connection->config, &connection->host, error)) &&
             queue(connection, CONFIGURE, ARGS(INT(idle_ms)), error) && collect(sql, NULL, error)) ||
            give_up(sql, began_ms, error);
 }
@@ -200,13 +225,53 @@ static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows 
            (collect(sql, rows, error) || give_up(sql, began_ms, error));
 }
 
-static bool open_connection(Sql *sql, const Config *config, bool writes, Error *error)
+/* Each later statement takes a new snapshot, and so sees what the locks' last holders wrote. */
+static bool try_begin(Sql *sql, SqlLocks locks, int64_t wait_ms, Error *error)
 {
-    (void)writes;
+    sql->in_transaction = false;
+    bool sent = send_statement(sql, "BEGIN ISOLATION LEVEL READ COMMITTED", NO_ARGS, error);
+    sql->in_transaction = true;
+    sent = sent && send_statement(sql, SET_LOCK_TIMEOUT, ARGS(INT(wait_ms)), error) &&
+           send_statement(sql,
+                          locks.shared ? "SELECT pg_advisory_xact_lock_shared(" DATABASE_LOCK ")"
+                                       : "SELECT pg_advisory_xact_lock(" DATABASE_LOCK ")",
+                          NO_ARGS, error);
+    for (size_t i = 0; sent && i < locks.count; i++)
+        sent = send_statement(sql, "SELECT pg_advisory_xact_lock($1)", ARGS(INT(locks.keys[i])),
+                              error);
+    sql->in_transaction = sent && execute(sql, SET_LOCK_TIMEOUT, ARGS(INT(0)), NULL, error);
+    return sql->in_transaction;
+}
+
+static bool begin(Sql *sql, SqlLocks locks, Error *error)
+{
+    const Connection *connection = sql->handle;
+    const int64_t store_ms = connection->config->store.timeout_ms;
+    const int64_t until_ms = clock_steady_ms() + timeout_ms(sql);
+    while (!try_begin(sql, locks, store_ms / LOCK_TRIES, error)) {
+        if (!connection->lock_timed_out ||
+            !execute(sql, END_STALLED_SESSIONS, ARGS(INT(store_ms / 2)), NULL, error))
+            return false;
+        if (clock_steady_ms() >= until_ms)
+            return error_set(error, "another daemon has held its locks for over %g s",
+                             (double)timeout_ms(sql) / 1000);
+    }
+    return true;
+}
+
+static bool commit(Sql *sql, Error *error)
+{
+    return execute(sql, "COMMIT", NO_ARGS, NULL, error);
+}
+
+static bool open_connection(Sql *sql, const Config *config, const Sql *writer, Error *error)
+{
     Connection *connection = sql->handle = memory_new(1, sizeof *connection, error);
     if (!connection)
         return false;
     connection->config = config;
+    if (writer)
+        connection->host = ((const Connection *)writer->handle)->host;
     return ensure_connected(sql, error) || error_wrap(error, "store.url");
 }
 
@@ -218,16 +283,14 @@ static void close_connection(Sql *sql)
     free(connection);
 }
 
-/* The lock's number is "timbre" in ASCII. Each later statement takes a new snapshot, and so sees
- * what the lock's last holder wrote. */
 const Dialect POSTGRESQL_DIALECT = {
     .name = "postgresql",
     .shared = true,
     .schema_words = {"bigint", "double precision", "text COLLATE \"C\"", "bytea",
                      "bigint GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY", ""},
-    .begin = {"BEGIN ISOLATION LEVEL READ COMMITTED",
-              "SELECT pg_advisory_xact_lock(x'74696d627265'::bigint)"},
     .open = open_connection,
+    .begin = begin,
+    .commit = commit,
     .close = close_connection,
     .execute = execute,
     .send = send_statement,

@@ -4,10 +4,11 @@
 
 #include "common/base/memory.h"
 
-bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, bool writes, Error *error)
+bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, const Sql *writer,
+              Error *error)
 {
     *sql = (Sql){.dialect = dialect};
-    if (sql->dialect->open(sql, config, writes, error))
+    if (sql->dialect->open(sql, config, writer, error))
         return true;
     sql_close(sql);
     return false;
@@ -62,24 +63,20 @@ void *sql_select(Sql *sql, const char *statement, const SqlValue *arguments, Row
     return records;
 }
 
-bool sql_begin(Sql *sql, Error *error)
+bool sql_begin(Sql *sql, SqlLocks locks, Error *error)
 {
     sql->failed = false;
-    const Dialect *dialect = sql->dialect;
-    for (size_t i = 0; i < COUNT_OF(dialect->begin) && dialect->begin[i]; i++) {
-        if (!sql_run(sql, dialect->begin[i], NO_ARGS, error))
-            return false;
-        sql->in_transaction = true;
-    }
-    return true;
+    sql->in_transaction = sql->dialect->begin(sql, locks, error);
+    return sql->in_transaction || fail(sql, error);
 }
 
 bool sql_end(Sql *sql, bool keep, Error *error)
 {
-    const bool committed = keep && sql_query(sql, "COMMIT", NO_ARGS, &(Rows){0}, error);
+    const bool committed = keep && (sql->dialect->commit(sql, error) || fail(sql, error));
     if (!committed)
         sql->dialect->roll_back(sql);
     sql->in_transaction = false;
+    sql->lost_transaction |= !committed;
     return committed;
 }
 

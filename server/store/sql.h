@@ -41,6 +41,13 @@ typedef struct {
     size_t count;
 } Rows;
 
+/* What a transaction locks against those of other daemons. Zeroed, it is the whole database. */
+typedef struct {
+    bool shared;         /* it runs beside other shared ones, unless they have a key in common */
+    const int64_t *keys; /* ascending, so that no two transactions deadlock */
+    size_t count;
+} SqlLocks;
+
 typedef struct Sql Sql;
 
 typedef struct {
@@ -51,13 +58,14 @@ typedef struct {
      * the database numbers upwards) and @strict (a table's options) stand for, in that order. */
     const char *schema_words[6];
 
-    /* Starts a transaction that sees all earlier ones and excludes every other writer, on any
-     * daemon, until it ends. All the rules rest on that. */
-    const char *begin[3];
-
-    /* Sets `sql->handle`. One connection of a daemon writes, and it is opened first. */
-    bool (*open)(Sql *sql, const Config *config, bool writes, Error *error);
+    /* Sets `sql->handle`. A daemon's one writing connection is opened first, with NULL for
+     * `writer`, and is closed last. It must be idle while the others open. */
+    bool (*open)(Sql *sql, const Config *config, const Sql *writer, Error *error);
     void (*close)(Sql *sql);
+
+    /* Starts a transaction that holds the locks, and sees all that their earlier holders wrote. */
+    bool (*begin)(Sql *sql, SqlLocks locks, Error *error);
+    bool (*commit)(Sql *sql, Error *error);
 
     /* Runs one statement, and hands any rows to sql_add_row. */
     bool (*execute)(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
@@ -87,15 +95,16 @@ struct Sql {
     Arena arena; /* results, and whatever else lasts until the task ends */
     bool failed; /* a statement failed, so the transaction is lost */
     bool in_transaction;
-    bool slow_queries; /* statements may take much longer than store.timeout */
-    bool must_scrub;   /* the task deleted data that must also leave the files */
+    bool lost_transaction; /* since this was last cleared */
+    bool slow_queries;     /* statements may take much longer than store.timeout */
+    bool must_scrub;       /* the task deleted data that must also leave the files */
 };
 
 extern const Dialect SQLITE_DIALECT;
 extern const Dialect POSTGRESQL_DIALECT;
 
 /* On failure there is nothing to close. */
-MUST_CHECK bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, bool writes,
+MUST_CHECK bool sql_open(Sql *sql, const Dialect *dialect, const Config *config, const Sql *writer,
                          Error *error);
 
 /* Safe on a zeroed Sql. */
@@ -114,7 +123,7 @@ typedef void (*RowReader)(const SqlValue *row, void *record);
 MUST_CHECK void *sql_select(Sql *sql, const char *statement, const SqlValue *arguments,
                             RowReader read, size_t size, size_t *count, Error *error);
 
-MUST_CHECK bool sql_begin(Sql *sql, Error *error);
+MUST_CHECK bool sql_begin(Sql *sql, SqlLocks locks, Error *error);
 
 /* Commits if `keep`; otherwise, or if that fails, rolls back. Returns whether it committed. */
 MUST_CHECK bool sql_end(Sql *sql, bool keep, Error *error);

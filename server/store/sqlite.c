@@ -1,28 +1,65 @@
 /* The SQLite dialect. Only the writing connection commits or checkpoints, since two that do can
  * corrupt a write-ahead log in the versions that Debian ships. */
-#include <limits.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #include "common/base/memory.h"
-#include "server/store/binding.h"
 #include "server/store/sql.h"
+#include "server/store/sqlite_watch.h"
+#include "server/store/sqlite_wipe.h"
+#include "server/store/state_dir.h"
+
+#define DAMAGED "the database is damaged, and must be restored from a backup"
 
 enum {
     BUSY_MS = 2000,
-    SCRUB_BUSY_MS = 5
+    SCRUB_BUSY_MS = 5,
+    WHOLE_CHECK_BYTES = 256 << 20, /* about a second's work */
+    FULL_DISK_BYTES = 1 << 20
 };
 
-typedef struct {
+typedef struct Connection {
     sqlite3 *db;
     sqlite3_stmt **statements;
     size_t count;
     size_t capacity;
+    const Config *config;
+    struct Connection *writer; /* may be itself */
+
+    /* The writer's. */
+    atomic_bool damaged; /* some connection has found it so; nothing more is written */
+    SqliteWatch watch;
+    SqliteWiper wiper;
 } Connection;
 
-static bool fail(const Connection *connection, Error *error)
+static uint64_t free_bytes(const Connection *connection)
 {
-    return error_set(error, "%s", sqlite3_errmsg(connection->db));
+    struct statvfs disk;
+    return statvfs(connection->config->state_dir, &disk) == 0
+               ? (uint64_t)disk.f_bavail * disk.f_frsize
+               : UINT64_MAX;
+}
+
+/* SQLite calls a full disk an I/O error when it is the log's index that cannot grow. */
+static bool fail_with(Connection *connection, int status, const char *message, Error *error)
+{
+    const int kind = status & 0xFF;
+    if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB || status == SQLITE_IOERR_SHORT_READ) {
+        connection->writer->damaged = true;
+        return error_set(error, DAMAGED " (%s)", message);
+    }
+    if (kind == SQLITE_FULL || ((kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN) &&
+                                free_bytes(connection) < FULL_DISK_BYTES))
+        return error_set(error, "the disk is full");
+    return error_set(error, "%s", message);
+}
+
+static bool fail(Connection *connection, Error *error)
+{
+    return fail_with(connection, sqlite3_errcode(connection->db), sqlite3_errmsg(connection->db),
+                     error);
 }
 
 static sqlite3_stmt *prepare(Connection *connection, const char *text, Error *error)
@@ -117,7 +154,50 @@ static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows 
     return done;
 }
 
-static bool configure_writer(Sql *sql, Error *error)
+static bool run(Sql *sql, const char *text, Error *error)
+{
+    Connection *connection = sql->handle;
+    return sqlite3_exec(connection->db, text, NULL, NULL, NULL) == SQLITE_OK ||
+           fail(connection, error);
+}
+
+/* In a large file it leaves out the tables that grow with the customers and their calls. */
+static bool check_integrity(Sql *sql, Error *error)
+{
+    Connection *connection = sql->handle;
+    const char *statement =
+        connection->watch.database.status.st_size <= WHOLE_CHECK_BYTES
+            ? "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 1"
+            : "SELECT integrity_check FROM sqlite_schema AS s, pragma_integrity_check(s.name)"
+              " WHERE s.name IN ('deployment', 'keys', 'credentials', 'models', 'opt_outs', "
+              "'voices')"
+              " AND integrity_check <> 'ok' LIMIT 1";
+    Rows faults = {0};
+    sqlite3_db_release_memory(connection->db); /* so that it reads the file, not its cache */
+    return execute(sql, statement, NO_ARGS, &faults, error) &&
+           (!faults.count ||
+            fail_with(connection, SQLITE_CORRUPT, "it fails its integrity check", error));
+}
+
+/* Before the writer touches the files. */
+static bool check_files(Sql *sql, Error *error)
+{
+    Connection *connection = sql->handle;
+    bool changed;
+    if (!sqlite_watch_check(&connection->watch, &changed, error))
+        return false;
+    return connection->damaged ? error_set(error, DAMAGED)
+                               : !changed || check_integrity(sql, error);
+}
+
+/* After it has, whether or not that succeeded. */
+static bool recheck_files(Sql *sql, bool succeeded, Error *error)
+{
+    Connection *connection = sql->handle;
+    return sqlite_watch_check(&connection->watch, &(bool){false}, error) && succeeded;
+}
+
+static bool configure_writer(Sql *sql, const char *path, Error *error)
 {
     Connection *connection = sql->handle;
     Rows mode = {0};
@@ -125,47 +205,73 @@ static bool configure_writer(Sql *sql, Error *error)
         return false;
     if (mode.count != 1 || strcmp(mode.row[0][0].text, "wal") != 0)
         return error_set(error, "the file system does not support a write-ahead log");
-    return sqlite3_exec(connection->db,
-                        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-                        "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216",
-                        NULL, NULL, NULL) == SQLITE_OK ||
-           fail(connection, error);
+    if (!run(sql,
+             "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;"
+             "PRAGMA journal_size_limit = 16777216; SELECT count(*) FROM sqlite_schema",
+             error) ||
+        !sqlite_watch_start(&connection->watch, path, error) || !check_integrity(sql, error))
+        return false;
+    const int status = sqlite_wiper_install(&connection->wiper, connection->db);
+    return status == SQLITE_OK ? recheck_files(sql, true, error)
+                               : fail_with(connection, status, sqlite3_errstr(status), error);
 }
 
-static bool open_file(Sql *sql, const char *path, bool writes, Error *error)
+static bool open_file(Sql *sql, const char *path, Error *error)
 {
     Connection *connection = sql->handle;
+    const bool writes = connection->writer == connection;
     const int access = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     if (sqlite3_open_v2(path, &connection->db, access | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
                         NULL) != SQLITE_OK)
         return fail(connection, error);
     sqlite3_busy_timeout(connection->db, BUSY_MS);
     /* The SELECT opens the write-ahead log now, before clients can use up the descriptors. */
-    if (sqlite3_exec(connection->db,
-                     "PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF;"
-                     "SELECT count(*) FROM sqlite_schema",
-                     NULL, NULL, NULL) != SQLITE_OK)
-        return fail(connection, error);
-    return !writes || configure_writer(sql, error);
+    return run(sql,
+               "PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF;"
+               "SELECT count(*) FROM sqlite_schema",
+               error) &&
+           (!writes || configure_writer(sql, path, error));
 }
 
-static bool open_connection(Sql *sql, const Config *config, bool writes, Error *error)
+static bool open_connection(Sql *sql, const Config *config, const Sql *writer, Error *error)
 {
     char path[PATH_MAX]; /* never starts with "file:", which would make it a URI */
     snprintf(path, sizeof path, "%s%s/" SQLITE_FILE, *config->state_dir == '/' ? "" : "./",
              config->state_dir);
-    sql->handle = memory_new(1, sizeof(Connection), error);
-    return sql->handle && (open_file(sql, path, writes, error) || error_wrap(error, "%s", path));
+    Connection *connection = sql->handle = memory_new(1, sizeof *connection, error);
+    if (!connection)
+        return false;
+    connection->config = config;
+    connection->writer = writer ? writer->handle : connection;
+    return open_file(sql, path, error) || error_wrap(error, "%s", path);
 }
 
+/* Closing checkpoints and deletes the log, which may be the only sound part of a damaged store. */
 static void close_connection(Sql *sql)
 {
     Connection *connection = sql->handle;
+    if (connection->db && connection->writer == connection &&
+        (connection->damaged ||
+         (connection->wiper.file &&
+          !sqlite_watch_check(&connection->watch, &(bool){false}, &(Error){0}))))
+        sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     for (size_t i = 0; i < connection->count; i++)
         sqlite3_finalize(connection->statements[i]);
     sqlite3_close(connection->db);
     free(connection->statements);
     free(connection);
+}
+
+/* With one writing connection, every transaction has the whole database. */
+static bool begin(Sql *sql, SqlLocks locks, Error *error)
+{
+    (void)locks;
+    return check_files(sql, error) && execute(sql, "BEGIN IMMEDIATE", NO_ARGS, &(Rows){0}, error);
+}
+
+static bool commit(Sql *sql, Error *error)
+{
+    return recheck_files(sql, execute(sql, "COMMIT", NO_ARGS, &(Rows){0}, error), error);
 }
 
 static void roll_back(Sql *sql)
@@ -175,35 +281,54 @@ static void roll_back(Sql *sql)
         sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
+static bool run_checkpoint(Sql *sql, int mode, Error *error)
+{
+    Connection *connection = sql->handle;
+    if (!check_files(sql, error))
+        return false;
+    sqlite3_busy_timeout(connection->db, SCRUB_BUSY_MS);
+    const bool done =
+        sqlite3_wal_checkpoint_v2(connection->db, NULL, mode, NULL, NULL) == SQLITE_OK ||
+        fail(connection, error);
+    sqlite3_busy_timeout(connection->db, BUSY_MS);
+    return recheck_files(sql, done, error);
+}
+
 /* secure_delete clears the pages, but their earlier images stay in the log until it is emptied. */
 static bool scrub(Sql *sql, Error *error)
 {
-    Connection *connection = sql->handle;
-    sqlite3_busy_timeout(connection->db, SCRUB_BUSY_MS);
-    const bool emptied = sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_TRUNCATE,
-                                                   NULL, NULL) == SQLITE_OK ||
-                         fail(connection, error);
-    sqlite3_busy_timeout(connection->db, BUSY_MS);
-    return emptied;
+    return run_checkpoint(sql, SQLITE_CHECKPOINT_TRUNCATE, error);
 }
 
-/* A failure needs no handling: SQLite's automatic checkpoint catches up. */
+/* A failure needs no handling: the next transaction meets its cause, or a later checkpoint catches
+ * up. */
 static void checkpoint(Sql *sql)
 {
-    const Connection *connection = sql->handle;
-    sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    run_checkpoint(sql, SQLITE_CHECKPOINT_PASSIVE, &(Error){0});
 }
 
+/* A snapshot that filled the disk would fail live calls too, so it must fit beforehand. */
 static bool snapshot(Sql *sql, const char *path, Error *error)
 {
+    int64_t size;
+    if (!sql_integer(sql,
+                     "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count,"
+                     " pragma_freelist_count, pragma_page_size",
+                     NO_ARGS, &size, error))
+        return false;
+    if (free_bytes(sql->handle) < (uint64_t)size + FULL_DISK_BYTES)
+        return error_set(
+            error, "the disk is too full for a backup, which needs %lld MiB in the state directory",
+            (long long)((size + FULL_DISK_BYTES) >> 20) + 1);
     return sql_run(sql, "VACUUM INTO $1", ARGS(TEXT(path)), error);
 }
 
 const Dialect SQLITE_DIALECT = {
     .name = "sqlite",
     .schema_words = {"INTEGER", "REAL", "TEXT", "BLOB", "INTEGER PRIMARY KEY", "STRICT"},
-    .begin = {"BEGIN IMMEDIATE"},
     .open = open_connection,
+    .begin = begin,
+    .commit = commit,
     .close = close_connection,
     .execute = execute,
     .roll_back = roll_back,

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/types.h>
 
-#include "server/store/db.h"
+#include "server/runtime/config.h"
 
+#define SQLITE_FILE "timbre.db"
+#define TOKEN_FILE "admin.token"
 #define SNAPSHOT_FILE "backup.partial" /* exists only while a backup is being made */
 
 typedef struct {
@@ -12,18 +15,19 @@ typedef struct {
 } Path;
 
 Path state_path(const Config *config, const char *name);
+bool state_has(const Config *config, const char *name);
 
-/* Creates the directory if need be, and locks it for as long as `*lock_fd` is open. */
-MUST_CHECK bool state_lock(const Config *config, int *lock_fd, Error *error);
+typedef struct {
+    int directory_fd;
+    int file_fd;
+} StateLock;
 
-/* Replaces the credential "admin" by one with every right, and writes its token to admin.token. */
-MUST_CHECK bool admin_token_issue(Db *db, const Config *config, Error *error);
+/* Creates the directory if need be. Call state_unlock even after a failure. */
+MUST_CHECK bool state_lock(const Config *config, StateLock *lock, Error *error);
+void state_unlock(StateLock *lock);
 
-/* Only a daemon writes to its database, so a lost token is replaced by leaving a request in the
- * directory. This leaves one and tells the running daemon, if `*running`, then waits for it. */
-MUST_CHECK bool admin_token_request(const Config *config, bool *running, Error *error);
+/* `*pid` is 0 if it cannot be told. */
+MUST_CHECK bool state_find_daemon(const Config *config, bool *running, pid_t *pid, Error *error);
 
-bool admin_token_is_requested(const Config *config);
-
-/* Call it once admin_token_issue is committed. */
-void admin_token_clear_request(const Config *config);
+/* Removes the snapshot's name, and the journal that a failed one leaves. */
+void state_remove_snapshot(const Config *config);

@@ -1,9 +1,8 @@
 #include "server/store/store.h"
 
-#include <unistd.h>
-
 #include "common/base/memory.h"
 #include "server/runtime/thread.h"
+#include "server/store/admin_token.h"
 #include "server/store/binding.h"
 #include "server/store/deployment.h"
 #include "server/store/keys.h"
@@ -29,7 +28,7 @@ typedef struct {
 struct Store {
     const Config *config;
     const Log *log;
-    int lock_fd;
+    StateLock lock;
     Keyring *keyring;
     Damage *damage;
     Queue queues[QUEUE_COUNT];
@@ -68,7 +67,8 @@ static bool start_worker(Store *store, size_t role, Error *error)
     *worker = (Worker){
         role, &store->queues[role], {.keyring = store->keyring, .damage = store->damage}, 0};
     const Dialect *dialect = *store->config->store.url ? &POSTGRESQL_DIALECT : &SQLITE_DIALECT;
-    if (!sql_open(&worker->db.sql, dialect, store->config, role == QUEUE_WRITE, error))
+    if (!sql_open(&worker->db.sql, dialect, store->config,
+                  role == QUEUE_WRITE ? NULL : &store->workers[0].db.sql, error))
         return false;
     worker->db.sql.slow_queries = role == QUEUE_BACKGROUND;
     if (!thread_start(&worker->thread, NAMES[role], serve, worker, error)) {
@@ -84,7 +84,7 @@ static bool set_up(Store *store, Db *db, Error *error)
 {
     KeyId ids[KEYRING_MAX_KEYS];
     size_t count;
-    if (!binding_check_empty(store->config, error) ||
+    if (!binding_allow_set_up(store->config, error) ||
         !keyring_list(db->keyring, ids, &count, error) ||
         (count == 0 && !keyring_add(db->keyring, &ids[count++], error)) ||
         !deployment_create(db, ids[count - 1].text, error) ||
@@ -92,7 +92,7 @@ static bool set_up(Store *store, Db *db, Error *error)
         return false;
     log_write(store->log, LEVEL_INFO,
               "set up an empty store; the admin token is in %s and the key in %s",
-              state_path(store->config, "admin.token").text, store->config->store.key_file);
+              state_path(store->config, TOKEN_FILE).text, store->config->store.key_file);
     return true;
 }
 
@@ -100,7 +100,11 @@ static bool prepare(void *context, Db *db, Error *error)
 {
     const Store *store = context;
     bool exists;
-    if (!schema_migrate(&db->sql, store->config, error) || !deployment_exists(db, &exists, error))
+    db->sql.slow_queries = true;
+    const bool migrated =
+        schema_migrate(&db->sql, store->config, error) && deployment_exists(db, &exists, error);
+    db->sql.slow_queries = false;
+    if (!migrated)
         return false;
     return exists ? keys_check(db, error) : set_up(context, db, error);
 }
@@ -108,7 +112,7 @@ static bool prepare(void *context, Db *db, Error *error)
 static bool start(Store *store, Error *error)
 {
     const size_t count = QUEUE_READ + READERS_PER_CORE * (size_t)store->config->threads;
-    if (!state_lock(store->config, &store->lock_fd, error) || !binding_check(store->config, error))
+    if (!state_lock(store->config, &store->lock, error) || !binding_check(store->config, error))
         return false;
     store->damage = damage_new(error);
     store->keyring = store->damage ? keyring_open(store->config->store.key_file, error) : NULL;
@@ -127,7 +131,7 @@ Store *store_open(const Config *config, const Log *log, Error *error)
     Store *store = memory_new(1, sizeof *store, error);
     if (!store)
         return NULL;
-    *store = (Store){.config = config, .log = log, .lock_fd = -1};
+    *store = (Store){.config = config, .log = log};
     for (size_t i = 0; i < QUEUE_COUNT; i++)
         queue_init(&store->queues[i]);
     if (start(store, error))
@@ -152,8 +156,7 @@ void store_close(Store *store)
     free(store->workers);
     keyring_free(store->keyring);
     damage_free(store->damage);
-    if (store->lock_fd >= 0)
-        close(store->lock_fd);
+    state_unlock(&store->lock);
     free(store);
 }
 

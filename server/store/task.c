@@ -1,6 +1,18 @@
 #include "server/store/task.h"
 
+#include <string.h>
+
 #include "common/base/clock.h"
+
+void scope_add_speaker(Scope *scope, const char *id)
+{
+    scope->shared = scope->count < SCOPE_MAX_SPEAKERS;
+    if (!scope->shared)
+        return;
+    uint8_t hash[CRYPTO_HASH_BYTES];
+    crypto_hash((Span){(const uint8_t *)id, strlen(id)}, hash);
+    memcpy(&scope->keys[scope->count++], hash, sizeof(int64_t));
+}
 
 void task_run(Task *task, Db *db)
 {

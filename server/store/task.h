@@ -13,11 +13,29 @@ typedef enum {
     LANE_WRITE,      /* all or nothing, and durable before the task is over */
 } Lane;
 
+enum {
+    SCOPE_MAX_SPEAKERS = 8
+};
+
+/* What a task of LANE_WRITE locks. Zeroed, it runs alone among all daemons' writers, which is
+ * always safe. A shared task runs beside other daemons' shared tasks for other speakers. So it may
+ * change only its own speakers' rows, and add to logs; of other speakers it may read stale rows.
+ * Whatever else it reads, such as credentials, keys, models and voice lists, stays as it is. */
+typedef struct {
+    bool shared;
+    size_t count;
+    int64_t keys[SCOPE_MAX_SPEAKERS];
+} Scope;
+
+/* Makes the scope a shared one that includes the speaker, unless it then has too many. */
+void scope_add_speaker(Scope *scope, const char *id);
+
 typedef struct Task {
     Job job; /* runs on `loop` when the task is over, and then finds `ok` and `error` set */
     Loop *loop;
     bool (*work)(struct Task *task, Db *db, Error *error);
     int64_t deadline_ms; /* on the steady clock: it fails if it has not begun by then; 0 for none */
+    Scope scope;
     bool ok;
     bool store_failed; /* rather than the work */
     Error error;

@@ -1,5 +1,8 @@
 #include "server/store/writer.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/base/clock.h"
 
 enum {
@@ -14,6 +17,7 @@ typedef struct {
     Db *db;
     Task *group[GROUP_MAX_TASKS];
     size_t count;
+    int64_t keys[GROUP_MAX_TASKS * SCOPE_MAX_SPEAKERS];
     size_t tasks_since_checkpoint;
     JobQueue erasures; /* committed tasks that wait for the scrub */
     bool scrub_due;
@@ -34,17 +38,46 @@ static bool apply(Db *db, Task *task, Error *error)
            sql_run(&db->sql, "RELEASE task", NO_ARGS, error);
 }
 
+static bool take_task(Committer *committer)
+{
+    Job *job = committer->count < GROUP_MAX_TASKS ? queue_take(committer->queue, 0) : NULL;
+    if (job)
+        committer->group[committer->count++] = CONTAINER_OF(job, Task, job);
+    return job != NULL;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static SqlLocks group_locks(Committer *committer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < committer->count; i++) {
+        const Scope *scope = &committer->group[i]->scope;
+        if (!scope->shared || !committer->db->sql.dialect->shared)
+            return (SqlLocks){0};
+        memcpy(committer->keys + count, scope->keys, scope->count * sizeof *scope->keys);
+        count += scope->count;
+    }
+    qsort(committer->keys, count, sizeof *committer->keys, compare_keys);
+    return (SqlLocks){true, committer->keys, count};
+}
+
+/* Tasks that arrive meanwhile join a transaction only if it holds the whole database. */
 static bool commit_group(Committer *committer, Job *first, Error *error)
 {
     Db *db = committer->db;
-    committer->count = 0;
-    bool sound = sql_begin(&db->sql, error);
-    for (Job *job = first; job;) {
-        Task *task = CONTAINER_OF(job, Task, job);
-        committer->group[committer->count++] = task;
-        sound = sound && apply(db, task, error);
-        job = committer->count < GROUP_MAX_TASKS ? queue_take(committer->queue, 0) : NULL;
-    }
+    committer->group[0] = CONTAINER_OF(first, Task, job);
+    committer->count = 1;
+    while (take_task(committer))
+        continue;
+    const SqlLocks locks = group_locks(committer);
+    bool sound = sql_begin(&db->sql, locks, error);
+    for (size_t i = 0; i < committer->count || (!locks.shared && take_task(committer)); i++)
+        sound = sound && apply(db, committer->group[i], error);
     return sql_end(&db->sql, sound, error);
 }
 

@@ -60,20 +60,38 @@ class Postgres:
     def login(self):
         return ["-h", self.folder, "-p", str(self.port), "-U", "postgres"]
 
-    def run(self, name, *arguments):
+    def run(self, name, *arguments, **options):
         done = subprocess.run([program(name), *arguments], cwd="/", capture_output=True, text=True,
-                              **OWNER)
+                              **OWNER, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
     def sql(self, statement, url="/postgres"):
         return self.run("psql", *self.login, "-XAtqc", statement, url.rpartition("/")[2])
 
+    def restore(self, dump, url):
+        self.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", url, input=dump)
+
     def session(self, url):
         """A psql that reads statements from its standard input."""
         return subprocess.Popen([program("psql"), *self.login, "-XAtq", url.rpartition("/")[2]],
                                 cwd="/", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                                 **OWNER)
+
+    @contextlib.contextmanager
+    def holding(self, statement, url):
+        """Keeps a transaction open that has run the statement."""
+        session = self.session(url)
+        print(f"BEGIN; {statement}; SELECT 'held';", file=session.stdin, flush=True)
+        while (line := session.stdout.readline()) != "held\n":
+            assert line
+        try:
+            yield
+        finally:
+            session.communicate("COMMIT;")
+
+    def has_waiter(self):
+        return self.sql("SELECT 1 FROM pg_locks WHERE NOT granted") != ""
 
     def start(self):
         log = self.folder / "log"

@@ -116,7 +116,7 @@ def test_nodes_that_start_at_once_set_up_one_deployment(cluster, postgres):
     for loser in set(nodes) - {winner}:
         assert "put back the right key file" in loser.log
         assert not loser.token_file.exists() and not (loser.state / "voiceprint.keys").exists()
-    assert postgres.sql("SELECT count(*), max(version) FROM timbre_schema", cluster.url) == "1|1"
+    assert postgres.sql("SELECT count(*), max(version) FROM timbre_schema", cluster.url) == "2|2"
     assert len(winner.connect().ask("credential_list").credentials) == 1
 
 
