@@ -1,5 +1,6 @@
 subdir('simd')
 subdir('speech/gate')
+subdir('speech/caller')
 subdir('speech/features')
 subdir('evidence')
 subdir('decision')

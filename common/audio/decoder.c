@@ -14,10 +14,12 @@ enum {
 
 struct Decoder {
     Encoding encoding;
-    bool has_low_byte; /* a chunk ended in the middle of a sample */
-    uint8_t low_byte;
+    size_t channels;
+    size_t frame_bytes; /* a frame is one sample of each channel */
+    uint8_t partial[AUDIO_MAX_CHANNELS * sizeof(int16_t)]; /* of a frame in which a chunk ended */
+    size_t partial_bytes;
     soxr_t resampler;  /* NULL at AUDIO_RATE_HZ */
-    uint64_t unpacked; /* samples, before resampling */
+    uint64_t unpacked; /* frames, before resampling */
     size_t stride;     /* between the samples of a window */
     FormatVotes votes;
     int16_t window[FORMAT_SAMPLES];
@@ -39,40 +41,20 @@ static int16_t expand_alaw(uint8_t byte)
     return (int16_t)(code & 0x80 ? magnitude : -magnitude);
 }
 
-static size_t unpack_g711(const Decoder *decoder, const uint8_t **bytes, size_t *size,
-                          int16_t *samples, size_t capacity)
+static void expand(const Decoder *decoder, const uint8_t *bytes, size_t frames, int16_t *samples)
 {
-    const uint8_t *codes = *bytes;
-    const size_t count = MIN(*size, capacity);
-    if (decoder->encoding == ENCODING_ULAW)
+    const size_t count = frames * decoder->channels;
+    if (decoder->encoding == ENCODING_S16LE)
+        memcpy(samples, bytes, count * sizeof *samples);
+    else if (decoder->encoding == ENCODING_ULAW)
         for (size_t i = 0; i < count; i++)
-            samples[i] = expand_ulaw(codes[i]);
+            samples[i] = expand_ulaw(bytes[i]);
     else
         for (size_t i = 0; i < count; i++)
-            samples[i] = expand_alaw(codes[i]);
-    *bytes += count;
-    *size -= count;
-    return count;
+            samples[i] = expand_alaw(bytes[i]);
 }
 
-static size_t unpack_s16le(Decoder *decoder, const uint8_t **bytes, size_t *size, int16_t *samples,
-                           size_t capacity)
-{
-    const uint8_t *next = *bytes, *const end = next + *size;
-    size_t count = 0;
-    if (decoder->has_low_byte)
-        samples[count++] = (int16_t)(decoder->low_byte | *next++ << 8);
-    const size_t whole = MIN((size_t)(end - next) / 2, capacity - count);
-    memcpy(samples + count, next, 2 * whole);
-    next += 2 * whole;
-    decoder->has_low_byte = end - next == 1;
-    if (decoder->has_low_byte)
-        decoder->low_byte = *next++;
-    *bytes = next;
-    *size = (size_t)(end - next);
-    return count + whole;
-}
-
+/* Of the first channel. */
 static void check_format(Decoder *decoder, const int16_t *samples, size_t count)
 {
     const uint64_t first = decoder->unpacked;
@@ -83,10 +65,17 @@ static void check_format(Decoder *decoder, const int16_t *samples, size_t count)
             i += FORMAT_VOTE_SAMPLES - 1 - place;
             continue;
         }
-        decoder->window[place] = samples[i * decoder->stride - first];
+        decoder->window[place] = samples[(i * decoder->stride - first) * decoder->channels];
         if (place == FORMAT_SAMPLES - 1)
             format_vote(&decoder->votes, format_judge(decoder->window));
     }
+}
+
+/* Takes bytes of a frame that is split between chunks. */
+static void take_partial(Decoder *decoder, const uint8_t **bytes, size_t *size)
+{
+    for (; *size > 0 && decoder->partial_bytes < decoder->frame_bytes; --*size)
+        decoder->partial[decoder->partial_bytes++] = *(*bytes)++;
 }
 
 static size_t unpack(Decoder *decoder, const uint8_t **bytes, size_t *size, int16_t *samples,
@@ -94,11 +83,21 @@ static size_t unpack(Decoder *decoder, const uint8_t **bytes, size_t *size, int1
 {
     if (*size == 0 || capacity == 0)
         return 0;
-    const size_t count = decoder->encoding == ENCODING_S16LE
-                             ? unpack_s16le(decoder, bytes, size, samples, capacity)
-                             : unpack_g711(decoder, bytes, size, samples, capacity);
-    check_format(decoder, samples, count);
-    return count;
+    size_t count = 0;
+    if (decoder->partial_bytes > 0)
+        take_partial(decoder, bytes, size);
+    if (decoder->partial_bytes == decoder->frame_bytes) {
+        expand(decoder, decoder->partial, ++count, samples);
+        decoder->partial_bytes = 0;
+    }
+    const size_t whole = MIN(*size / decoder->frame_bytes, capacity - count);
+    expand(decoder, *bytes, whole, samples + count * decoder->channels);
+    *bytes += whole * decoder->frame_bytes;
+    *size -= whole * decoder->frame_bytes;
+    if (*size < decoder->frame_bytes)
+        take_partial(decoder, bytes, size);
+    check_format(decoder, samples, count + whole);
+    return count + whole;
 }
 
 /* Takes all of the input, and gives what is ready. NULL input asks for the tail. */
@@ -108,8 +107,8 @@ static size_t resample(Decoder *decoder, const int16_t *input, size_t input_coun
     float resampled[BLOCK_SAMPLES]; /* soxr's own integers would be dithered */
     size_t count = 0;
     soxr_process(decoder->resampler, input, input_count, NULL, resampled,
-                 MIN(capacity, BLOCK_SAMPLES), &count);
-    for (size_t i = 0; i < count; i++)
+                 MIN(capacity, BLOCK_SAMPLES / decoder->channels), &count);
+    for (size_t i = 0; i < count * decoder->channels; i++)
         samples[i] = sample_round(resampled[i] * SAMPLE_FULL_SCALE);
     return count;
 }
@@ -124,12 +123,18 @@ static bool start_resampler(Decoder *decoder, uint32_t rate_hz, Error *error)
     runtime.log2_min_dft_size = runtime.log2_large_dft_size = 8; /* for less delay and memory */
     soxr_error_t cause = NULL;
     pthread_mutex_lock(&lock);
-    decoder->resampler = soxr_create(rate_hz, AUDIO_RATE_HZ, 1, &cause, &types, &quality, &runtime);
+    decoder->resampler = soxr_create(rate_hz, AUDIO_RATE_HZ, (unsigned)decoder->channels, &cause,
+                                     &types, &quality, &runtime);
     pthread_mutex_unlock(&lock);
     return decoder->resampler || error_set(error, "cannot resample: %s", cause);
 }
 
 Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
+{
+    return decoder_new_interleaved(encoding, rate_hz, 1, error);
+}
+
+Decoder *decoder_new_interleaved(Encoding encoding, uint32_t rate_hz, size_t channels, Error *error)
 {
     if (rate_hz < AUDIO_RATE_HZ || rate_hz > AUDIO_MAX_RATE_HZ) {
         error_format(error, "the sample rate is %u Hz; it must be from %d to %d Hz", rate_hz,
@@ -140,6 +145,8 @@ Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error)
     if (!decoder)
         return NULL;
     decoder->encoding = encoding;
+    decoder->channels = channels;
+    decoder->frame_bytes = channels * (encoding == ENCODING_S16LE ? 2 : 1);
     /* Windows are sampled at about 8 kHz. An odd stride meets every byte of a wider sample. */
     decoder->stride = (rate_hz / AUDIO_RATE_HZ - 1) | 1;
     if (rate_hz == AUDIO_RATE_HZ || start_resampler(decoder, rate_hz, error))
@@ -164,12 +171,14 @@ size_t decoder_read(Decoder *decoder, const uint8_t **bytes, size_t *size, int16
     int16_t block[BLOCK_SAMPLES] = {0};
     size_t count = 0;
     while (count < capacity) {
-        size_t ready = resample(decoder, block, 0, samples + count, capacity - count);
+        size_t ready =
+            resample(decoder, block, 0, samples + count * decoder->channels, capacity - count);
         if (!ready && *size == 0)
             break;
         if (!ready)
-            ready = resample(decoder, block, unpack(decoder, bytes, size, block, BLOCK_SAMPLES),
-                             samples + count, capacity - count);
+            ready = resample(decoder, block,
+                             unpack(decoder, bytes, size, block, BLOCK_SAMPLES / decoder->channels),
+                             samples + count * decoder->channels, capacity - count);
         count += ready;
     }
     return count;

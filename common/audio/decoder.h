@@ -9,7 +9,8 @@
 
 enum {
     AUDIO_RATE_HZ = 8000,
-    AUDIO_MAX_RATE_HZ = 192000
+    AUDIO_MAX_RATE_HZ = 192000,
+    AUDIO_MAX_CHANNELS = 2
 };
 
 typedef enum {
@@ -21,6 +22,11 @@ typedef enum {
 typedef struct Decoder Decoder;
 
 MUST_CHECK Decoder *decoder_new(Encoding encoding, uint32_t rate_hz, Error *error);
+
+/* For channels that are interleaved, in the bytes and in the samples. Counts and capacities below
+ * are then per channel, and only the first channel's format is judged. */
+MUST_CHECK Decoder *decoder_new_interleaved(Encoding encoding, uint32_t rate_hz, size_t channels,
+                                            Error *error);
 
 /* Takes NULL. */
 void decoder_free(Decoder *decoder);

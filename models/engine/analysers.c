@@ -7,7 +7,6 @@
 
 typedef struct {
     const Model *model;
-    FrontEnd *front_end;
     const ScorerOptions *options;
     const Analysers *earlier;
 } Setup;
@@ -17,6 +16,11 @@ static Analysis start_scorer(const Setup *setup, Error *error)
     const Scorer *scorer = setup->model->scorer;
     return (Analysis){&scorer->analyser,
                       scorer->start(setup->model->scorer_parameters, setup->options, error)};
+}
+
+static void add_to_quality(void *state, const SpeechBlock *block, const Lanes *power)
+{
+    quality_add(state, block, power);
 }
 
 static bool look_at_quality(void *state, Evidence *evidence, Error *error)
@@ -33,8 +37,10 @@ static void free_quality(void *state)
 
 static Analysis start_quality(const Setup *setup, Error *error)
 {
-    static const Analyser QUALITY = {.look = look_at_quality, .free = free_quality};
-    return (Analysis){&QUALITY, quality_new(front_end_gate(setup->front_end), error)};
+    (void)setup;
+    static const Analyser QUALITY = {
+        .look = look_at_quality, .free = free_quality, .add_block = add_to_quality};
+    return (Analysis){&QUALITY, quality_new(error)};
 }
 
 static Analysis start_enrollment_check(const Setup *setup, Error *error)
@@ -53,12 +59,11 @@ static Analysis (*const ANALYSERS[ANALYSERS_MAX])(const Setup *setup, Error *err
     start_enrollment_check,
 };
 
-bool analysers_start(Analysers *analysers, const Model *model, FrontEnd *front_end,
-                     const ScorerOptions *options, Error *error)
+bool analysers_start(Analysers *analysers, const Model *model, const ScorerOptions *options,
+                     Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(ANALYSERS) && ANALYSERS[i]; i++) {
-        const Analysis started =
-            ANALYSERS[i](&(Setup){model, front_end, options, analysers}, error);
+        const Analysis started = ANALYSERS[i](&(Setup){model, options, analysers}, error);
         if (started.state)
             analysers->items[analysers->count++] = started;
         else if (started.analyser)
@@ -80,6 +85,13 @@ void analysers_add(Analysers *analysers, Frames frames)
     for (Analysis *item = analysers->items; item < analysers->items + analysers->count; item++)
         if (item->analyser->add && !analysers->failed)
             item->analyser->add(item->state, frames);
+}
+
+void analysers_add_block(Analysers *analysers, const SpeechBlock *block, const Lanes *power)
+{
+    for (Analysis *item = analysers->items; item < analysers->items + analysers->count; item++)
+        if (item->analyser->add_block && !analysers->failed)
+            item->analyser->add_block(item->state, block, power);
 }
 
 void analysers_end_recording(Analysers *analysers, bool last)

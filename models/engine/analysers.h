@@ -22,11 +22,12 @@ typedef struct {
 } Analysers;
 
 /* Starts those that the options call for. Free them even after a failure. */
-MUST_CHECK bool analysers_start(Analysers *analysers, const Model *model, FrontEnd *front_end,
+MUST_CHECK bool analysers_start(Analysers *analysers, const Model *model,
                                 const ScorerOptions *options, Error *error);
 void analysers_free(Analysers *analysers);
 
 void analysers_add(Analysers *analysers, Frames frames);
+void analysers_add_block(Analysers *analysers, const SpeechBlock *block, const Lanes *power);
 void analysers_end_recording(Analysers *analysers, bool last);
 Evidence analysers_look(Analysers *analysers, Stage stage);
 

@@ -6,17 +6,33 @@
 #include "models/decision/decide.h"
 #include "models/engine/analysers.h"
 #include "models/engine/model_parts.h"
+#include "models/speech/caller/caller.h"
+#include "models/speech/gate/gate.h"
 
 /* Added audio must pass as a verification at this rate. A refusal costs only a better voiceprint.
  */
 static const double ADD_FALSE_ACCEPT_RATE = 0.02;
 
+/* Faint speech may be a greeting's echo, with the caller yet to speak. It gets no look until there
+ * is this much. */
+static const double FAINT_SPEECH_SECONDS = 24;
+
+/* Of speech, to analyse again: half a minute, and two minutes. */
+enum {
+    KEPT_BLOCKS = 128,
+    ENROLLMENT_KEPT_BLOCKS = 512
+};
+
 struct Call {
     const Model *model;
+    CallerSpeech *speech;
+    size_t recording; /* that the front end is in, or SIZE_MAX before any speech */
     FrontEnd *front_end;
+    ScorerOptions scoring;
     Analysers analysers;
+    Fingerprinter *fingerprinter;
     bool live;
-    bool will_enroll;
+    bool ended;
     size_t frames;
     size_t max_frames;
     size_t looks;
@@ -32,20 +48,22 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
         return NULL;
     const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
+    call->recording = SIZE_MAX;
     call->live = options->live;
-    call->will_enroll = options->will_enroll;
     call->max_frames = frames > 0 ? (size_t)ceil(frames - 1e-9) : SIZE_MAX;
     for (size_t c = 0; c < options->claim_count; c++)
         call->claim_views[c] = voiceprint_view(options->claims[c]);
-    const ScorerOptions scoring = {.claims = call->claim_views,
-                                   .claim_count = options->claim_count,
-                                   .will_enroll = options->will_enroll,
-                                   .will_match = options->will_match ||
-                                                 options->will_enroll, /* to check added audio */
-                                   .sex = options->sex,
-                                   .search_width = options->search_width};
-    if ((call->front_end = front_end_new(model->plan, error)) &&
-        analysers_start(&call->analysers, model, call->front_end, &scoring, error))
+    call->scoring = (ScorerOptions){.claims = call->claim_views,
+                                    .claim_count = options->claim_count,
+                                    .will_enroll = options->will_enroll,
+                                    .will_match = options->will_match ||
+                                                  options->will_enroll, /* to check added audio */
+                                    .sex = options->sex,
+                                    .search_width = options->search_width};
+    const size_t kept_blocks = options->will_enroll ? ENROLLMENT_KEPT_BLOCKS : KEPT_BLOCKS;
+    if ((call->speech = caller_speech_new(model->plan->gate, kept_blocks, error)) &&
+        (call->front_end = front_end_new(model->plan, error)) &&
+        analysers_start(&call->analysers, model, &call->scoring, error))
         return call;
     call_free(call);
     return NULL;
@@ -57,6 +75,7 @@ void call_free(Call *call)
         return;
     analysers_free(&call->analysers);
     front_end_free(call->front_end);
+    caller_speech_free(call->speech);
     free(call);
 }
 
@@ -65,13 +84,33 @@ static double scored_seconds(const Call *call)
     return front_end_seconds(call->model->plan, call->frames);
 }
 
-bool call_look_due(const Call *call)
+void call_set_fingerprinter(Call *call, Fingerprinter *fingerprinter)
 {
-    return call->live && !call->evidence.stage.ended && call->looks < LOOKS &&
-           scored_seconds(call) >= policy_look_seconds(call->looks);
+    call->fingerprinter = fingerprinter;
 }
 
-/* Analyses the next frames, if the front end has any. */
+bool call_look_due(const Call *call)
+{
+    return call->live && !call->ended && call->looks < LOOKS &&
+           scored_seconds(call) >= policy_look_seconds(call->looks) &&
+           (!caller_speech_is_faint(call->speech) || scored_seconds(call) >= FAINT_SPEECH_SECONDS);
+}
+
+/* Forgets all speech. If the analysers cannot start again, they have failed. */
+static void restart(Call *call)
+{
+    Analysers *analysers = &call->analysers;
+    analysers_free(analysers);
+    analysers->failed = analysers->failed ||
+                        !analysers_start(analysers, call->model, &call->scoring, &analysers->error);
+    front_end_restart(call->front_end);
+    if (call->fingerprinter)
+        fingerprinter_reset(call->fingerprinter);
+    call->recording = SIZE_MAX;
+    call->frames = 0;
+    call->evidence = (Evidence){.stage.earlier_looks = call->evidence.stage.earlier_looks};
+}
+
 static bool analyse_frames(Call *call)
 {
     Frames frames = front_end_read(call->front_end);
@@ -83,47 +122,80 @@ static bool analyse_frames(Call *call)
     return true;
 }
 
-size_t call_push(Call *call, const int16_t *samples, size_t count)
-{
-    if (count == 0 || call->evidence.stage.ended)
-        return count;
-    size_t used = 0;
-    while (!call_look_due(call)) {
-        if (call->frames == call->max_frames)
-            return count;
-        if (analyse_frames(call))
-            continue;
-        if (used == count)
-            break;
-        used += front_end_push(call->front_end, samples + used, count - used);
-    }
-    return used;
-}
-
-size_t call_wanted_samples(const Call *call)
-{
-    return front_end_wanted_samples(call->front_end);
-}
-
-Gate *call_gate(const Call *call)
-{
-    return front_end_gate(call->front_end);
-}
-
 static void finish_recording(Call *call, bool last)
 {
     front_end_finish(call->front_end);
     while (analyse_frames(call))
         ;
     analysers_end_recording(&call->analysers, last);
+    front_end_restart(call->front_end);
+}
+
+static void analyse_block(Call *call, const SpeechBlock *block)
+{
+    if (block->recording > call->recording)
+        finish_recording(call, false);
+    call->recording = block->recording;
+    Lanes power[BLOCK_BINS];
+    gate_transform(call->model->plan->gate, block->samples, power);
+    analysers_add_block(&call->analysers, block, power);
+    if (call->fingerprinter)
+        fingerprinter_add(call->fingerprinter, block, power);
+    front_end_add(call->front_end, block);
+}
+
+/* Analyses the next frames or block of the caller's speech, if there are any. */
+static bool analyse_more(Call *call)
+{
+    if (analyse_frames(call))
+        return true;
+    const SpeechBlock *block =
+        call->frames < call->max_frames ? caller_speech_read(call->speech) : NULL;
+    if (block)
+        analyse_block(call, block);
+    return block != NULL;
+}
+
+static void catch_up(Call *call)
+{
+    if (caller_speech_restarts(call->speech))
+        restart(call);
+    while (analyse_more(call))
+        ;
+}
+
+size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count)
+{
+    if (count == 0 || call->ended)
+        return count;
+    size_t used = 0;
+    while (!call_look_due(call)) {
+        if (call->frames == call->max_frames)
+            return count;
+        if (analyse_more(call))
+            continue;
+        if (used == count)
+            break;
+        used +=
+            caller_speech_push(call->speech, samples + used, far ? far + used : NULL, count - used);
+        if (caller_speech_restarts(call->speech))
+            restart(call);
+    }
+    return used;
+}
+
+size_t call_wanted_samples(const Call *call)
+{
+    return caller_speech_wanted_samples(call->speech);
 }
 
 void call_next_recording(Call *call)
 {
-    if (call->evidence.stage.ended)
+    if (call->ended)
         return;
-    finish_recording(call, false);
-    front_end_restart(call->front_end);
+    catch_up(call);
+    caller_speech_next_recording(call->speech);
+    catch_up(call);
 }
 
 double call_speech_seconds(const Call *call)
@@ -139,27 +211,42 @@ void call_set_cohort(Call *call, const CustomerCohort *cohort)
         customer_cohort_score(&call->cohort, analysers_scorer_state(&call->analysers));
 }
 
-static void sum_up(Call *call, bool ended)
+static void sum_up(Call *call, size_t earlier_looks)
 {
     call->evidence =
-        analysers_look(&call->analysers, (Stage){scored_seconds(call), call->looks, ended});
+        analysers_look(&call->analysers, (Stage){scored_seconds(call), earlier_looks, call->ended});
     call_set_cohort(call, call->cohort.cohort);
 }
 
 void call_look(Call *call)
 {
-    if (!call_look_due(call))
-        return;
-    sum_up(call, false);
-    call->looks++;
+    if (call_look_due(call))
+        sum_up(call, call->looks++);
 }
 
 void call_finish(Call *call)
 {
-    if (call->evidence.stage.ended)
+    if (call->ended)
         return;
+    catch_up(call);
+    caller_speech_finish(call->speech);
+    call->ended = true;
+    catch_up(call);
     finish_recording(call, true);
-    sum_up(call, true);
+    sum_up(call, call->looks);
+}
+
+void call_leave_out(Call *call, size_t first, size_t end)
+{
+    caller_speech_leave_out(call->speech, first, end);
+}
+
+void call_look_again(Call *call)
+{
+    catch_up(call);
+    if (call->ended)
+        finish_recording(call, true);
+    sum_up(call, call->evidence.stage.earlier_looks);
 }
 
 bool call_check(const Call *call, Error *error)
@@ -248,7 +335,7 @@ bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint
 {
     Evidence *evidence = &call->evidence;
     *voiceprint = NULL;
-    if (!call->will_enroll || !evidence->stage.ended)
+    if (!call->scoring.will_enroll || !evidence->stage.ended)
         return error_set(error, "the call is not a finished enrollment");
     evidence->different_voice =
         previous && call_verdict(call, previous, ADD_FALSE_ACCEPT_RATE).decision != DECISION_ACCEPT;

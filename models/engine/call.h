@@ -3,7 +3,7 @@
  * however its samples are cut into chunks.
  *
  *     while (samples remain) {
- *         used = call_push(call, samples, count);
+ *         used = call_push(call, samples, NULL, count);
  *         if (call_look_due(call)) { call_look(call); verdict = call_verdict(call, claim, rate); }
  *     }
  *     call_finish(call); verdict = call_verdict(call, claim, rate);
@@ -13,6 +13,7 @@
 
 #include "models/decision/policy.h"
 #include "models/engine/customer_cohort.h"
+#include "models/evidence/replay/fingerprint.h"
 
 #define SEARCH_WIDTH_ALL SIZE_MAX
 
@@ -40,18 +41,21 @@ void call_free(Call *call);
  * cohort, which may be NULL, must outlive it. */
 void call_set_cohort(Call *call, const CustomerCohort *cohort);
 
-/* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. */
-MUST_CHECK size_t call_push(Call *call, const int16_t *samples, size_t count);
+/* Before any samples: has the caller's speech fingerprinted. The fingerprinter, which may be NULL,
+ * must last until the call has taken its last samples and looks. */
+void call_set_fingerprinter(Call *call, Fingerprinter *fingerprinter);
+
+/* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. `far` is
+ * the other leg at the same instants, whose echo is left out, or NULL. */
+MUST_CHECK size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count);
 
 /* Fewer samples than this bring no more speech, so holding them back delays nothing. */
 size_t call_wanted_samples(const Call *call);
 
-/* It hears exactly the samples that call_push uses. */
-Gate *call_gate(const Call *call);
-
 /* Marks the start of another recording of the same speaker, which may be over another line. */
 void call_next_recording(Call *call);
 
+/* It falls when earlier speech turns out not to be the caller's. */
 double call_speech_seconds(const Call *call);
 
 /* A live call stops at fixed amounts of speech, and takes no more samples until call_look. */
@@ -63,6 +67,11 @@ void call_look(Call *call);
 /* Ends the audio and takes the last look. It may be called while a look is due, to decide on the
  * samples used so far. */
 void call_finish(Call *call);
+
+/* After a look: leaves out the speech at the positions of a ReplaySearch's repeat. Then
+ * call_look_again takes the same look at what is left. */
+void call_leave_out(Call *call, size_t first, size_t end);
+void call_look_again(Call *call);
 
 /* Fails if an analyser has. The evidence then says so, and leads to no score and no accept. */
 MUST_CHECK bool call_check(const Call *call, Error *error);

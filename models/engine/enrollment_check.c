@@ -138,4 +138,5 @@ static bool look(void *state, Evidence *evidence, Error *error)
     return true;
 }
 
-const Analyser ENROLLMENT_CHECK = {add, end_recording, look, free_check};
+const Analyser ENROLLMENT_CHECK = {
+    .add = add, .end_recording = end_recording, .look = look, .free = free_check};

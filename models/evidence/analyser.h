@@ -5,7 +5,7 @@
 #include "models/evidence/evidence.h"
 #include "models/speech/features/front_end.h"
 
-/* Each function gets the analyser's state for one call. The first two may be NULL. */
+/* Each function gets the analyser's state for one call. The first two and the last may be NULL. */
 typedef struct {
     /* Takes 1 to LANES frames. */
     void (*add)(void *state, Frames frames);
@@ -17,4 +17,8 @@ typedef struct {
     bool (*look)(void *state, Evidence *evidence, Error *error);
 
     void (*free)(void *state);
+
+    /* Takes the samples that the frames come from, a little ahead of them, with their
+     * gate_transform. */
+    void (*add_block)(void *state, const SpeechBlock *block, const Lanes *power);
 } Analyser;

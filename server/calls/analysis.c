@@ -38,12 +38,12 @@ const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash
     return session;
 }
 
-bool analysis_start_fingerprint(CallAnalysis *analysis, const GateModel *gate, Error *error)
+bool analysis_start_fingerprint(CallAnalysis *analysis, bool wanted, Error *error)
 {
-    analysis->fingerprinter = gate ? fingerprinter_new(gate, error) : NULL;
-    if (analysis->fingerprinter)
-        fingerprinter_share_gate(analysis->fingerprinter, call_gate(analysis->primary->call));
-    return !gate || analysis->fingerprinter;
+    if (wanted && !(analysis->fingerprinter = fingerprinter_new(error)))
+        return false;
+    call_set_fingerprinter(analysis->primary->call, analysis->fingerprinter);
+    return true;
 }
 
 bool analysis_start_hash(CallAnalysis *analysis, const char *seed, Error *error)
@@ -63,18 +63,19 @@ bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_HASH_BYTES]
     return made || error_set(error, "cannot hash the audio");
 }
 
-size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, size_t count)
+size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, const int16_t *far,
+                     size_t count)
 {
     if (analysis->window_end)
         count = MIN(count, analysis->window_end - analysis->samples);
-    const size_t used = call_push(analysis->primary->call, samples, count);
+    const size_t used = call_push(analysis->primary->call, samples, far, count);
     for (ModelSession *session = analysis->primary->next; session; session = session->next)
         for (size_t done = 0; done < used;)
-            done += call_push(session->call, samples + done, used - done);
-    if (analysis->fingerprinter)
-        fingerprinter_push(analysis->fingerprinter, samples, used);
-    if (analysis->hash)
+            done += call_push(session->call, samples + done, far ? far + done : NULL, used - done);
+    if (analysis->hash && !far)
         EVP_DigestUpdate(analysis->hash, samples, used * sizeof *samples);
+    for (size_t i = 0; analysis->hash && far && i < used; i++) /* in pairs, whatever the chunks */
+        EVP_DigestUpdate(analysis->hash, (int16_t[]){samples[i], far[i]}, 2 * sizeof *far);
     analysis->samples += used;
     return used;
 }
@@ -83,8 +84,6 @@ void analysis_next_recording(CallAnalysis *analysis)
 {
     for (ModelSession *session = analysis->primary; session; session = session->next)
         call_next_recording(session->call);
-    if (analysis->fingerprinter)
-        fingerprinter_finish(analysis->fingerprinter);
 }
 
 bool analysis_followers_can_score(const CallAnalysis *analysis)
@@ -99,8 +98,6 @@ void analysis_finish_followers(CallAnalysis *analysis)
 {
     for (ModelSession *session = analysis->primary->next; session; session = session->next)
         call_finish(session->call);
-    if (analysis->fingerprinter)
-        fingerprinter_finish(analysis->fingerprinter);
 }
 
 void analysis_clear(CallAnalysis *analysis)

@@ -37,9 +37,8 @@ MUST_CHECK bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, 
 /* NULL if no session has this model. */
 const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash);
 
-/* Once there is a primary session. Without `gate` there is no fingerprint. */
-MUST_CHECK bool analysis_start_fingerprint(CallAnalysis *analysis, const GateModel *gate,
-                                           Error *error);
+/* Once there is a primary session. It does nothing unless `wanted`. */
+MUST_CHECK bool analysis_start_fingerprint(CallAnalysis *analysis, bool wanted, Error *error);
 
 /* Starts a hash of `seed` and of all samples to come. */
 MUST_CHECK bool analysis_start_hash(CallAnalysis *analysis, const char *seed, Error *error);
@@ -47,7 +46,8 @@ MUST_CHECK bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_
                               Error *error);
 
 /* As call_push, but it stops at the end of the window too. */
-MUST_CHECK size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, size_t count);
+MUST_CHECK size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, const int16_t *far,
+                                size_t count);
 void analysis_next_recording(CallAnalysis *analysis);
 
 /* Whether every session but the primary has heard enough speech for a score. */

@@ -14,10 +14,12 @@ struct AudioBuffer {
     pthread_mutex_t mutex;
     AudioStatus status;
     Decoder *decoder;
+    bool far_leg; /* the decoder gives pairs */
+    size_t width; /* samples for each instant: 2 from the first far leg on */
     int16_t *samples;
-    size_t capacity;
-    size_t start;   /* the index of the oldest sample */
-    size_t touched; /* how much of the array has held samples */
+    size_t capacity; /* it and the next count instants */
+    size_t start;    /* the index of the oldest sample */
+    size_t touched;  /* how much of the array has held samples */
     bool keeps_all;
     bool was_read;
 
@@ -25,23 +27,41 @@ struct AudioBuffer {
     size_t awaited_samples;
 };
 
+static int16_t *oldest(const AudioBuffer *buffer)
+{
+    return buffer->samples + buffer->start * buffer->width;
+}
+
+/* Spreads samples into pairs, in place. */
+static void add_silent_far_leg(int16_t *samples, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        samples[2 * i] = samples[i];
+        samples[2 * i + 1] = 0;
+    }
+}
+
 /* Moves the samples to the front of a new array that fits them, so that it grows and shrinks. */
 static bool move_samples(AudioBuffer *buffer)
 {
+    const size_t width = buffer->far_leg ? 2 : buffer->width;
     const size_t count = buffer->status.count, capacity = count + SPARE_SAMPLES;
-    int16_t *samples = malloc(capacity * sizeof *samples);
+    int16_t *samples = malloc(capacity * width * sizeof *samples);
     if (!samples) {
         buffer->status.code = CODE(BUSY);
         buffer->status.fault = "out of memory";
         return false;
     }
     if (count)
-        memcpy(samples, buffer->samples + buffer->start, count * sizeof *samples);
+        memcpy(samples, oldest(buffer), count * buffer->width * sizeof *samples);
+    if (width > buffer->width)
+        add_silent_far_leg(samples, count);
     memory_wipe_free(buffer->samples, buffer->touched * sizeof *samples);
     buffer->samples = samples;
     buffer->capacity = capacity;
     buffer->start = 0;
-    buffer->touched = count;
+    buffer->width = width;
+    buffer->touched = count * width;
     return true;
 }
 
@@ -53,14 +73,16 @@ static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
            (buffer->start + status->count < buffer->capacity || move_samples(buffer))) {
         const size_t end = buffer->start + status->count;
         const size_t room = MIN(buffer->capacity - end, most - status->count);
-        int16_t *samples = buffer->samples + end;
+        int16_t *samples = buffer->samples + end * buffer->width;
         const size_t made =
             bytes ? decoder_read(buffer->decoder, &bytes->bytes, &bytes->size, samples, room)
                   : decoder_flush(buffer->decoder, samples, room);
         status->wrong_format |= decoder_wrong_format(buffer->decoder);
         if (made == 0)
             break;
-        buffer->touched = MAX(buffer->touched, end + made);
+        if (buffer->width == 2 && !buffer->far_leg)
+            add_silent_far_leg(samples, made);
+        buffer->touched = MAX(buffer->touched, (end + made) * buffer->width);
         status->count += made;
         if (!buffer->keeps_all && status->count > HELD_SAMPLES) {
             buffer->start += status->count - HELD_SAMPLES;
@@ -86,7 +108,7 @@ AudioBuffer *audio_buffer_new(Error *error)
 {
     AudioBuffer *buffer = memory_new(1, sizeof *buffer, error);
     if (buffer)
-        pthread_mutex_init(&buffer->mutex, NULL);
+        *buffer = (AudioBuffer){.mutex = PTHREAD_MUTEX_INITIALIZER, .width = 1};
     return buffer;
 }
 
@@ -100,14 +122,22 @@ void audio_buffer_free(AudioBuffer *buffer)
     free(buffer);
 }
 
-bool audio_buffer_set_format(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz, Error *error)
+bool audio_buffer_set_legs(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz, bool far_leg,
+                           Error *error)
 {
-    Decoder *decoder = decoder_new(encoding, rate_hz, error);
+    Decoder *decoder = decoder_new_interleaved(encoding, rate_hz, far_leg ? 2 : 1, error);
     if (!decoder)
         return false;
-    audio_buffer_flush(buffer);
-    decoder_free(buffer->decoder); /* only the source uses it */
+    pthread_mutex_lock(&buffer->mutex);
+    fill(buffer, NULL, SIZE_MAX);
+    decoder_free(buffer->decoder);
     buffer->decoder = decoder;
+    buffer->far_leg = far_leg;
+    if (far_leg && buffer->width == 1 && !move_samples(buffer)) {
+        decoder_free(decoder); /* it is broken, and has no room for pairs */
+        buffer->decoder = NULL;
+    }
+    unlock(buffer);
     return true;
 }
 
@@ -186,12 +216,18 @@ void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup)
     unlock(buffer);
 }
 
-void audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, size_t count)
+bool audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, int16_t *far, size_t count)
 {
     pthread_mutex_lock(&buffer->mutex);
-    if (count)
-        memcpy(samples, buffer->samples + buffer->start, count * sizeof *samples);
+    const bool pairs = buffer->width == 2;
+    if (count && !pairs)
+        memcpy(samples, oldest(buffer), count * sizeof *samples);
+    for (size_t i = 0; pairs && i < count; i++) {
+        samples[i] = oldest(buffer)[2 * i];
+        far[i] = oldest(buffer)[2 * i + 1];
+    }
     unlock(buffer);
+    return pairs;
 }
 
 void audio_buffer_drop(AudioBuffer *buffer, size_t count)

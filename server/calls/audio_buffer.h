@@ -16,9 +16,17 @@ void audio_buffer_free(AudioBuffer *buffer);
 
 /* The source's side */
 
-/* Before the first write, and whenever the format changes. */
-MUST_CHECK bool audio_buffer_set_format(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz,
-                                        Error *error);
+/* Before the first write, and whenever the format changes. With `far_leg`, the bytes are pairs of
+ * samples: the caller's, then that of what the caller hears. */
+MUST_CHECK bool audio_buffer_set_legs(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz,
+                                      bool far_leg, Error *error);
+
+/* The same for the caller's leg alone. */
+static inline bool audio_buffer_set_format(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz,
+                                           Error *error)
+{
+    return audio_buffer_set_legs(buffer, encoding, rate_hz, false, error);
+}
 
 /* Decodes all of `bytes`, which may end inside a sample. Running out of memory breaks the buffer.
  */
@@ -61,8 +69,9 @@ void audio_buffer_keep_all(AudioBuffer *buffer);
  * a wrong format. */
 void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup);
 
-/* Once it keeps all: copies the oldest samples, which it must have, and removes them. */
-void audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, size_t count);
+/* Once it keeps all: copies the oldest samples, which it must have, and removes them. Peeking
+ * returns whether there is a far leg, and so whether it wrote `far`. */
+bool audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, int16_t *far, size_t count);
 void audio_buffer_drop(AudioBuffer *buffer, size_t count);
 
 /* Cancels the reader's wakeup and its request to keep all. */

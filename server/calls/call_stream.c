@@ -79,11 +79,13 @@ static bool analyse_batch(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Call *primary = call->analysis.primary->call;
-    int16_t samples[BATCH_SAMPLES];
-    audio_buffer_peek(call->audio, samples, call->batch_samples);
-    const size_t used = analysis_push(&call->analysis, samples, call->batch_samples);
+    int16_t samples[BATCH_SAMPLES], far[BATCH_SAMPLES];
+    const bool has_far = audio_buffer_peek(call->audio, samples, far, call->batch_samples);
+    const size_t used =
+        analysis_push(&call->analysis, samples, has_far ? far : NULL, call->batch_samples);
     audio_buffer_drop(call->audio, used);
     explicit_bzero(samples, call->batch_samples * sizeof *samples);
+    explicit_bzero(far, has_far ? call->batch_samples * sizeof *far : 0);
     const bool look_due = call_look_due(primary);
     call->looks += look_due;
     call->ended = !look_due && call->last_batch && used == call->batch_samples;
@@ -255,8 +257,8 @@ static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
     Error error;
     if (!format || format->encoding == 0 || (size_t)format->encoding >= COUNT_OF(ENCODINGS))
         error_format(&error, "the call needs a format whose encoding is s16le, ulaw or alaw");
-    else if (audio_buffer_set_format(call->audio, ENCODINGS[format->encoding], format->rate_hz,
-                                     &error))
+    else if (audio_buffer_set_legs(call->audio, ENCODINGS[format->encoding], format->rate_hz,
+                                   format->far_leg, &error))
         return true;
     stream_fail(&call->stream, CODE(INVALID), "%s", error.message);
     return false;

@@ -15,7 +15,8 @@ bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
 bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *error)
 {
     for (size_t i = 0; i < check->count && !check->found; i++)
-        if (!fingerprinter_match(analysis->fingerprinter, check->stored[i], &check->found, error))
+        if (!fingerprinter_match(analysis->fingerprinter, check->stored[i],
+                                 (ReplaySearch){.any_speed = true}, &check->found, error))
             return false;
     return true;
 }

@@ -10,6 +10,7 @@
 #include "common/base/memory.h"
 #include "models/engine/call.h"
 #include "models/engine/model_parts.h"
+#include "models/speech/gate/gate.h"
 #include "models/train/trials/enrollment.h"
 #include "models/train/ubm/em.h"
 #include "tests/bench/peak.h"
@@ -51,20 +52,14 @@ static bool run_gate(Work *work)
 
 static bool run_front_end(Work *work)
 {
-    FrontEnd *front_end = front_end_new(work->model->plan, &work->error);
-    for (size_t c = 0; front_end && c < work->call_count; c++) {
-        const Audio call = work->calls[c];
-        for (size_t used = 0; used < call.count;) {
-            used += front_end_push(front_end, call.samples + used, call.count - used);
-            if (used == call.count)
-                front_end_finish(front_end);
-            while (front_end_read(front_end).count > 0)
-                ;
-        }
-        front_end_restart(front_end);
+    bool ran = true;
+    for (size_t c = 0; ran && c < work->call_count; c++) {
+        float *rows = NULL;
+        size_t frames;
+        ran = front_end_run(work->model->plan, work->calls[c].samples, work->calls[c].count, &rows,
+                            &frames, &work->error);
+        free(rows);
     }
-    const bool ran = front_end != NULL;
-    front_end_free(front_end);
     return ran;
 }
 
@@ -115,7 +110,7 @@ static bool run_calls(Work *work, bool live)
         if (!call)
             return false;
         for (size_t used = 0; used < audio.count; call_look(call))
-            used += call_push(call, audio.samples + used, audio.count - used);
+            used += call_push(call, audio.samples + used, NULL, audio.count - used);
         call_finish(call);
         call_verdict(call, work->claim, DEFAULT_FALSE_ACCEPT_RATE);
         call_free(call);

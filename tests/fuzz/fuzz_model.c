@@ -34,7 +34,7 @@ static void use(const Model *model, bool enrolls)
     Error error;
     Call *call = call_new(model, &(CallOptions){.will_enroll = true}, &error);
     const size_t count = enrolls ? 25 * 8000 : 4000;
-    insist(call && call_push(call, (const int16_t *)speech.bytes, count) == count);
+    insist(call && call_push(call, (const int16_t *)speech.bytes, NULL, count) == count);
     call_finish(call);
     Voiceprint *voiceprint;
     Verdict verdict;

@@ -1,21 +1,21 @@
-/* Finds audio that is unfit to score: a wrong encoding, clipping, or noise as shown by a narrow
- * dynamic range or a flat spectrum. It judges the blocks that a gate passes as speech, so a long
- * hold does not count against what follows. Its answer does not depend on the chunking. */
+/* Finds speech that is unfit to score: a wrong encoding, clipping, or noise as shown by a narrow
+ * dynamic range or a flat spectrum. It hears only the caller's speech, so a long hold does not
+ * count against what follows. */
 #pragma once
 
 #include "common/base/error.h"
 #include "models/evidence/evidence.h"
-#include "models/speech/gate/gate.h"
+#include "models/speech/caller/speech_block.h"
 
 typedef struct Quality Quality;
 
-/* Listens to `gate` from now on, over any number of recordings, and never allocates. The gate must
- * take no samples once this is freed. */
-MUST_CHECK Quality *quality_new(Gate *gate, Error *error);
+MUST_CHECK Quality *quality_new(Error *error);
 
 /* Wipes it. Takes NULL. */
 void quality_free(Quality *quality);
 
-/* REASON_WRONG_FORMAT, REASON_CLIPPED, REASON_TOO_NOISY, or REASON_NONE for usable audio. Audio
- * with no speech is usable unless its format is wrong. */
+/* `power` is the block's gate_transform. */
+void quality_add(Quality *quality, const SpeechBlock *block, const Lanes *power);
+
+/* REASON_WRONG_FORMAT, REASON_CLIPPED, REASON_TOO_NOISY, or REASON_NONE for usable speech. */
 Reason quality_problem(const Quality *quality);

@@ -9,10 +9,20 @@ enum {
 };
 
 typedef struct {
-    /* Whether `live`, which has a hash for every frame, repeats a stretch of `stored`, which has
-     * zeros where there was no speech. */
-    bool (*search)(const FrameHash *live, size_t frames, const uint64_t *stored,
-                   size_t stored_count);
+    const FrameHash *live; /* one for every frame */
+    size_t frames;
+    const uint64_t *stored; /* zeros where there was no speech */
+    size_t stored_count;
+    double speed; /* at which the stored speech would have been played, from 0.85 to 1.15 */
+
+    /* Gets each run of live frames that repeats, in no order. NULL stops at the first. */
+    void (*on_run)(void *context, size_t first, size_t end);
+    void *context;
+} ReplayQuery;
+
+typedef struct {
+    /* Whether the live hashes repeat a stretch of the stored ones. */
+    bool (*search)(const ReplayQuery *query);
 } ReplayKernels;
 
 ISA_TABLES(ReplayKernels, replay_kernels)

@@ -4,6 +4,7 @@
 #include "models/evidence/replay/fingerprint.h"
 
 #include <endian.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/base/memory.h"
@@ -18,105 +19,94 @@ enum {
     WORD_BYTES = sizeof(uint64_t),
     MAX_WORDS = (FINGERPRINT_MAX_BYTES - HEADER_BYTES) / WORD_BYTES,
     PAUSE_BLOCKS = 8,
-    KEPT_FRAMES = 256, /* by a slide: twice the shortest copy that is caught */
-    /* A pause and the gate's look-ahead may be left over from the window before. */
-    MAX_LIVE_FRAMES = KEPT_FRAMES + LANES * (FINGERPRINT_WINDOW_SAMPLES / GATE_BLOCK_SAMPLES +
-                                             PAUSE_BLOCKS + BLOCK_LOOK_AHEAD + 2),
+    OVERLAP_BLOCKS = 16, /* matched again after a slide: twice the shortest copy that is caught */
+    KEPT_BLOCKS = 512,
+    SPEED_STEPS = 7 /* on each side of 1 */
 };
+static const double SPEED_STEP = 1.015; /* a copy is still found half a step from its speed */
 
 struct Fingerprinter {
     HashHistory history;
-    FrameHash unsettled[BLOCK_LOOK_AHEAD + 1][LANES];
-    FrameHash live[MAX_LIVE_FRAMES];
     uint64_t words[MAX_WORDS];
-    size_t frames;       /* up to the end of the latest speech, whether or not there was room */
-    size_t pause_blocks; /* since then */
-    size_t first_live;   /* the frame that the window starts with */
-    bool finished;       /* the recording is, though a shared gate may go on */
-    BlockListener listener;
-    const GateModel *model;
-    Gate *gate; /* its own, or NULL if it shares one */
-    const Gate *shared_gate;
+    size_t frames; /* up to the end of the latest speech, whether or not there was room */
+    bool failed;
+
+    /* The latest blocks, pauses included. */
+    FrameHash (*hashes)[LANES];
+    size_t *positions;
+    size_t count, capacity;
+    size_t window_start;
 };
 
-static void keep_speech(Fingerprinter *fingerprinter, const FrameHash *hashes)
+Fingerprinter *fingerprinter_new(Error *error)
 {
-    if (fingerprinter->frames > 0)
-        fingerprinter->frames += MIN(fingerprinter->pause_blocks, PAUSE_BLOCKS) * LANES;
-    fingerprinter->pause_blocks = 0;
-    for (size_t i = 0; i < LANES; i++) {
-        const size_t frame = fingerprinter->frames++;
-        if (frame - fingerprinter->first_live < MAX_LIVE_FRAMES)
-            fingerprinter->live[frame - fingerprinter->first_live] = hashes[i];
-        if (frame % REPLAY_STRIDE_FRAMES == 0 && frame / REPLAY_STRIDE_FRAMES < MAX_WORDS)
-            fingerprinter->words[frame / REPLAY_STRIDE_FRAMES] = htole64(hashes[i].bits);
-    }
+    return memory_new(1, sizeof(Fingerprinter), error);
 }
 
-static void on_block(void *context, const Block *block)
+void fingerprinter_reset(Fingerprinter *fingerprinter)
 {
-    Fingerprinter *fingerprinter = context;
-    const size_t slots = COUNT_OF(fingerprinter->unsettled);
-    fingerprinter->finished &= block->index > 0;
-    if (fingerprinter->finished)
-        return;
-    hash_kernels(isa_best())
-        ->hash(&fingerprinter->history, block, fingerprinter->unsettled[block->index % slots]);
-    if (block->settled_speech)
-        keep_speech(fingerprinter,
-                    fingerprinter->unsettled[(block->index - BLOCK_LOOK_AHEAD) % slots]);
-    else
-        fingerprinter->pause_blocks++;
-}
-
-Fingerprinter *fingerprinter_new(const GateModel *model, Error *error)
-{
-    Fingerprinter *fingerprinter = memory_new(1, sizeof *fingerprinter, error);
-    if (!fingerprinter)
-        return NULL;
-    fingerprinter->model = model;
-    fingerprinter->gate = gate_new(model, error);
-    if (!fingerprinter->gate) {
-        free(fingerprinter);
-        return NULL;
-    }
-    fingerprinter->listener = (BlockListener){.on_block = on_block, .context = fingerprinter};
-    gate_listen(fingerprinter->gate, &fingerprinter->listener);
-    return fingerprinter;
+    memory_wipe_free(fingerprinter->hashes,
+                     fingerprinter->capacity * sizeof *fingerprinter->hashes);
+    free(fingerprinter->positions);
+    explicit_bzero(fingerprinter, sizeof *fingerprinter);
 }
 
 void fingerprinter_free(Fingerprinter *fingerprinter)
 {
     if (fingerprinter)
-        gate_free(fingerprinter->gate);
-    memory_wipe_free(fingerprinter, sizeof *fingerprinter);
+        fingerprinter_reset(fingerprinter);
+    free(fingerprinter);
 }
 
-void fingerprinter_share_gate(Fingerprinter *fingerprinter, Gate *gate)
+/* It copies, since realloc would leave the old hashes unwiped. */
+static bool make_room(Fingerprinter *fingerprinter, size_t count)
 {
-    if (!gate_has_weights(gate, fingerprinter->model))
-        return;
-    gate_free(fingerprinter->gate);
-    fingerprinter->gate = NULL;
-    fingerprinter->shared_gate = gate;
-    gate_listen(gate, &fingerprinter->listener);
+    if (count <= fingerprinter->capacity)
+        return true;
+    const size_t capacity = count + count / 2 + OVERLAP_BLOCKS;
+    size_t *positions = reallocarray(fingerprinter->positions, capacity, sizeof *positions);
+    FrameHash(*hashes)[LANES] = positions ? calloc(capacity, sizeof *hashes) : NULL;
+    fingerprinter->positions = positions ? positions : fingerprinter->positions;
+    if (!hashes)
+        return false;
+    if (fingerprinter->count)
+        memcpy(hashes, fingerprinter->hashes, fingerprinter->count * sizeof *hashes);
+    memory_wipe_free(fingerprinter->hashes, fingerprinter->capacity * sizeof *hashes);
+    fingerprinter->hashes = hashes;
+    fingerprinter->capacity = capacity;
+    return true;
 }
 
-void fingerprinter_push(Fingerprinter *fingerprinter, const int16_t *samples, size_t count)
+static void append(Fingerprinter *fingerprinter, const FrameHash *hashes, size_t position)
 {
-    if (fingerprinter->gate)
-        gate_push(fingerprinter->gate, samples, count);
-}
-
-void fingerprinter_finish(Fingerprinter *fingerprinter)
-{
-    if (fingerprinter->gate) {
-        gate_finish(fingerprinter->gate);
-        gate_restart(fingerprinter->gate);
-    } else if (!fingerprinter->finished) {
-        gate_finish_for(fingerprinter->shared_gate, fingerprinter->listener);
+    memcpy(fingerprinter->hashes[fingerprinter->count], hashes, sizeof *fingerprinter->hashes);
+    fingerprinter->positions[fingerprinter->count++] = position;
+    for (size_t f = 0; f < LANES; f += REPLAY_STRIDE_FRAMES) {
+        const size_t word = (fingerprinter->frames + f) / REPLAY_STRIDE_FRAMES;
+        if (word < MAX_WORDS)
+            fingerprinter->words[word] = htole64(hashes[f].bits);
     }
-    fingerprinter->finished = true;
+    fingerprinter->frames += LANES;
+}
+
+void fingerprinter_add(Fingerprinter *fingerprinter, const SpeechBlock *block, const Lanes *power)
+{
+    static const FrameHash PAUSE[LANES];
+    const size_t count = fingerprinter->count;
+    const size_t next = count ? fingerprinter->positions[count - 1] + 1 : block->position;
+    const size_t pause_blocks = MIN(block->position - next, PAUSE_BLOCKS);
+    fingerprinter->failed |= !make_room(fingerprinter, count + pause_blocks + 1);
+    if (fingerprinter->failed)
+        return;
+    for (size_t i = 0; i < pause_blocks; i++)
+        append(fingerprinter, PAUSE, next + i);
+    if (pause_blocks > 0)
+        memset(fingerprinter->history.power, 0, sizeof fingerprinter->history.power);
+    FrameHash hashes[LANES];
+    hash_kernels(isa_best())->hash(&fingerprinter->history, power, hashes);
+    for (size_t f = 0; f < LANES; f++)
+        hashes[f] = block->echo >> f & 1 ? PAUSE[f] : hashes[f];
+    append(fingerprinter, hashes, block->position);
 }
 
 size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FINGERPRINT_MAX_BYTES])
@@ -130,13 +120,15 @@ size_t fingerprinter_save(const Fingerprinter *fingerprinter, uint8_t bytes[FING
 
 void fingerprinter_slide(Fingerprinter *fingerprinter)
 {
-    const size_t frames = fingerprinter->frames - fingerprinter->first_live;
-    if (frames <= KEPT_FRAMES || frames > MAX_LIVE_FRAMES)
-        return;
-    FrameHash *live = fingerprinter->live;
-    memmove(live, live + frames - KEPT_FRAMES, KEPT_FRAMES * sizeof *live);
-    memset(live + KEPT_FRAMES, 0, (frames - KEPT_FRAMES) * sizeof *live);
-    fingerprinter->first_live = fingerprinter->frames - KEPT_FRAMES;
+    if (fingerprinter->count > KEPT_BLOCKS) {
+        const size_t dropped = fingerprinter->count - KEPT_BLOCKS;
+        memmove(fingerprinter->hashes, fingerprinter->hashes + dropped,
+                KEPT_BLOCKS * sizeof *fingerprinter->hashes);
+        memmove(fingerprinter->positions, fingerprinter->positions + dropped,
+                KEPT_BLOCKS * sizeof *fingerprinter->positions);
+        fingerprinter->count = KEPT_BLOCKS;
+    }
+    fingerprinter->window_start = MAX(fingerprinter->count, OVERLAP_BLOCKS) - OVERLAP_BLOCKS;
 }
 
 static bool check_stored(Span stored, Error *error)
@@ -151,21 +143,47 @@ static bool check_stored(Span stored, Error *error)
     return true;
 }
 
-bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
-                         Error *error)
+typedef struct {
+    const size_t *positions;
+    const ReplaySearch *search;
+} RunReporter;
+
+static void report_run(void *context, size_t first, size_t end)
 {
-    const size_t frames = fingerprinter->frames - fingerprinter->first_live;
-    if (frames > MAX_LIVE_FRAMES)
-        return error_set(error, "part of the call was not checked for a replay");
+    const RunReporter *reporter = context;
+    reporter->search->on_repeat(reporter->search->context, reporter->positions[first / LANES],
+                                reporter->positions[(end - 1) / LANES] + 1);
+}
+
+bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, ReplaySearch search,
+                         bool *replay, Error *error)
+{
+    *replay = false;
+    if (fingerprinter->failed)
+        return error_set(error, "out of memory for the call's fingerprint");
     if (!check_stored(stored, error))
         return false;
+    if (fingerprinter->count == 0)
+        return true;
     const size_t count = (stored.size - HEADER_BYTES) / WORD_BYTES;
     uint64_t padded[REPLAY_MARGIN + MAX_WORDS + REPLAY_MARGIN] = {0};
     uint64_t *words = padded + REPLAY_MARGIN;
     memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
     for (size_t i = 0; i < count; i++)
         words[i] = le64toh(words[i]);
-    *replay = replay_kernels(isa_best())->search(fingerprinter->live, frames, words, count);
+
+    const size_t start = search.whole ? 0 : fingerprinter->window_start;
+    ReplayQuery query = {.live = (const FrameHash *)(fingerprinter->hashes + start),
+                         .frames = (fingerprinter->count - start) * LANES,
+                         .stored = words,
+                         .stored_count = count,
+                         .on_run = search.on_repeat ? report_run : NULL,
+                         .context = &(RunReporter){fingerprinter->positions + start, &search}};
+    const int steps = search.any_speed ? SPEED_STEPS : 0;
+    for (int step = -steps; step <= steps && (search.on_repeat || !*replay); step++) {
+        query.speed = pow(SPEED_STEP, step);
+        *replay |= replay_kernels(isa_best())->search(&query);
+    }
     explicit_bzero(words, count * WORD_BYTES);
     return true;
 }

@@ -7,7 +7,6 @@
 #define RELIABLE_CAP 1.5F    /* of the mean change, or loud music would mask the speech after it */
 
 enum {
-    FIRST_BIN = 10,
     SPAN_FRAMES = 4, /* averaged, so that a shift of half a hop changes little */
     HALF_BITS = HASH_BITS / 2
 };
@@ -57,11 +56,11 @@ static void pack(const Lanes *changes, float least_reliable, size_t lane, FrameH
                                        (uint64_t)reliable[0][i] << HALF_BITS | reliable[1][i]};
 }
 
-static void hash(HashHistory *history, const Block *block, FrameHash hashes[LANES])
+static void hash(HashHistory *history, const Lanes *spectra, FrameHash hashes[LANES])
 {
     DelayLine power[HASH_BINS];
     Lanes changes[HASH_BITS];
-    delay_lines_advance(history->power, block->power + FIRST_BIN, HASH_BINS, power);
+    delay_lines_advance(history->power, spectra + HASH_FIRST_BIN, HASH_BINS, power);
     const float mean = find_changes(power, changes);
     history->least_reliable =
         MAX(mean, MIN(RELIABLE_DECAY * history->least_reliable, RELIABLE_CAP * mean));

@@ -6,6 +6,7 @@
 #include "models/speech/gate/block.h"
 
 enum {
+    HASH_FIRST_BIN = 10, /* a neighbour of the highest bit's */
     HASH_BITS = 64,
     HASH_BINS = HASH_BITS + 2
 };
@@ -22,7 +23,7 @@ typedef struct {
 } HashHistory;
 
 typedef struct {
-    void (*hash)(HashHistory *history, const Block *block, FrameHash hashes[LANES]);
+    void (*hash)(HashHistory *history, const Lanes *spectra, FrameHash hashes[LANES]);
 } HashKernels;
 
 ISA_TABLES(HashKernels, hash_kernels)

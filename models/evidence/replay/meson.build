@@ -10,7 +10,7 @@ replay_dep = declare_dependency(
     'replay', 'fingerprint.c',
     c_args: strict_args + ['-O3'],
     link_with: replay_kernels,
-    dependencies: [gate_dep, crypto_dep],
+    dependencies: caller_dep,
   ),
-  dependencies: [gate_dep, crypto_dep],
+  dependencies: caller_dep,
 )

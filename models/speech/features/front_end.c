@@ -3,12 +3,21 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "models/speech/caller/caller.h"
 #include "models/speech/features/dynamics.h"
 #include "models/speech/features/sources.h"
 #include "models/speech/features/speech_queue.h"
 
+enum {
+    REMEMBERED_BLOCKS = 16 /* more than the two steps by which a frame is queued late */
+};
+
 /* How far one recording has come. */
 typedef struct {
+    const int16_t *unbuffered; /* the rest of the latest block */
+    size_t unbuffered_samples;
+    size_t added_blocks;
+    uint16_t echoes[REMEMBERED_BLOCKS]; /* of the latest blocks */
     size_t buffered_samples;
     size_t measured_frames;
     size_t queued_frames;
@@ -19,7 +28,6 @@ typedef struct {
 
 struct FrontEnd {
     const FrontEndPlan *plan;
-    Gate *gate;
     Position at;
     Lanes levels_db[2]; /* of the block that `series` is about to give, and of the next */
     SpeechQueue queue;
@@ -27,16 +35,10 @@ struct FrontEnd {
     Series series[];
 };
 
-/* A block waits in the buffer until the gate has settled every frame of the block before it. */
-static size_t buffer_samples(const FrontEndPlan *plan)
-{
-    return MAX(sources_span_samples(plan), GATE_DELAY_SAMPLES + plan->frame_samples / 2);
-}
-
 static size_t front_end_bytes(const FrontEndPlan *plan)
 {
     return sizeof(FrontEnd) + plan->source_count * sizeof(Series) +
-           buffer_samples(plan) * sizeof(int16_t);
+           sources_span_samples(plan) * sizeof(int16_t);
 }
 
 FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
@@ -46,8 +48,7 @@ FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
         return NULL;
     front_end->plan = plan;
     front_end->samples = (int16_t *)(front_end->series + plan->source_count);
-    if ((front_end->gate = gate_new(plan->gate, error)) &&
-        speech_queue_init(&front_end->queue, plan, error))
+    if (speech_queue_init(&front_end->queue, plan, error))
         return front_end;
     front_end_free(front_end);
     return NULL;
@@ -57,7 +58,6 @@ void front_end_free(FrontEnd *front_end)
 {
     if (!front_end)
         return;
-    gate_free(front_end->gate);
     speech_queue_destroy(&front_end->queue);
     memory_wipe_free(front_end, front_end_bytes(front_end->plan));
 }
@@ -66,7 +66,6 @@ void front_end_restart(FrontEnd *front_end)
 {
     front_end->at = (Position){0};
     memset(front_end->series, 0, front_end->plan->source_count * sizeof(Series));
-    gate_restart(front_end->gate);
     speech_queue_restart(&front_end->queue);
 }
 
@@ -94,7 +93,13 @@ static void measure_block(FrontEnd *front_end, size_t frames)
             at->buffered_samples * sizeof(int16_t));
 }
 
-/* Queues the frames that the gate lets through. */
+static bool is_echo(const Position *at, size_t sample)
+{
+    const unsigned echo = at->echoes[sample / GATE_BLOCK_SAMPLES % REMEMBERED_BLOCKS];
+    return echo >> sample % GATE_BLOCK_SAMPLES / BLOCK_HOP_SAMPLES & 1;
+}
+
+/* Queues the frames that are not echo. */
 static void queue_block(FrontEnd *front_end, size_t frames)
 {
     const FrontEndPlan *plan = front_end->plan;
@@ -103,9 +108,8 @@ static void queue_block(FrontEnd *front_end, size_t frames)
     size_t kept = 0;
     dynamics_features(plan, front_end->series, rows);
     for (size_t f = 0; f < frames; f++) {
-        const size_t centre =
-            front_end->at.queued_frames++ * plan->hop_samples + plan->frame_samples / 2;
-        if (!gate_is_speech(front_end->gate, centre))
+        const size_t start = front_end->at.queued_frames++ * plan->hop_samples;
+        if (is_echo(&front_end->at, start + BLOCK_HOP_SAMPLES / 2))
             continue;
         if (kept != f)
             memcpy(rows + kept * plan->stride, rows + f * plan->stride,
@@ -125,33 +129,30 @@ static void step(FrontEnd *front_end)
         queue_block(front_end, waiting);
 }
 
-size_t front_end_wanted_samples(const FrontEnd *front_end)
+void front_end_add(FrontEnd *front_end, const SpeechBlock *block)
 {
-    return buffer_samples(front_end->plan) - front_end->at.buffered_samples;
+    Position *at = &front_end->at;
+    at->unbuffered = block->samples;
+    at->unbuffered_samples = GATE_BLOCK_SAMPLES;
+    at->echoes[at->added_blocks++ % REMEMBERED_BLOCKS] = block->echo;
 }
 
-size_t front_end_push(FrontEnd *front_end, const int16_t *samples, size_t count)
+static void buffer_samples(FrontEnd *front_end)
 {
-    const FrontEndPlan *plan = front_end->plan;
     Position *at = &front_end->at;
-    count = MIN(count, front_end_wanted_samples(front_end));
-    memcpy(front_end->samples + at->buffered_samples, samples, count * sizeof *samples);
+    const size_t room = sources_span_samples(front_end->plan) - at->buffered_samples;
+    const size_t count = MIN(at->unbuffered_samples, room);
+    memcpy(front_end->samples + at->buffered_samples, at->unbuffered, count * sizeof(int16_t));
     at->buffered_samples += count;
-    gate_push(front_end->gate, samples, count);
-    if (at->buffered_samples == buffer_samples(plan))
+    at->unbuffered += count;
+    at->unbuffered_samples -= count;
+    if (count == room)
         step(front_end);
-    return count;
 }
 
 void front_end_finish(FrontEnd *front_end)
 {
     front_end->at.finished = true;
-    gate_finish(front_end->gate);
-}
-
-Gate *front_end_gate(const FrontEnd *front_end)
-{
-    return front_end->gate;
 }
 
 static void drain_block(FrontEnd *front_end)
@@ -166,6 +167,8 @@ static void drain_block(FrontEnd *front_end)
 Frames front_end_read(FrontEnd *front_end)
 {
     Position *at = &front_end->at;
+    while (at->unbuffered_samples > 0 && speech_queue_ready(&front_end->queue) < LANES)
+        buffer_samples(front_end);
     while (at->finished && !at->drained && speech_queue_ready(&front_end->queue) < LANES)
         drain_block(front_end);
     const size_t ready = speech_queue_ready(&front_end->queue);
@@ -190,17 +193,24 @@ static void read_into(FrontEnd *front_end, float *rows, size_t *count)
 bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count, float **rows,
                    size_t *frames, Error *error)
 {
-    FrontEnd *front_end = front_end_new(plan, error);
+    const size_t blocks = count / GATE_BLOCK_SAMPLES + 1;
+    const size_t most_frames = blocks * GATE_BLOCK_SAMPLES / plan->hop_samples + LANES;
+    CallerSpeech *speech = caller_speech_new(plan->gate, blocks, error);
+    FrontEnd *front_end = speech ? front_end_new(plan, error) : NULL;
     *frames = 0;
-    *rows = front_end ? memory_new((count / plan->hop_samples + LANES) * plan->stride,
-                                   sizeof **rows, error)
-                      : NULL;
+    *rows = front_end ? memory_new(most_frames * plan->stride, sizeof **rows, error) : NULL;
     if (*rows) {
-        for (size_t used = 0; used < count; read_into(front_end, *rows, frames))
-            used += front_end_push(front_end, samples + used, count - used);
+        for (size_t used = 0; used < count;)
+            used += caller_speech_push(speech, samples + used, NULL, count - used);
+        caller_speech_finish(speech);
+        for (const SpeechBlock *block; (block = caller_speech_read(speech));) {
+            front_end_add(front_end, block);
+            read_into(front_end, *rows, frames);
+        }
         front_end_finish(front_end);
         read_into(front_end, *rows, frames);
     }
     front_end_free(front_end);
+    caller_speech_free(speech);
     return *rows != NULL;
 }

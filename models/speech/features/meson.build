@@ -4,7 +4,7 @@ features_dep = declare_dependency(
     'detector.c', 'dynamics.c', 'feature_list.c', 'front_end.c', 'pitch.c', 'plan.c', 'sources.c',
     'speech_queue.c',
     c_args: strict_args,
-    dependencies: [gate_dep, simd_dep],
+    dependencies: [caller_dep, simd_dep],
   ),
-  dependencies: [gate_dep, simd_dep],
+  dependencies: [caller_dep, simd_dep],
 )

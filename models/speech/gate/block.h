@@ -1,4 +1,4 @@
-/* A block of audio as the gate analyses it. Listeners reuse its spectra. */
+/* A block of audio as the gate analyses it. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,9 @@ enum {
     BLOCK_CUES = 48,
     BLOCK_LOOK_AHEAD = 2 /* blocks that the gate hears before it answers */
 };
+
+/* The energy of a frame whose RMS is 32768. */
+#define BLOCK_FULL_SCALE_ENERGY 1.493e13F
 
 typedef struct {
     Lanes power[BLOCK_BINS];

@@ -48,19 +48,14 @@ void gate_listen(Gate *gate, BlockListener *listener)
     gate->listeners = listener;
 }
 
-bool gate_has_weights(const Gate *gate, const GateModel *model)
-{
-    return memcmp(gate->model->digest, model->digest, sizeof model->digest) == 0;
-}
-
-static void transform(const GateModel *model, Block *block)
+void gate_transform(const GateModel *model, const int16_t *samples, Lanes *power)
 {
     const SpectrumKernels *spectrum = spectrum_kernels(model->isa);
     Lanes frames[BLOCK_FRAME_SAMPLES];
     Lanes mean_square;
-    spectrum->cut(block->samples, BLOCK_HOP_SAMPLES, BLOCK_FRAME_SAMPLES, frames, &mean_square);
+    spectrum->cut(samples, BLOCK_HOP_SAMPLES, BLOCK_FRAME_SAMPLES, frames, &mean_square);
     spectrum->taper(frames, BLOCK_FRAME_SAMPLES, 0, model->window, frames);
-    spectrum->power(&model->fft, frames, BLOCK_FRAME_SAMPLES, block->power);
+    spectrum->power(&model->fft, frames, BLOCK_FRAME_SAMPLES, power);
 }
 
 static void analyse_block(Gate *gate)
@@ -70,7 +65,7 @@ static void analyse_block(Gate *gate)
     Block block;
     block.samples = now->samples;
     block.index = now->blocks++;
-    transform(model, &block);
+    gate_transform(model, block.samples, block.power);
     cue_kernels(model->isa)->describe(&now->cues, &block);
     block.settled_odds =
         classifier_kernels(model->isa)->step(&model->weights, &now->classifier, block.cues);
@@ -83,11 +78,16 @@ static void analyse_block(Gate *gate)
     now->sample_count = OVERLAP_SAMPLES;
 }
 
+size_t gate_wanted_samples(const Gate *gate)
+{
+    return BLOCK_SPAN_SAMPLES - gate->now.sample_count;
+}
+
 void gate_push(Gate *gate, const int16_t *samples, size_t count)
 {
     GateState *now = &gate->now;
     while (count > 0 && !now->finished) {
-        const size_t taken = MIN(count, BLOCK_SPAN_SAMPLES - now->sample_count);
+        const size_t taken = MIN(count, gate_wanted_samples(gate));
         memcpy(now->samples + now->sample_count, samples, taken * sizeof *samples);
         now->sample_count += taken;
         samples += taken;
@@ -110,15 +110,6 @@ void gate_finish(Gate *gate)
             now->samples[i] = now->samples[i - 1];
         analyse_block(gate);
     }
-}
-
-void gate_finish_for(const Gate *gate, BlockListener listener)
-{
-    Gate copy = *gate;
-    listener.next = NULL;
-    copy.listeners = &listener;
-    gate_finish(&copy);
-    explicit_bzero(&copy, sizeof copy);
 }
 
 void gate_restart(Gate *gate)

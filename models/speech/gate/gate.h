@@ -21,6 +21,9 @@ void gate_free(Gate *gate);
 /* Takes any number of 8 kHz samples, and never allocates. */
 void gate_push(Gate *gate, const int16_t *samples, size_t count);
 
+/* The samples that complete the next block. */
+size_t gate_wanted_samples(const Gate *gate);
+
 /* Ends the recording, which makes every answer final. */
 void gate_finish(Gate *gate);
 
@@ -43,7 +46,5 @@ typedef struct BlockListener {
 /* Calls `listener` with each block from now on. */
 void gate_listen(Gate *gate, BlockListener *listener);
 
-bool gate_has_weights(const Gate *gate, const GateModel *model);
-
-/* Gives `listener` alone the blocks that gate_finish would, and leaves the gate as it was. */
-void gate_finish_for(const Gate *gate, BlockListener listener);
+/* The BLOCK_BINS powers that the gate would find in BLOCK_SPAN_SAMPLES samples. */
+void gate_transform(const GateModel *model, const int16_t *samples, Lanes *power);

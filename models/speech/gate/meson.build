@@ -19,7 +19,7 @@ gate_dep = declare_dependency(
     'gate', 'gate.c', 'gate_model.c', gate_weights,
     c_args: strict_args + ['-O3'],
     link_with: gate_kernels,
-    dependencies: simd_dep,
+    dependencies: [crypto_dep, simd_dep],
   ),
-  dependencies: simd_dep,
+  dependencies: [crypto_dep, simd_dep],
 )

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/evidence/quality/quality.h"
+#include "models/speech/caller/caller.h"
 
 typedef struct {
     float *cues;
@@ -31,20 +31,32 @@ bool bridge_gate(const GateModel *model, const int16_t *samples, size_t count, f
     return true;
 }
 
-bool bridge_quality(const GateModel *model, const int16_t *samples, size_t count, int *problem,
-                    Error *error)
+bool bridge_listen(const GateModel *model, const int16_t *samples, size_t count, bool ends,
+                   Quality *quality, Fingerprinter *fingerprinter, Error *error)
 {
-    Gate *gate = gate_new(model, error);
-    Quality *quality = gate ? quality_new(gate, error) : NULL;
-    const bool ok = quality != NULL;
-    if (ok) {
-        gate_push(gate, samples, count);
-        gate_finish(gate);
-        *problem = (int)quality_problem(quality);
+    CallerSpeech *speech = caller_speech_new(model, count / GATE_BLOCK_SAMPLES + 1, error);
+    if (!speech)
+        return false;
+    for (size_t used = 0; used < count;)
+        used += caller_speech_push(speech, samples + used, NULL, count - used);
+    if (ends)
+        caller_speech_finish(speech);
+    for (const SpeechBlock *block; (block = caller_speech_read(speech));) {
+        Lanes power[BLOCK_BINS];
+        gate_transform(model, block->samples, power);
+        if (quality)
+            quality_add(quality, block, power);
+        if (fingerprinter)
+            fingerprinter_add(fingerprinter, block, power);
     }
-    quality_free(quality);
-    gate_free(gate);
-    return ok;
+    caller_speech_free(speech);
+    return true;
+}
+
+bool bridge_match(const Fingerprinter *fingerprinter, Span stored, bool *replay, Error *error)
+{
+    return fingerprinter_match(fingerprinter, stored, (ReplaySearch){.any_speed = true}, replay,
+                               error);
 }
 
 bool bridge_line(const NoiseBank *bank, uint64_t seed, int16_t *samples, size_t count, Error *error)

@@ -21,7 +21,7 @@ HOP = BLOCK // FRAMES
 CUES = 48
 LOOK_AHEAD = 2
 LIBRARY = 'models/train/gate/libgate_bridge.so'
-POINTER_RESULTS = ['gate_model_new', 'noise_bank_load', 'fingerprinter_new']
+POINTER_RESULTS = ['gate_model_new', 'noise_bank_load', 'fingerprinter_new', 'quality_new']
 FINGERPRINT_MAX_BYTES = 16384
 PROBLEMS = {0: 'none', 8: 'wrong format', 9: 'too noisy', 10: 'clipped'}  # by Reason
 
@@ -74,29 +74,29 @@ class Bridge:
         return Trace(cues, odds[LOOK_AHEAD:], speech[LOOK_AHEAD:])
 
     def problem(self, samples: Samples) -> str:
-        reason = ctypes.c_int()
-        self.call('bridge_quality', self.model, samples, len(samples), ctypes.byref(reason))
-        return PROBLEMS[reason.value]
+        quality = self.call('quality_new')
+        self.call('bridge_listen', self.model, samples, len(samples), 1, quality, 0)
+        reason: int = self.library.quality_problem(to_c(quality))
+        self.library.quality_free(to_c(quality))
+        return PROBLEMS[reason]
 
     @contextmanager
-    def fingerprinter(self, samples: Samples) -> Iterator[int]:
-        """One that has heard `samples`, and expects more."""
-        handle = self.call('fingerprinter_new', self.model)
-        self.library.fingerprinter_push(to_c(handle), to_c(samples), to_c(len(samples)))
+    def fingerprinter(self, samples: Samples, ends: bool = False) -> Iterator[int]:
+        handle = self.call('fingerprinter_new')
+        self.call('bridge_listen', self.model, samples, len(samples), ends, 0, handle)
         yield handle
         self.library.fingerprinter_free(to_c(handle))
 
     def fingerprint(self, samples: Samples) -> bytes:
         stored = ctypes.create_string_buffer(FINGERPRINT_MAX_BYTES)
-        with self.fingerprinter(samples) as handle:
-            self.library.fingerprinter_finish(to_c(handle))
+        with self.fingerprinter(samples, ends=True) as handle:
             size = self.library.fingerprinter_save(to_c(handle), stored)
         return stored.raw[:size]
 
     def is_replay(self, fingerprinter: int, stored: bytes) -> bool:
         replay = ctypes.c_bool()
         span = Span(stored, len(stored))
-        self.call('fingerprinter_match', fingerprinter, span, ctypes.byref(replay))
+        self.call('bridge_match', fingerprinter, span, ctypes.byref(replay))
         return replay.value
 
     def noise_bank(self, directory: Path) -> int:

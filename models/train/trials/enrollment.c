@@ -18,10 +18,11 @@ static Call *start(const TrialSettings *settings, Sex sex, Error *error)
     return call_new(settings->model, &options, error);
 }
 
-static void add_recording(Call *call, Audio audio)
+static void add_recording(Call *call, Legs audio)
 {
     for (size_t used = 0; used < audio.count;)
-        used += call_push(call, audio.samples + used, audio.count - used);
+        used += call_push(call, audio.samples + used, audio.far ? audio.far + used : NULL,
+                          audio.count - used);
 }
 
 static bool finish(const TrialSettings *settings, Call *call, Enrollment *enrollment, Error *error)
@@ -46,7 +47,7 @@ bool enroll_audio(const TrialSettings *settings, Audio audio, Sex sex, Enrollmen
     Call *call = start(settings, sex, error);
     if (!call)
         return false;
-    add_recording(call, audio);
+    add_recording(call, (Legs){audio.samples, NULL, audio.count});
     const bool enrolled = finish(settings, call, enrollment, error);
     call_free(call);
     return enrolled;
@@ -55,8 +56,8 @@ bool enroll_audio(const TrialSettings *settings, Audio audio, Sex sex, Enrollmen
 static bool add_recordings(Call *call, const Recording *recordings, size_t count, Error *error)
 {
     for (size_t r = 0; r < count; r++) {
-        Audio audio;
-        if (!recording_read(&recordings[r], &audio, error))
+        Legs audio;
+        if (!recording_read_legs(&recordings[r], &audio, error))
             return false;
         if (r > 0)
             call_next_recording(call);

@@ -32,7 +32,7 @@ bool outcomes_play(const TrialSettings *settings, Audio audio, const Voiceprint 
         return false;
     call_set_cohort(call, settings->cohort);
     for (size_t used = 0; used < audio.count;) {
-        used += call_push(call, audio.samples + used, audio.count - used);
+        used += call_push(call, audio.samples + used, NULL, audio.count - used);
         if (call_look_due(call)) {
             call_look(call);
             record_look(settings, call, claims, outcomes, count);

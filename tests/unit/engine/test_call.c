@@ -28,7 +28,7 @@ static Call *call_of(const Fixture *fixture, CallOptions options)
 /* Frees the audio. */
 static void play(Call *call, Audio audio)
 {
-    assert_int_equal(call_push(call, audio.samples, audio.count), audio.count);
+    assert_int_equal(call_push(call, audio.samples, NULL, audio.count), audio.count);
     free(audio.samples);
 }
 
@@ -136,7 +136,7 @@ static size_t play_live(const Fixture *fixture, Audio audio, size_t chunk, Verdi
     size_t looks = 0;
     Call *call = call_of(fixture, (CallOptions){.live = true, .will_match = true});
     for (size_t used = 0; used < audio.count;) {
-        used += call_push(call, audio.samples + used, MIN(chunk, audio.count - used));
+        used += call_push(call, audio.samples + used, NULL, MIN(chunk, audio.count - used));
         if (call_look_due(call)) {
             require(looks < 4);
             call_look(call);

@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "common/base/rng.h"
 #include "models/evidence/recipe.h"
+#include "models/speech/caller/caller.h"
 #include "models/speech/features/detector.h"
 #include "models/speech/features/dynamics.h"
 #include "models/speech/features/front_end.h"
@@ -185,13 +186,19 @@ static void chunks_and_restarts_change_nothing(void **state)
     Rng rng = rng_new(1, 0);
     for (size_t largest = 1; largest < 100000; largest *= 40) {
         size_t at = 0;
-        for (size_t used = 0; used < speech.count;
-             check_frames(front_end, plan->stride, whole, total, &at)) {
+        CallerSpeech *caller = caller_speech_new(plan->gate, 64, &error);
+        for (size_t used = 0; used < speech.count;) {
             const size_t chunk = 1 + rng_below(&rng, largest);
-            used +=
-                front_end_push(front_end, speech.samples + used, MIN(chunk, speech.count - used));
+            used += caller_speech_push(caller, speech.samples + used, NULL,
+                                       MIN(chunk, speech.count - used));
         }
-        assert_in_range(total - at, 0, 100); /* the look-ahead */
+        caller_speech_finish(caller);
+        for (const SpeechBlock *block; (block = caller_speech_read(caller));) {
+            front_end_add(front_end, block);
+            check_frames(front_end, plan->stride, whole, total, &at);
+        }
+        caller_speech_free(caller);
+        assert_in_range(total - at, 0, 3 * LANES); /* the look-ahead */
         front_end_finish(front_end);
         check_frames(front_end, plan->stride, whole, total, &at);
         assert_int_equal(at, total);

@@ -26,7 +26,7 @@ static void nothing_is_lost_after_a_claim(void **state)
             samples[i] = (int16_t)rng_next(&rng);
         AudioBuffer *buffer = audio_buffer_new(&(Error){0});
         require(buffer &&
-                audio_buffer_set_format(buffer, ENCODING_S16LE, AUDIO_RATE_HZ, &(Error){0}));
+                audio_buffer_set_legs(buffer, ENCODING_S16LE, AUDIO_RATE_HZ, false, &(Error){0}));
         const size_t claim = seed ? rng_below(&rng, TOTAL) : 0;
         size_t written = 0;
         while (written < 2 * claim) {
@@ -41,7 +41,7 @@ static void nothing_is_lost_after_a_claim(void **state)
                 offer(buffer, samples, written, MIN(size, TOTAL * sizeof *samples - written));
             static int16_t oldest[HELD];
             count = audio_buffer_status(buffer).count / (rng_below(&rng, 2) ? 1 : 3);
-            audio_buffer_peek(buffer, oldest, count);
+            audio_buffer_peek(buffer, oldest, NULL, count);
             assert_memory_equal(oldest, samples + read, count * sizeof *samples);
             audio_buffer_drop(buffer, count);
         }

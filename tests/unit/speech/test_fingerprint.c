@@ -3,18 +3,10 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
-#include "models/speech/gate/gate_model.h"
+#include "models/train/line/line.h"
 #include "tests/unit/speech/checks.h"
 
 #define ALLISON VOICES "en_US_f_Allison/"
-
-static Fingerprinter *new_fingerprinter(const GateModel *model)
-{
-    Error error;
-    Fingerprinter *fingerprinter = fingerprinter_new(model, &error);
-    require(fingerprinter);
-    return fingerprinter;
-}
 
 static void a_cut_is_caught_at_any_offset_and_level(void **state)
 {
@@ -52,44 +44,61 @@ static void a_replay_is_caught_among_holds_and_other_speech(void **state)
     assert_true(check_replay(*state, sound_join(sound_join(sound_voice(2), cut), hold), &stored));
 }
 
-static bool replay_in_windows(const GateModel *model, Audio call, const Stored *stored)
+static void a_slide_keeps_the_latest_speech_for_a_whole_search(void **state)
 {
-    Error error;
-    bool replay = false;
-    Fingerprinter *fingerprinter = new_fingerprinter(model);
-    for (size_t used = 0; used < call.count && !replay; used += FINGERPRINT_WINDOW_SAMPLES) {
-        fingerprinter_push(fingerprinter, call.samples + used,
-                           MIN(FINGERPRINT_WINDOW_SAMPLES, call.count - used));
-        if (used + FINGERPRINT_WINDOW_SAMPLES >= call.count)
-            fingerprinter_finish(fingerprinter);
-        require(fingerprinter_match(fingerprinter, (Span){stored->bytes, stored->size}, &replay,
-                                    &error));
+    const Audio audio = sound_voice(1), other = sound_voice(2), cut = sound_part(audio, 3.3, 4);
+    const Stored stored = check_fingerprint(*state, audio);
+    Audio call = sound_join(cut, other);
+    for (int doublings = 0; doublings < 4; doublings++) {
+        Fingerprinter *fingerprinter = check_hear(*state, call, true);
+        assert_true(check_match(fingerprinter, &stored, (ReplaySearch){0}));
         fingerprinter_slide(fingerprinter);
+        assert_false(check_match(fingerprinter, &stored, (ReplaySearch){0}));
+        assert_int_equal(check_match(fingerprinter, &stored, (ReplaySearch){.whole = true}),
+                         call.count < 130 * AUDIO_RATE_HZ);
+        fingerprinter_free(fingerprinter);
+        call = sound_join(call, sound_part(call, 4, (double)call.count / AUDIO_RATE_HZ - 4));
     }
-    fingerprinter_free(fingerprinter);
-    return replay;
+    Fingerprinter *latest = check_hear(*state, sound_join(other, cut), true);
+    fingerprinter_slide(latest);
+    assert_true(check_match(latest, &stored, (ReplaySearch){0}));
+    fingerprinter_free(latest);
 }
 
-static void a_replay_is_caught_late_in_a_long_call(void **state)
+static void a_replay_is_caught_at_another_speed(void **state)
 {
-    const Audio audio = sound_voice(1);
-    const Stored stored = check_fingerprint(*state, audio);
-    Audio other = sound_voice(2);
-    while (other.count < 3 * (size_t)FINGERPRINT_WINDOW_SAMPLES)
-        other = sound_join(other, other);
-    assert_false(replay_in_windows(*state, other, &stored));
-    for (int start = 68; start <= 72; start++) /* across the end of a window */
-        assert_true(replay_in_windows(
-            *state, sound_join(sound_part(other, 0, start), sound_part(audio, 3.3, 4)), &stored));
+    for (size_t voice = 0; voice < VOICE_COUNT; voice++) {
+        const Audio audio = sound_voice(voice);
+        const Stored stored = check_fingerprint(*state, audio);
+        for (double speed = 0.9; speed < 1.101; speed += 0.0125) {
+            Error error;
+            Audio changed;
+            require(line_change_speed(sound_part(audio, 5, 5), speed, &changed, &error));
+            assert_true(check_replay(*state, changed, &stored));
+            free(changed.samples);
+        }
+    }
+}
 
-    Error error;
-    bool replay = false;
-    Fingerprinter *unchecked = new_fingerprinter(*state);
-    fingerprinter_push(unchecked, other.samples, other.count);
-    fingerprinter_slide(unchecked);
-    assert_false(
-        fingerprinter_match(unchecked, (Span){stored.bytes, stored.size}, &replay, &error));
-    fingerprinter_free(unchecked);
+static void widen(void *context, size_t first, size_t end)
+{
+    size_t *range = context;
+    range[0] = MIN(range[0], first);
+    range[1] = MAX(range[1], end);
+}
+
+static void a_search_says_which_blocks_repeat(void **state)
+{
+    const Audio audio = sound_voice(1), other = sound_part(sound_voice(2), 0, 20 * 0.256);
+    const Stored stored = check_fingerprint(*state, audio);
+    const Audio call = sound_join(sound_join(other, sound_part(audio, 1, 30 * 0.256)), other);
+    Fingerprinter *fingerprinter = check_hear(*state, call, true);
+    size_t range[] = {SIZE_MAX, 0};
+    assert_true(
+        check_match(fingerprinter, &stored, (ReplaySearch){.on_repeat = widen, .context = range}));
+    assert_in_range(range[0], 18, 22);
+    assert_in_range(range[1], 48, 52);
+    fingerprinter_free(fingerprinter);
 }
 
 static void the_same_words_again_are_no_replay(void **state)
@@ -121,77 +130,12 @@ static void a_shared_hold_is_no_replay(void **state)
     }
 }
 
-static void chunks_change_nothing(void **state)
+static void a_long_call_fills_one_bounded_fingerprint(void **state)
 {
-    const Audio audio = sound_voice(3);
-    const Stored whole = check_fingerprint(*state, audio);
-    const size_t chunks[] = {1, 160, 4099};
-    for (size_t i = 0; i < COUNT_OF(chunks); i++) {
-        uint8_t bytes[FINGERPRINT_MAX_BYTES];
-        Fingerprinter *fingerprinter = new_fingerprinter(*state);
-        for (size_t at = 0; at < audio.count; at += chunks[i])
-            fingerprinter_push(fingerprinter, audio.samples + at, MIN(chunks[i], audio.count - at));
-        fingerprinter_finish(fingerprinter);
-        assert_int_equal(fingerprinter_save(fingerprinter, bytes), whole.size);
-        assert_memory_equal(bytes, whole.bytes, whole.size);
-        fingerprinter_free(fingerprinter);
-    }
-}
-
-/* Two recordings, of which the gate's owner ends only the first. */
-static Stored fingerprint_beside(const GateModel *model, const GateModel *gates, bool shares)
-{
-    Error error;
-    Gate *gate = gate_new(gates, &error);
-    require(gate);
-    Fingerprinter *fingerprinter = new_fingerprinter(model);
-    if (shares)
-        fingerprinter_share_gate(fingerprinter, gate);
-    for (size_t voice = 0; voice < 2; voice++) {
-        const Audio audio = sound_voice(voice);
-        gate_push(gate, audio.samples, 50000);
-        fingerprinter_push(fingerprinter, audio.samples, 50000);
-        if (voice == 0) {
-            gate_finish(gate);
-            gate_restart(gate);
-        }
-        fingerprinter_finish(fingerprinter);
-    }
-    assert_int_equal(gate_settled_samples(gate), 22 * GATE_BLOCK_SAMPLES);
-    fingerprinter_finish(fingerprinter);
-    gate_finish(gate);
-    Stored stored;
-    stored.size = fingerprinter_save(fingerprinter, stored.bytes);
-    fingerprinter_free(fingerprinter);
-    gate_free(gate);
-    return stored;
-}
-
-static void a_shared_gate_changes_nothing(void **state)
-{
-    GateModel other = *(GateModel *)*state;
-    other.digest[0] ^= 1;
-    other.open_odds = INFINITY;
-    const Stored alone = fingerprint_beside(*state, *state, false);
-    assert_true(alone.size > 1000);
-    for (int i = 0; i < 2; i++) {
-        const Stored shared = fingerprint_beside(*state, i ? &other : *state, true);
-        assert_int_equal(shared.size, alone.size);
-        assert_memory_equal(shared.bytes, alone.bytes, alone.size);
-    }
-}
-
-static void many_recordings_fill_one_bounded_fingerprint(void **state)
-{
-    Stored stored;
-    Fingerprinter *fingerprinter = new_fingerprinter(*state);
-    for (size_t i = 0; i < 3 * VOICE_COUNT; i++) {
-        const Audio audio = sound_voice(i % VOICE_COUNT);
-        fingerprinter_push(fingerprinter, audio.samples, audio.count);
-        fingerprinter_finish(fingerprinter);
-    }
-    stored.size = fingerprinter_save(fingerprinter, stored.bytes);
-    fingerprinter_free(fingerprinter);
+    Audio call = sound_silence(0);
+    for (size_t i = 0; i < 3 * VOICE_COUNT; i++)
+        call = sound_join(call, sound_voice(i % VOICE_COUNT));
+    const Stored stored = check_fingerprint(*state, call);
     assert_in_range(stored.size, FINGERPRINT_MAX_BYTES - 8, FINGERPRINT_MAX_BYTES);
     for (size_t voice = 0; voice < VOICE_COUNT; voice++)
         assert_true(check_replay(*state, sound_part(sound_voice(voice), 12, 5), &stored));
@@ -239,11 +183,12 @@ static void damaged_fingerprints_are_refused(void **state)
         {{oversized, 11}, "11 bytes"},
         {{oversized, sizeof oversized}, "bytes long"},
     };
-    Fingerprinter *fingerprinter = new_fingerprinter(*state);
+    Fingerprinter *fingerprinter = check_hear(*state, sound_silence(0), true);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
         bool replay;
-        assert_false(fingerprinter_match(fingerprinter, cases[i].stored, &replay, &error));
+        assert_false(fingerprinter_match(fingerprinter, cases[i].stored, (ReplaySearch){0}, &replay,
+                                         &error));
         assert_non_null(strstr(error.message, cases[i].cause));
     }
     fingerprinter_free(fingerprinter);
@@ -255,12 +200,12 @@ int main(void)
         cmocka_unit_test(a_cut_is_caught_at_any_offset_and_level),
         cmocka_unit_test(a_replay_over_another_line_is_caught),
         cmocka_unit_test(a_replay_is_caught_among_holds_and_other_speech),
-        cmocka_unit_test(a_replay_is_caught_late_in_a_long_call),
+        cmocka_unit_test(a_slide_keeps_the_latest_speech_for_a_whole_search),
+        cmocka_unit_test(a_replay_is_caught_at_another_speed),
+        cmocka_unit_test(a_search_says_which_blocks_repeat),
         cmocka_unit_test(the_same_words_again_are_no_replay),
         cmocka_unit_test(a_shared_hold_is_no_replay),
-        cmocka_unit_test(chunks_change_nothing),
-        cmocka_unit_test(a_shared_gate_changes_nothing),
-        cmocka_unit_test(many_recordings_fill_one_bounded_fingerprint),
+        cmocka_unit_test(a_long_call_fills_one_bounded_fingerprint),
         cmocka_unit_test(no_speech_matches_nothing),
         cmocka_unit_test(version_1_still_matches),
         cmocka_unit_test(damaged_fingerprints_are_refused),

@@ -4,14 +4,34 @@
 #include "common/base/rng.h"
 #include "tests/unit/speech/checks.h"
 
-#define assert_problem(audio, expected)                                                            \
-    assert_int_equal(check_audio(*state, audio).problem, expected)
+#define assert_problem(audio, expected) assert_int_equal(problem_of(*state, audio), expected)
 
 static const Encoding encodings[] = {ENCODING_S16LE, ENCODING_ULAW, ENCODING_ALAW};
 
 static Audio recode(Audio audio, Encoding sent_as, Encoding taken_as)
 {
     return sound_decode(sound_encode(audio, sent_as), taken_as, AUDIO_RATE_HZ);
+}
+
+static bool decoder_refuses(Span bytes, Encoding encoding, uint32_t rate_hz)
+{
+    Error error;
+    int16_t samples[777];
+    Decoder *decoder = decoder_new(encoding, rate_hz, &error);
+    require(decoder);
+    while (decoder_read(decoder, &bytes.bytes, &bytes.size, samples, COUNT_OF(samples)))
+        continue;
+    const bool wrong = decoder_wrong_format(decoder);
+    decoder_free(decoder);
+    return wrong;
+}
+
+/* The decoder judges all of the audio, and the quality check the speech in it. */
+static Reason problem_of(const GateModel *model, Audio audio)
+{
+    return decoder_refuses(sound_encode(audio, ENCODING_S16LE), ENCODING_S16LE, AUDIO_RATE_HZ)
+               ? REASON_WRONG_FORMAT
+               : check_audio(model, audio).problem;
 }
 
 static Audio short_voice(size_t number)
@@ -65,19 +85,6 @@ static void every_wrong_encoding_is_seen(void **state)
                 assert_problem(recode(audio, encodings[sent], encodings[taken]),
                                sent == taken ? REASON_NONE : REASON_WRONG_FORMAT);
     }
-}
-
-static bool decoder_refuses(Span bytes, Encoding encoding, uint32_t rate_hz)
-{
-    Error error;
-    int16_t samples[777];
-    Decoder *decoder = decoder_new(encoding, rate_hz, &error);
-    require(decoder);
-    while (decoder_read(decoder, &bytes.bytes, &bytes.size, samples, COUNT_OF(samples)))
-        continue;
-    const bool wrong = decoder_wrong_format(decoder);
-    decoder_free(decoder);
-    return wrong;
 }
 
 static void the_decoder_sees_a_wrong_encoding_before_it_resamples(void **state)
@@ -158,7 +165,7 @@ static void a_hold_neither_counts_against_speech_nor_for_it(void **state)
     const Audio holds[] = {sound_scale(music, 100, 0), sound_hiss(60, 8000),
                            recode(music, ENCODING_S16LE, ENCODING_ULAW)};
     for (size_t i = 0; i < COUNT_OF(holds); i++)
-        assert_problem(sound_join(holds[i], speech), REASON_NONE);
+        assert_int_equal(check_audio(*state, sound_join(holds[i], speech)).problem, REASON_NONE);
     assert_problem(sound_join(music, sound_scale(speech, 20, 0)), REASON_CLIPPED);
     assert_problem(sound_join(music, recode(sound_voice(2), ENCODING_ULAW, ENCODING_ALAW)),
                    REASON_WRONG_FORMAT);

@@ -1,0 +1,264 @@
+#include "models/speech/caller/caller.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/audio/decoder.h"
+#include "common/base/memory.h"
+#include "models/speech/caller/echo.h"
+#include "models/speech/caller/level.h"
+#include "models/speech/gate/gate.h"
+
+enum {
+    WARM_UP_BLOCKS = 8,     /* of speech, before the level is trusted */
+    LEAST_WRONG_BLOCKS = 4, /* read, and now found too quiet, that call for a restart */
+    NEARBY_BLOCKS = 2 * BLOCK_LOOK_AHEAD + 1,
+    LEAST_FREE_FRAMES = 3, /* of a block, that are not echo */
+    SHORT_RECORDING_SAMPLES = 5 * AUDIO_RATE_HZ,
+};
+static const float MARGIN_DB = 10;    /* speech further below the caller's level is left out */
+static const float FAINT_DB = -40;    /* 99% of real callers are louder */
+static const float LEAST_RISE_DB = 3; /* of the caller's level, before a restart is considered */
+
+struct CallerSpeech {
+    SpeechBlock unsettled[BLOCK_LOOK_AHEAD + 1]; /* awaiting the gate's answer */
+    Lanes energies[NEARBY_BLOCKS];
+    const GateModel *model;
+    size_t kept_blocks;
+    Gate *gate;
+    BlockListener listener;
+    EchoDetector echo;
+    size_t file_samples; /* since caller_speech_next_recording was last called */
+    size_t position;
+    size_t recording;
+    bool finished;
+
+    float level_db;        /* the caller's, in this recording */
+    float lowest_level_db; /* by which any of its blocks was read */
+    bool restarts;
+
+    SpeechBlock *pool; /* not zeroed, so that a short call touches little of it */
+    size_t count;
+    size_t decided; /* the blocks before this one may be read */
+    size_t next;    /* to read */
+    SpeechBlock *blocks[];
+};
+
+static bool same_recording(const CallerSpeech *speech, size_t one, size_t other)
+{
+    return speech->blocks[one]->recording == speech->blocks[other]->recording;
+}
+
+static void restart(CallerSpeech *speech)
+{
+    for (size_t i = 0; i < speech->count; i++)
+        speech->blocks[i]->read = false;
+    speech->next = 0;
+    speech->lowest_level_db = INFINITY;
+    speech->restarts = true;
+}
+
+/* Judges the blocks of one recording again, by its level so far. */
+static void judge(CallerSpeech *speech, size_t start, size_t end)
+{
+    const size_t count = end - start;
+    const bool ended = speech->finished || speech->blocks[start]->recording < speech->recording;
+    SpeechBlock *const *blocks = speech->blocks + start;
+    speech->level_db = level_of_caller(blocks, count);
+    const size_t decided = level_mark_loud(blocks, count, speech->level_db - MARGIN_DB);
+    speech->decided = start + (ended ? count : count < WARM_UP_BLOCKS ? 0 : decided);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        wrong += blocks[i]->read && !blocks[i]->loud;
+    if (wrong >= LEAST_WRONG_BLOCKS && speech->level_db > speech->lowest_level_db + LEAST_RISE_DB)
+        restart(speech);
+}
+
+static void judge_latest(CallerSpeech *speech)
+{
+    size_t start = speech->count;
+    while (start > 0 && same_recording(speech, start - 1, speech->count - 1))
+        start--;
+    if (start < speech->count)
+        judge(speech, start, speech->count);
+}
+
+static void judge_all(CallerSpeech *speech)
+{
+    for (size_t start = 0, end = 1; end <= speech->count; end++) {
+        if (end == speech->count || !same_recording(speech, start, end)) {
+            judge(speech, start, end);
+            start = end;
+        }
+    }
+}
+
+/* The oldest block goes; or the oldest quiet one if they are the majority, so that a long
+ * announcement cannot push the caller out. */
+static SpeechBlock *evict(CallerSpeech *speech)
+{
+    size_t quiet = 0, oldest_quiet = 0;
+    for (size_t i = speech->count; i-- > 0;) {
+        if (!speech->blocks[i]->loud || speech->blocks[i]->left_out) {
+            quiet++;
+            oldest_quiet = i;
+        }
+    }
+    const size_t index = 2 * quiet > speech->count ? oldest_quiet : 0;
+    SpeechBlock *block = speech->blocks[index];
+    memmove(speech->blocks + index, speech->blocks + index + 1,
+            (--speech->count - index) * sizeof(SpeechBlock *));
+    speech->next -= speech->next > index;
+    return block;
+}
+
+static float range_db(const Lanes *energies, size_t count)
+{
+    float quietest = INFINITY, loudest = 0;
+    for (size_t i = 0; i < count * LANES; i++) {
+        quietest = MIN(quietest, energies[i / LANES].lane[i % LANES]);
+        loudest = MAX(loudest, energies[i / LANES].lane[i % LANES]);
+    }
+    return 10 * log10f((loudest + 1) / (quietest + 1));
+}
+
+/* `index` is the gate's, of the block that it has just passed. */
+static void keep(CallerSpeech *speech, size_t index, uint16_t echo)
+{
+    SpeechBlock *block =
+        speech->count < speech->kept_blocks ? speech->pool + speech->count : evict(speech);
+    speech->blocks[speech->count++] = block;
+    *block = speech->unsettled[index % COUNT_OF(speech->unsettled)];
+    block->echo = echo;
+    const float *energy = speech->energies[index % NEARBY_BLOCKS].lane;
+    float loudest = -1;
+    for (unsigned f = 0; f < LANES; f++) {
+        if (!(echo >> f & 1) && energy[f] > loudest) {
+            loudest = energy[f];
+            block->peak = (uint16_t)f;
+        }
+    }
+    block->level_db = 10 * log10f((loudest + 1) / BLOCK_FULL_SCALE_ENERGY);
+    block->range_db = range_db(speech->energies, MIN(index + 1 + BLOCK_LOOK_AHEAD, NEARBY_BLOCKS));
+    judge_latest(speech);
+}
+
+static void on_block(void *context, const Block *block)
+{
+    CallerSpeech *speech = context;
+    SpeechBlock *latest = &speech->unsettled[block->index % COUNT_OF(speech->unsettled)];
+    speech->energies[block->index % NEARBY_BLOCKS] = block->energy;
+    memcpy(latest->samples, block->samples, sizeof latest->samples);
+    latest->position = speech->position++;
+    latest->recording = speech->recording;
+    echo_add_block(&speech->echo, speech->model, block);
+    if (!block->settled_speech)
+        return;
+    const size_t settled = block->index - BLOCK_LOOK_AHEAD;
+    const uint16_t echo = echo_frames(&speech->echo, settled);
+    if (LANES - __builtin_popcount(echo) >= LEAST_FREE_FRAMES)
+        keep(speech, settled, echo);
+}
+
+CallerSpeech *caller_speech_new(const GateModel *model, size_t kept_blocks, Error *error)
+{
+    CallerSpeech *speech =
+        memory_new(1, sizeof *speech + kept_blocks * sizeof(SpeechBlock *), error);
+    if (!speech)
+        return NULL;
+    speech->model = model;
+    speech->kept_blocks = kept_blocks;
+    speech->lowest_level_db = INFINITY;
+    speech->listener = (BlockListener){.on_block = on_block, .context = speech};
+    speech->pool = malloc(kept_blocks * sizeof(SpeechBlock));
+    if (!speech->pool)
+        error_format(error, "out of memory");
+    else if ((speech->gate = gate_new(model, error))) {
+        gate_listen(speech->gate, &speech->listener);
+        return speech;
+    }
+    caller_speech_free(speech);
+    return NULL;
+}
+
+void caller_speech_free(CallerSpeech *speech)
+{
+    if (!speech)
+        return;
+    gate_free(speech->gate);
+    memory_wipe_free(speech->pool, speech->count * sizeof(SpeechBlock));
+    memory_wipe_free(speech, sizeof *speech);
+}
+
+size_t caller_speech_wanted_samples(const CallerSpeech *speech)
+{
+    return gate_wanted_samples(speech->gate);
+}
+
+size_t caller_speech_push(CallerSpeech *speech, const int16_t *samples, const int16_t *far,
+                          size_t count)
+{
+    if (speech->finished)
+        return count;
+    count = MIN(count, gate_wanted_samples(speech->gate));
+    speech->file_samples += count;
+    echo_push(&speech->echo, far, count);
+    gate_push(speech->gate, samples, count);
+    return count;
+}
+
+void caller_speech_finish(CallerSpeech *speech)
+{
+    gate_finish(speech->gate);
+    speech->finished = true;
+    judge_latest(speech);
+}
+
+void caller_speech_next_recording(CallerSpeech *speech)
+{
+    const bool continues = speech->file_samples < SHORT_RECORDING_SAMPLES;
+    speech->file_samples = 0;
+    if (continues || speech->finished)
+        return;
+    gate_finish(speech->gate);
+    gate_restart(speech->gate);
+    memset(&speech->echo, 0, sizeof speech->echo);
+    speech->recording++;
+    judge_latest(speech);
+    speech->lowest_level_db = INFINITY;
+}
+
+bool caller_speech_restarts(CallerSpeech *speech)
+{
+    const bool restarts = speech->restarts;
+    if (restarts)
+        judge_all(speech); /* what was left out may have set the level */
+    speech->restarts = false;
+    return restarts;
+}
+
+const SpeechBlock *caller_speech_read(CallerSpeech *speech)
+{
+    while (speech->next < speech->decided) {
+        SpeechBlock *block = speech->blocks[speech->next++];
+        block->read = block->loud && !block->left_out;
+        if (block->read && block->recording == speech->recording)
+            speech->lowest_level_db = MIN(speech->lowest_level_db, speech->level_db);
+        if (block->read)
+            return block;
+    }
+    return NULL;
+}
+
+bool caller_speech_is_faint(const CallerSpeech *speech)
+{
+    return speech->level_db < FAINT_DB;
+}
+
+void caller_speech_leave_out(CallerSpeech *speech, size_t first, size_t end)
+{
+    for (size_t i = 0; i < speech->count; i++)
+        speech->blocks[i]->left_out |=
+            speech->blocks[i]->position >= first && speech->blocks[i]->position < end;
+    restart(speech);
+}
