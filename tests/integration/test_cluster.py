@@ -3,6 +3,7 @@
 import concurrent.futures
 import shutil
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ from monitoring import is_ready, metrics
 from pbx import AUDIOSOCKET, Pbx, attach, packets
 from timbred import StartFailed, wait_until
 from voices import enrollment, speech, take
-from wire import Refused, pb, reason, refusal
+from wire import Client, Refused, pb, reason, refusal
 
 
 @pytest.fixture
@@ -182,3 +183,10 @@ def test_a_key_is_prepared_copied_and_then_used(cluster, pair):
     shutil.copy(first.state / "voiceprint.keys", second.state)
     wait_until(lambda: is_ready(second))
     assert reason(there.verify("alice", take("en", 2))) == "match"
+
+
+def test_haproxy_gives_up_root_and_logs_its_connections(cluster):
+    nodes = [cluster.add() for _ in range(3)]
+    Client(cluster.balance(), nodes[0].token).close()
+    wait_until(lambda: "timbre nodes/node" in cluster.proxy_log.read_text())
+    assert "\nUid:\t0\t" not in Path(f"/proc/{cluster.proxy.pid}/status").read_text()

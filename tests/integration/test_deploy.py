@@ -184,3 +184,24 @@ def test_the_unit_allows_what_is_called(start_daemon, store_settings, make_certi
     # glibc does without netlink, which it only asks for the machine's own addresses.
     assert set(re.findall(r" socket\((AF_\w+)", trace.read_text())) <= {*families, "AF_NETLINK"}
     assert "PROT_WRITE|PROT_EXEC" not in trace.read_text()
+
+
+def test_only_a_log_that_goes_to_the_journal_goes_without_timestamps(daemon):
+    log = daemon.log_path.stat()
+    for inode, start in (log.st_ino, r"<\d>"), (log.st_ino + 1, r"\d{4}-\d\d-\d\dT"):
+        daemon.environment["JOURNAL_STREAM"] = f"{log.st_dev}:{inode}"
+        assert all(re.match(start, line) for line in daemon.restart().log.splitlines())
+
+
+def test_the_unit_keeps_the_directory_that_a_socket_may_be_in():
+    unit = (BUILD / "deploy/timbred.service").read_text().splitlines()
+    assert {"RuntimeDirectory=timbre", "RuntimeDirectoryPreserve=yes"} <= set(unit)
+
+
+@plain_build
+def test_the_build_can_be_set_up_without_cmocka(tmp_path):
+    finder = tmp_path / "pkg-config"
+    finder.write_text('#!/bin/sh\ncase "$*" in *cmocka*) exit 1;; esac\nexec pkg-config "$@"\n')
+    finder.chmod(0o755)
+    assert "cmocka is not installed" in run("meson", "setup", tmp_path / "build", ROOT, env={
+        **os.environ, "PKG_CONFIG": str(finder), "CMAKE": "false"})

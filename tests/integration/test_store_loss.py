@@ -212,8 +212,8 @@ def test_an_old_file_loses_the_copies_that_rebalancing_left(bank, daemon):
     with database(daemon) as connection:
         connection.executescript("PRAGMA secure_delete = ON; PRAGMA user_version = 0; BEGIN")
         rows = [(number, rng.randbytes(rng.randrange(100, 1500))) for number in range(3000)]
-        connection.executemany("INSERT INTO probes VALUES (?, ?)", rows)
-        for number, blob in rng.sample(rows, 2900):
+        connection.executemany("INSERT INTO probes VALUES (?, ?)", rng.sample(rows, 3000))
+        for number, blob in rng.sample(rows, 2000):
             connection.execute("DELETE FROM probes WHERE id = ?", [number])
             deleted.append(blob[40:56])
         connection.execute("COMMIT")

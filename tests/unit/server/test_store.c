@@ -1,5 +1,6 @@
 /* The store's transactions and encryption, on SQLite or on the empty database that
  * TIMBRE_TEST_STORE_URL names. */
+#include "common/base/file.h"
 #include "common/base/memory.h"
 #include "server/store/keys.h"
 #include "server/store/secrets.h"
@@ -174,6 +175,50 @@ static void a_secret_opens_only_under_its_own_name(void **state)
     }
 }
 
+enum {
+    CHURNED_RECORDS = 3000,
+    MARK_BYTES = 16
+};
+
+static const char MARK[MARK_BYTES + 1] = "erased ciphertxt";
+
+/* Records of many sizes, added and deleted in a scattered order, make SQLite rebalance its pages.
+ */
+static bool churn(void *context, Db *db, Error *error)
+{
+    (void)context;
+    uint8_t marks[100 * MARK_BYTES], blank[sizeof marks] = {0};
+    for (size_t at = 0; at < sizeof marks; at += MARK_BYTES)
+        memcpy(marks + at, MARK, MARK_BYTES);
+    bool done = true;
+    unsigned seed = 1;
+    for (size_t i = 0; done && i < CHURNED_RECORDS; i++) {
+        const size_t id = i * 1237 % CHURNED_RECORDS;
+        const Span record = {id % 3 ? marks : blank, 100 + (size_t)rand_r(&seed) % 1400};
+        done = sql_run(&db->sql, "INSERT INTO probes VALUES ($1, $2)", ARGS(INT(id), BLOB(record)),
+                       error);
+    }
+    for (size_t i = 0; done && i < 20 * CHURNED_RECORDS; i++)
+        done = sql_run(&db->sql, "DELETE FROM probes WHERE id = $1 AND id % 3 > 0",
+                       ARGS(INT(rand_r(&seed) % CHURNED_RECORDS)), error);
+    db->sql.must_scrub = true;
+    return done;
+}
+
+static void rebalancing_leaves_no_copy_of_a_deleted_row(void **state)
+{
+    (void)state;
+    if (*config.store.url)
+        skip();
+    Error error;
+    size_t size;
+    assert_true(store_run(store, LANE_WRITE, churn, NULL, &error));
+    uint8_t *file = file_read("state/timbre.db", 1 << 26, &size, &error);
+    assert_non_null(file);
+    assert_null(memmem(file, size, MARK, MARK_BYTES));
+    free(file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_failed_statement_fails_its_whole_group_and_no_later_one),
         cmocka_unit_test(a_full_database_leaves_nothing_half_done),
         cmocka_unit_test(a_secret_opens_only_under_its_own_name),
+        cmocka_unit_test(rebalancing_leaves_no_copy_of_a_deleted_row),
     };
     return cmocka_run_group_tests(tests, open_store, close_store);
 }
