@@ -15,7 +15,8 @@ enum {
 bool input_check_settings(const InputSettings *settings, size_t file_count, Error *error)
 {
     const bool raw = settings->raw != NOT_RAW;
-    const bool part = settings->channel || settings->start_seconds + settings->end_seconds != 0;
+    const bool part = settings->channel || settings->far_channel ||
+                      settings->start_seconds + settings->end_seconds != 0;
     if (settings->call && (file_count || raw || part))
         return error_set(error, "--call takes the place of FILE and the options that describe one");
     if (!settings->call && !file_count)
@@ -31,12 +32,18 @@ AudioOptions input_audio_options(const InputSettings *settings)
 {
     static const Encoding RAW_ENCODINGS[] = {ENCODING_ULAW, ENCODING_ALAW, ENCODING_S16LE};
     return (AudioOptions){
-        .part = {(unsigned)settings->channel, 0, settings->start_seconds, settings->end_seconds},
+        .part = {(unsigned)settings->channel, (unsigned)settings->far_channel,
+                 settings->start_seconds, settings->end_seconds},
         .raw = settings->raw != NOT_RAW,
         .encoding = RAW_ENCODINGS[MAX(settings->raw, 0)],
         .rate_hz = (uint32_t)settings->rate_hz,
         .keep_rate = settings->rate_hz != 0,
     };
+}
+
+TimbreAudio input_audio_format(const AudioOptions *options)
+{
+    return (TimbreAudio){.rate_hz = options->rate_hz, .far_leg = options->part.far_channel != 0};
 }
 
 static void process(TimbreClient *client, TimbreCall *call)
@@ -56,18 +63,36 @@ static bool await(TimbreClient *client, TimbreCall *call, int fd)
     return watched[1].revents != 0;
 }
 
-static bool send_chunk(TimbreClient *client, TimbreCall *call, AudioReader *reader, Error *error)
+/* A recording without a far channel, among others that have one, gets silence for it. */
+static void send_pairs(TimbreCall *call, Legs piece)
+{
+    int16_t pairs[4096][2];
+    for (size_t done = 0, count; (count = MIN(piece.count - done, COUNT_OF(pairs)));
+         done += count) {
+        for (size_t i = 0; i < count; i++) {
+            pairs[i][0] = piece.samples[done + i];
+            pairs[i][1] = (int16_t)(piece.far ? piece.far[done + i] : 0);
+        }
+        timbre_call_send(call, pairs, count * sizeof *pairs);
+    }
+}
+
+static bool send_chunk(TimbreClient *client, TimbreCall *call, bool far_leg, AudioReader *reader,
+                       Error *error)
 {
     Legs piece;
     if (!audio_reader_read(reader, &piece, error))
         return false;
-    timbre_call_send(call, piece.samples, piece.count * sizeof *piece.samples);
+    if (far_leg)
+        send_pairs(call, piece);
+    else
+        timbre_call_send(call, piece.samples, piece.count * sizeof *piece.samples);
     process(client, call);
     return true;
 }
 
-bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char *path,
-                const AudioOptions *options, Error *error)
+bool input_send(TimbreClient *client, TimbreCall *call, const TimbreAudio *audio, size_t index,
+                const char *path, const AudioOptions *options, Error *error)
 {
     if (index > 0)
         timbre_call_next_recording(call);
@@ -78,7 +103,7 @@ bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char
         if (timbre_call_backlog_bytes(call) > BACKLOG_BYTES)
             await(client, call, -1);
         else if (fd < 0 || await(client, call, fd))
-            readable = send_chunk(client, call, reader, error);
+            readable = send_chunk(client, call, audio->far_leg, reader, error);
     }
     audio_reader_close(reader);
     return readable;
@@ -88,8 +113,9 @@ static bool send_files(TimbreClient *client, TimbreCall *call, char *const *path
                        const InputSettings *settings, Error *error)
 {
     const AudioOptions options = input_audio_options(settings);
+    const TimbreAudio audio = input_audio_format(&options);
     for (size_t i = 0; i < count; i++)
-        if (!input_send(client, call, i, paths[i], &options, error))
+        if (!input_send(client, call, &audio, i, paths[i], &options, error))
             return false;
     timbre_call_end(call);
     return true;
@@ -117,10 +143,10 @@ const TimbreCall *input_run(Invocation *invocation, size_t first_file, Claim cla
     const size_t file_count = invocation->argument_count - first_file;
     if (!input_check_settings(settings, file_count, error) || !session_client(session, error))
         return NULL;
-    TimbreCall *call = timbre_open(
-        session->client,
-        &(TimbreAudio){.rate_hz = (uint32_t)settings->rate_hz, .call_id = settings->call},
-        &session->failure);
+    const AudioOptions options = input_audio_options(settings);
+    TimbreAudio audio = input_audio_format(&options);
+    audio.call_id = settings->call;
+    TimbreCall *call = timbre_open(session->client, &audio, &session->failure);
     if (call && claim(call, invocation, &session->failure)) {
         if (settings->call)
             listen_to_call(session->client, call, settings->stop_seconds);

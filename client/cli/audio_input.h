@@ -6,7 +6,7 @@
 
 /* A command that takes audio starts its settings with this. */
 typedef struct {
-    size_t channel;
+    size_t channel, far_channel;
     double start_seconds, end_seconds;
     int raw; /* a place in --raw's words, or NOT_RAW */
     size_t rate_hz;
@@ -19,21 +19,23 @@ enum {
 };
 
 /* clang-format off */
-#define INPUT_FILE_OPTIONS                                                                          \
+#define INPUT_FILE_OPTIONS                                                                         \
     {"channel", "N", "The caller's channel in a recording of several, from 1", OPTION_COUNT,       \
-     offsetof(InputSettings, channel), .least = 1, .most = 1024},                                   \
+     offsetof(InputSettings, channel), .least = 1, .most = 1024},                                  \
+    {"far-channel", "N", "The agent's channel, whose echo is then left out", OPTION_COUNT,         \
+     offsetof(InputSettings, far_channel), .least = 1, .most = 1024},                              \
     {"start", "SECONDS", "Leave out the audio before this time", OPTION_NUMBER,                    \
      offsetof(InputSettings, start_seconds), .least = 0, .most = AUDIO_MAX_SECONDS},               \
     {"end", "SECONDS", "Leave out the audio after this time", OPTION_NUMBER,                       \
      offsetof(InputSettings, end_seconds), .least = 0.01, .most = AUDIO_MAX_SECONDS},              \
     {"raw", "ulaw|alaw|s16le", "The audio is mono without a header, in this encoding",             \
-     OPTION_CHOICE, .offset = offsetof(InputSettings, raw)},                                        \
+     OPTION_CHOICE, .offset = offsetof(InputSettings, raw)},                                       \
     {"rate", "HZ", "The sample rate of --raw audio (default 8000)", OPTION_COUNT,                  \
      offsetof(InputSettings, rate_hz), .least = AUDIO_RATE_HZ, .most = AUDIO_MAX_RATE_HZ}
 
-#define INPUT_CALL_OPTIONS                                                                          \
+#define INPUT_CALL_OPTIONS                                                                         \
     {"call", "CALL", "Take the audio of this live call, by its UUID or other id", OPTION_TEXT,     \
-     .offset = offsetof(InputSettings, call)},                                                      \
+     .offset = offsetof(InputSettings, call)},                                                     \
     {"stop-after", "SECONDS", "With --call, stop listening after this much speech",                \
      OPTION_NUMBER, offsetof(InputSettings, stop_seconds), .least = 1, .most = 3600}
 /* clang-format on */
@@ -48,10 +50,14 @@ MUST_CHECK bool input_check_settings(const InputSettings *settings, size_t file_
 
 AudioOptions input_audio_options(const InputSettings *settings);
 
+/* The form in which files with these options are sent. */
+TimbreAudio input_audio_format(const AudioOptions *options);
+
 /* Sends a file as the call's recording number `index`, from 0, stopping if the call finishes.
- * False means that the file could not be read. */
-MUST_CHECK bool input_send(TimbreClient *client, TimbreCall *call, size_t index, const char *path,
-                           const AudioOptions *options, Error *error);
+ * `audio` is what the call was opened with. False means that the file could not be read. */
+MUST_CHECK bool input_send(TimbreClient *client, TimbreCall *call, const TimbreAudio *audio,
+                           size_t index, const char *path, const AudioOptions *options,
+                           Error *error);
 
 /* A call's context, if it has one: it is told each time that the call may have news. */
 typedef struct CallWatcher {

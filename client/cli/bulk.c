@@ -70,10 +70,11 @@ static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
 {
     TimbreEnroll enroll = plan->enroll;
     enroll.id = speaker.recordings->id;
-    enroll.audio.rate_hz = plan->audio.rate_hz;
+    enroll.audio = input_audio_format(&plan->audio);
     for (size_t i = speaker.count; i-- > 0;) {
         if (*speaker.recordings[i].consent)
             enroll.consent = speaker.recordings[i].consent;
+        enroll.audio.far_leg |= speaker.recordings[i].part.far_channel != 0;
         if (speaker.recordings[i].sex)
             enroll.sex = speaker.recordings[i].sex;
     }
@@ -83,6 +84,7 @@ static TimbreEnroll describe(const BulkPlan *plan, Speaker speaker)
 static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreClient *client,
                             TimbreCall *call, TimbreError *failure)
 {
+    const TimbreAudio format = describe(plan, speaker).audio;
     SeenFiles seen = {0};
     Error error;
     bool sent = true;
@@ -90,7 +92,7 @@ static bool send_recordings(const BulkPlan *plan, Speaker speaker, TimbreClient 
         const Recording *recording = &speaker.recordings[i];
         const AudioOptions audio = options_for(plan, recording);
         sent = input_check_file(&seen, recording->path, &audio.part, &error) &&
-               input_send(client, call, i, recording->path, &audio, &error);
+               input_send(client, call, &format, i, recording->path, &audio, &error);
     }
     seen_files_free(&seen);
     if (!sent)

@@ -92,9 +92,9 @@ TimbreCall *timbre_open(TimbreClient *client, const TimbreAudio *audio, TimbreEr
     TimbreCall *call = create(client, REPLY(RESULT), error);
     if (!call)
         return NULL;
-    call->format = *MESSAGE(Format, format,
-                            .encoding = (Timbre__V1__Encoding)MAX(audio->encoding, TIMBRE_S16LE),
-                            .rate_hz = audio->rate_hz ? audio->rate_hz : DEFAULT_RATE_HZ);
+    call->format = *MESSAGE(
+        Format, format, .encoding = (Timbre__V1__Encoding)MAX(audio->encoding, TIMBRE_S16LE),
+        .rate_hz = audio->rate_hz ? audio->rate_hz : DEFAULT_RATE_HZ, .far_leg = audio->far_leg);
     Timbre__V1__Open *open =
         MESSAGE(Open, open, .source_case = PB(OPEN__SOURCE_FORMAT), .format = &call->format);
     if (is_uuid) {

@@ -125,11 +125,14 @@ typedef enum {
 } TimbreEncoding;
 
 typedef struct {
-    TimbreEncoding encoding; /* of mono audio without a header; default TIMBRE_S16LE */
+    TimbreEncoding encoding; /* of audio without a header; default TIMBRE_S16LE */
     uint32_t rate_hz;        /* default 8000 */
     const char *call_uuid;   /* instead: an AudioSocket call, whose audio the PBX sends */
     const char *call_id;     /* or a call of any media source, by that source's id for it */
-    uint64_t reserved[7];
+    /* The audio is two interleaved channels: the caller's leg, then the far leg, whose echo is left
+     * out. */
+    bool far_leg;
+    uint64_t reserved[6];
 } TimbreAudio;
 
 typedef struct {

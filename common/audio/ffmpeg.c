@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 /* Only formats that hold their own audio: a playlist could name other files. */
-#define DEMUXERS                                                                                   \
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,g722,g723_1,g726le,g729,ilbc,matroska,mov,mp3,"  \
-    "mpegts,nistsphere,ogg,voc,w64,wav,wv"
+static const char DEMUXERS[] =
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,g722,g723_1,g726le,g729,ilbc,matroska,mov,mp3,"
+    "mpegts,nistsphere,ogg,voc,w64,wav,wv";
 
 static int spawn(pid_t *pid, const int fds[3], const char *const *options)
 {

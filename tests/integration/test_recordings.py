@@ -2,10 +2,12 @@
 
 import subprocess
 
+import numpy
 import pytest
+import soundfile
 
 import voices
-from cli_support import answer, complaint, take_file
+from cli_support import answer, complaint, enrollment_file, take_file
 from model_tool import error_of, scores_of, write_list
 from programs import TIMBRE_MODEL
 
@@ -38,6 +40,22 @@ def test_lists_of_trials_take_stretches(call, tmp_path):
     assert part["score"] == whole["score"] and stranger["decision"] != "accept"
     write_list(trials, "id path start", [("alice", call, "1:30")])
     assert "trials.tsv:2: the start must be 0 to 14400 seconds" in error_of("score", enroll, trials)
+
+
+def test_the_far_channel_takes_its_echo_out_of_an_enrollment(daemon, tmp_path):
+    """The agent speaks first, and is heard 6 dB down and 100 ms late on the caller's leg."""
+    agent, caller = (numpy.frombuffer(voices.enrollment(voice), "<i2") for voice in ("it", "en"))
+    near = numpy.concatenate([numpy.zeros(800, "<i2"), agent // 2, caller])
+    far = numpy.pad(agent, (0, len(near) - len(agent)))
+    path = tmp_path / "legs.wav"
+    soundfile.write(path, numpy.stack([far, near], axis=1), 8000)
+    alone = answer(daemon, "enroll", "alone", enrollment_file(tmp_path))["speech_seconds"]
+    assert answer(daemon, "enroll", "a", path, "--far-channel", "1")[
+        "speech_seconds"] == pytest.approx(alone, rel=0.1)
+    more = take_file(tmp_path)
+    rows = write_list(tmp_path / "list", "id path far_channel", [("b", path, 1), ("b", more, "")])
+    assert answer(daemon, "enroll", "--from", rows)["enrolled"] == 1
+    assert answer(daemon, "show", "b")["speech_seconds"] == pytest.approx(alone * 1.4, rel=0.1)
 
 
 def test_a_recording_that_memory_cannot_hold_is_named(call, tmp_path):

@@ -28,6 +28,8 @@ bool voices_load(Voices *voices, char *const *paths, size_t count, const BenchPl
         .speakers = plan->speakers,
         .call_samples = (size_t)(plan->call_seconds * AUDIO_RATE_HZ),
     };
+    if (plan->input.far_channel)
+        return error_set(error, "a load test sends one leg, so leave out --far-channel");
     AudioOptions options = input_audio_options(&plan->input);
     options.keep_rate = false;
     const size_t needed = ENROLL_SAMPLES + voices->call_samples;

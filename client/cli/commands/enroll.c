@@ -80,7 +80,8 @@ const Command enroll_command = {
     .summary = "Make a voiceprint from 15 s or more of one person's speech",
     .details = INPUT_FILE_HELP
     "\n\nA LIST has a header and the columns id and path, and may have consent, gender, "
-    "channel, start and end. Paths are relative to the list, and rows with one id make one "
+    "channel, far_channel, start and end. Paths are relative to the list, and rows with one id "
+    "make one "
     "voiceprint. Ids that "
     "are already enrolled are skipped, so run it again to resume.\n\n"
     "Exit status: 0 enrolled, 1 on the watchlist, 2 error, 3 refused for its audio.",
