@@ -82,6 +82,8 @@ Verdict decide(const Evidence *evidence, Policy policy)
     Verdict verdict = judge_audio(evidence, policy);
     if (verdict.scored)
         judge_replay(evidence, &verdict);
+    if (evidence->unknown_id)
+        conclude(&verdict, DECISION_INCONCLUSIVE, REASON_NOT_ENROLLED);
     if (evidence->watchlisted)
         conclude(&verdict, DECISION_REJECT, REASON_WATCHLIST);
     if (evidence->screening_failed && verdict.decision == DECISION_ACCEPT)

@@ -10,10 +10,11 @@ bool evidence_is_scorable(const Evidence *evidence);
  *
  *   1. a lock on the claimed id      inconclusive, and no score is given away
  *   2. a watchlist hit               reject
- *   3. unfit or unanalysed audio     inconclusive
- *   4. too little speech             inconclusive
- *   5. a replay, unless a retry      reject
- *   6. the voice                     by the score, or by an enrollment's checks
+ *   3. an id that is not enrolled    inconclusive
+ *   4. unfit or unanalysed audio     inconclusive
+ *   5. too little speech             inconclusive
+ *   6. a replay, unless a retry      reject
+ *   7. the voice                     by the score, or by an enrollment's checks
  *
  * An accept also needs the whole watchlist to have been compared. A lock spares an attempt that it
  * has already counted, except from being accepted. */

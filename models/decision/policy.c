@@ -12,8 +12,10 @@ double policy_look_seconds(size_t look)
     return VERIFY_SPEECH_SECONDS * exp2((double)look);
 }
 
-static double share_of(Stage stage)
+double policy_share(Stage stage)
 {
+    if (stage.share > 0)
+        return stage.share;
     double left = 1;
     for (size_t look = 0; look < stage.earlier_looks; look++)
         left -= look < LOOKS ? SHARES[look] : left / 2;
@@ -25,7 +27,7 @@ static double share_of(Stage stage)
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate)
 {
     return calibration_impostor_score(calibration, stage.speech_seconds,
-                                      share_of(stage) * false_accept_rate);
+                                      policy_share(stage) * false_accept_rate);
 }
 
 static void raise_to(Threshold *threshold, double score, RaisedBy cause)
@@ -40,7 +42,7 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
 {
     const double base =
         policy_accept_score(policy.calibration, evidence->stage, policy.false_accept_rate);
-    const double rate = share_of(evidence->stage) * policy.false_accept_rate;
+    const double rate = policy_share(evidence->stage) * policy.false_accept_rate;
     Threshold threshold = {base, base, RAISED_BY_NOTHING};
     raise_to(&threshold, base + evidence->margin, RAISED_BY_ENROLLMENT);
     raise_to(&threshold, cohort_impostor_score(evidence->cohort, rate), RAISED_BY_COHORT);
@@ -53,5 +55,5 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
 double policy_reject_score(const Calibration *calibration, Stage stage)
 {
     return calibration_target_score(calibration, stage.speech_seconds,
-                                    share_of(stage) * FALSE_REJECT_RATE);
+                                    policy_share(stage) * FALSE_REJECT_RATE);
 }

@@ -30,6 +30,9 @@ typedef struct {
 /* The speech at which a look falls due. It doubles from each look to the next. */
 double policy_look_seconds(size_t look);
 
+/* The part of an error rate that a look may spend. */
+double policy_share(Stage stage);
+
 typedef struct {
     double score;
     double base; /* policy_accept_score */

@@ -31,7 +31,7 @@ struct Call {
     ScorerOptions scoring;
     Analysers analysers;
     Fingerprinter *fingerprinter;
-    bool live;
+    size_t max_looks;
     bool ended;
     size_t frames;
     size_t max_frames;
@@ -49,7 +49,7 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
     const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
     call->recording = SIZE_MAX;
-    call->live = options->live;
+    call->max_looks = options->open ? SIZE_MAX : options->live ? LOOKS : 0;
     call->max_frames = frames > 0 ? (size_t)ceil(frames - 1e-9) : SIZE_MAX;
     for (size_t c = 0; c < options->claim_count; c++)
         call->claim_views[c] = voiceprint_view(options->claims[c]);
@@ -89,11 +89,20 @@ void call_set_fingerprinter(Call *call, Fingerprinter *fingerprinter)
     call->fingerprinter = fingerprinter;
 }
 
+double call_next_look_seconds(const Call *call)
+{
+    return call->looks < call->max_looks ? policy_look_seconds(call->looks) : INFINITY;
+}
+
+static bool is_too_faint(const Call *call)
+{
+    return caller_speech_is_faint(call->speech) && scored_seconds(call) < FAINT_SPEECH_SECONDS;
+}
+
 bool call_look_due(const Call *call)
 {
-    return call->live && !call->ended && call->looks < LOOKS &&
-           scored_seconds(call) >= policy_look_seconds(call->looks) &&
-           (!caller_speech_is_faint(call->speech) || scored_seconds(call) >= FAINT_SPEECH_SECONDS);
+    return !call->ended && scored_seconds(call) >= call_next_look_seconds(call) &&
+           !is_too_faint(call);
 }
 
 /* Forgets all speech. If the analysers cannot start again, they have failed. */
@@ -213,8 +222,10 @@ void call_set_cohort(Call *call, const CustomerCohort *cohort)
 
 static void sum_up(Call *call, size_t earlier_looks)
 {
-    call->evidence =
-        analysers_look(&call->analysers, (Stage){scored_seconds(call), earlier_looks, call->ended});
+    const bool open = call->max_looks == SIZE_MAX;
+    const Stage stage = {scored_seconds(call), earlier_looks, call->ended,
+                         .share = open && call->ended};
+    call->evidence = analysers_look(&call->analysers, stage);
     call_set_cohort(call, call->cohort.cohort);
 }
 
@@ -222,6 +233,12 @@ void call_look(Call *call)
 {
     if (call_look_due(call))
         sum_up(call, call->looks++);
+}
+
+void call_look_now(Call *call)
+{
+    if (!call->ended && !is_too_faint(call))
+        sum_up(call, call->looks);
 }
 
 void call_finish(Call *call)
@@ -305,6 +322,11 @@ double call_match(const Call *call, const Voiceprint *voiceprint)
 double call_match_threshold(const Call *call, double false_match_rate)
 {
     return policy_accept_score(&call->model->calibration, call->evidence.stage, false_match_rate);
+}
+
+double call_llr(const Call *call, double score)
+{
+    return calibration_llr(&call->model->calibration, score, call->evidence.stage.speech_seconds);
 }
 
 double call_threshold(const Call *call, const Voiceprint *voiceprint, double false_match_rate)

@@ -25,6 +25,7 @@ typedef struct {
     const Voiceprint *const *claims;
     size_t claim_count;
     bool live;           /* stop at each look, and let the verdict at the end allow for them */
+    bool open;           /* stop at looks without end; the last gets the whole of any rate */
     bool will_enroll;    /* keep what call_enroll needs */
     bool will_match;     /* keep what call_match needs */
     Sex sex;             /* picks an enrollment's UBM; unknown leaves it to the likelihood */
@@ -64,6 +65,12 @@ bool call_look_due(const Call *call);
 /* Sums up the speech so far, for call_verdict and call_match. */
 void call_look(Call *call);
 
+/* The speech at which the next look falls due; INFINITY if none will. */
+double call_next_look_seconds(const Call *call);
+
+/* Takes a look that is not scheduled. Its thresholds are those of the next scheduled one. */
+void call_look_now(Call *call);
+
 /* Ends the audio and takes the last look. It may be called while a look is due, to decide on the
  * samples used so far. */
 void call_finish(Call *call);
@@ -101,6 +108,9 @@ double call_margin(const Call *call, const Voiceprint *voiceprint);
  * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
  * range the impostors' tail is extrapolated. */
 double call_match_threshold(const Call *call, double false_match_rate);
+
+/* A score as a calibrated log-likelihood ratio, which is one scale for all models. */
+double call_llr(const Call *call, double score);
 
 /* That threshold, as raised for one voiceprint by its margin and the cohort. It takes as long as a
  * hundred matches, so ask only of one that has reached call_match_threshold. */

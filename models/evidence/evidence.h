@@ -17,6 +17,7 @@ typedef enum {
     REASON_MISMATCH,
     REASON_UNCERTAIN,
     REASON_LOCKED,
+    REASON_NOT_ENROLLED,
     REASON_TOO_LITTLE_SPEECH,
     REASON_WRONG_FORMAT, /* the bytes are not audio in the declared encoding */
     REASON_TOO_NOISY,
@@ -31,6 +32,7 @@ typedef struct {
     double speech_seconds;
     size_t earlier_looks;
     bool ended;
+    double share; /* of the error rate that this look may spend; 0 for the schedule's */
 } Stage;
 
 typedef struct {
@@ -78,6 +80,7 @@ typedef struct {
     bool screening_failed;  /* some entry could not be compared with the audio */
     bool replay;
     Resend resend;
-    bool locked;  /* the claimed id is, and not by this attempt */
-    bool counted; /* this attempt already counts towards a lock */
+    bool unknown_id; /* the claimed id is not enrolled */
+    bool locked;     /* the claimed id is locked, and not by this attempt */
+    bool counted;    /* this attempt already counts towards a lock */
 } Evidence;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "server/store/models.h"
 
 ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model, const CallOptions *options,
                            Error *error)
@@ -15,7 +16,6 @@ ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model, const Cal
         return NULL;
     }
     session->model = model;
-    session->live = options->live;
     ModelSession **last = &analysis->primary;
     while (*last)
         last = &(*last)->next;
@@ -28,6 +28,18 @@ bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, Db *db, con
     return analysis_find(analysis, hash) ||
            analysis_add(analysis, model_registry_get(models, db, hash, error),
                         &(CallOptions){.will_match = true}, error);
+}
+
+bool analysis_include_all(CallAnalysis *analysis, ModelRegistry *models, Db *db, Error *error)
+{
+    ModelRecord *stored;
+    size_t count;
+    if (!models_list(db, &stored, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!analysis_include(analysis, models, db, stored[i].hash, error))
+            return false;
+    return true;
 }
 
 const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash)
@@ -84,6 +96,35 @@ void analysis_next_recording(CallAnalysis *analysis)
 {
     for (ModelSession *session = analysis->primary; session; session = session->next)
         call_next_recording(session->call);
+}
+
+static bool look_from(ModelSession *session, Error *error)
+{
+    for (; session; session = session->next) {
+        call_look_now(session->call);
+        if (!call_check(session->call, error))
+            return false;
+    }
+    return true;
+}
+
+bool analysis_look(CallAnalysis *analysis, Error *error)
+{
+    return look_from(analysis->primary, error);
+}
+
+bool analysis_look_followers(CallAnalysis *analysis, Error *error)
+{
+    return look_from(analysis->primary->next, error);
+}
+
+void analysis_slide(CallAnalysis *analysis)
+{
+    if (!analysis->window_end || analysis->samples < analysis->window_end)
+        return;
+    if (analysis->fingerprinter)
+        fingerprinter_slide(analysis->fingerprinter);
+    analysis->window_end += FINGERPRINT_WINDOW_SAMPLES;
 }
 
 bool analysis_followers_can_score(const CallAnalysis *analysis)

@@ -12,7 +12,6 @@
 typedef struct ModelSession {
     SharedModel *model;
     Call *call;
-    bool live;
     struct ModelSession *next;
 } ModelSession;
 
@@ -34,6 +33,10 @@ MUST_CHECK ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model
 MUST_CHECK bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, Db *db,
                                  const char *hash, Error *error);
 
+/* The same for every model in the store. */
+MUST_CHECK bool analysis_include_all(CallAnalysis *analysis, ModelRegistry *models, Db *db,
+                                     Error *error);
+
 /* NULL if no session has this model. */
 const ModelSession *analysis_find(const CallAnalysis *analysis, const char *hash);
 
@@ -49,6 +52,13 @@ MUST_CHECK bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_
 MUST_CHECK size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, const int16_t *far,
                                 size_t count);
 void analysis_next_recording(CallAnalysis *analysis);
+
+/* Takes a look that is not scheduled, under every model or under all but the primary. */
+MUST_CHECK bool analysis_look(CallAnalysis *analysis, Error *error);
+MUST_CHECK bool analysis_look_followers(CallAnalysis *analysis, Error *error);
+
+/* Once the fingerprint has been matched: starts the next window, if this one is over. */
+void analysis_slide(CallAnalysis *analysis);
 
 /* Whether every session but the primary has heard enough speech for a score. */
 bool analysis_followers_can_score(const CallAnalysis *analysis);

@@ -216,15 +216,16 @@ void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup)
     unlock(buffer);
 }
 
-bool audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, int16_t *far, size_t count)
+bool audio_buffer_peek(AudioBuffer *buffer, size_t skipped, int16_t *samples, int16_t *far,
+                       size_t count)
 {
     pthread_mutex_lock(&buffer->mutex);
     const bool pairs = buffer->width == 2;
     if (count && !pairs)
-        memcpy(samples, oldest(buffer), count * sizeof *samples);
+        memcpy(samples, oldest(buffer) + skipped, count * sizeof *samples);
     for (size_t i = 0; pairs && i < count; i++) {
-        samples[i] = oldest(buffer)[2 * i];
-        far[i] = oldest(buffer)[2 * i + 1];
+        samples[i] = oldest(buffer)[2 * (skipped + i)];
+        far[i] = oldest(buffer)[2 * (skipped + i) + 1];
     }
     unlock(buffer);
     return pairs;

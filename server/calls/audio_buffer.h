@@ -71,7 +71,8 @@ void audio_buffer_await(AudioBuffer *buffer, size_t samples, Wakeup *wakeup);
 
 /* Once it keeps all: copies the oldest samples, which it must have, and removes them. Peeking
  * returns whether there is a far leg, and so whether it wrote `far`. */
-bool audio_buffer_peek(AudioBuffer *buffer, int16_t *samples, int16_t *far, size_t count);
+bool audio_buffer_peek(AudioBuffer *buffer, size_t skipped, int16_t *samples, int16_t *far,
+                       size_t count);
 void audio_buffer_drop(AudioBuffer *buffer, size_t count);
 
 /* Cancels the reader's wakeup and its request to keep all. */

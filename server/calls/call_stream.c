@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "models/decision/decide.h"
+#include "server/calls/open_call.h"
 
 enum {
     BATCH_SAMPLES = 2 * AUDIO_RATE_HZ, /* also as far as a client may send ahead of the analysis */
@@ -14,9 +15,9 @@ enum {
 
 /* Steps */
 
-static void count_result(Stream *stream)
+void call_stream_count_result(const CallStream *call)
 {
-    const CallStream *call = (CallStream *)stream;
+    const Stream *stream = &call->stream;
     const Outcome *outcome = &call->outcome;
     const ResultEvent event = {call->purpose->kind, (int)outcome->decision, (int)outcome->reason,
                                outcome->scored ? &outcome->score.score : NULL,
@@ -25,7 +26,21 @@ static void count_result(Stream *stream)
     log_write(stream->service->log, LEVEL_DEBUG, "%s by %s: %s after %.1f s of speech",
               call->purpose->action, stream->caller.credential.name, outcome_reason(outcome).text,
               outcome->speech_seconds);
+}
+
+static void note_conclusion(Stream *stream)
+{
+    call_stream_count_result((CallStream *)stream);
     stream->on_abandon = NULL;
+}
+
+/* A hit has a row of its own for its score. A filter on the reason finds one row for each hit. */
+static bool audit_hit(const CallStream *call, Db *db, Error *error)
+{
+    AuditEntry entry = watchlist_hit_row(call->outcome.watchlist, call->speaker.text);
+    entry.reference = call->reference;
+    entry.reason = call->outcome.reason == BECAUSE(WATCHLIST) ? NULL : entry.reason;
+    return stream_audit(&call->stream, db, entry, error);
 }
 
 bool call_stream_conclude(Stream *stream, Db *db, Error *error)
@@ -33,17 +48,20 @@ bool call_stream_conclude(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     const ModelSession *primary = call->analysis.primary;
     Outcome *outcome = &call->outcome;
-    outcome->model = primary ? model_hash(primary->model->model) : "";
+    if (primary && !outcome->model)
+        outcome->model = model_hash(primary->model->model);
     outcome->audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
     if (call->tap && outcome->reason == BECAUSE(WRONG_FORMAT))
         outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
                         "it is given /c(slin)";
-    const AuditEntry entry = {.action = call->purpose->action,
-                              .reference = call->reference,
-                              .speaker = call->speaker.text};
+    AuditEntry entry = {.action = call->purpose->action,
+                        .reference = call->reference,
+                        .speaker = call->speaker.text};
     Timbre__V1__Result *result = outcome_message(outcome, &db->sql.arena, error);
-    stream->on_commit = count_result;
-    return result && outcome_audit(outcome, stream, db, entry, error) &&
+    stream->on_commit = note_conclusion;
+    return result && (!outcome->watchlist || audit_hit(call, db, error)) &&
+           outcome_row(outcome, &db->sql.arena, &entry, error) &&
+           stream_audit(stream, db, entry, error) &&
            stream_reply(stream, REPLY(RESULT, .result = result), error);
 }
 
@@ -53,9 +71,7 @@ static bool report_progress(CallStream *call, Error *error)
 {
     const ModelSession *primary = call->analysis.primary;
     const double seconds = call_speech_seconds(primary->call);
-    double next_seconds = floor(seconds) + 1;
-    if (primary->live && call->looks < LOOKS)
-        next_seconds = fmin(next_seconds, policy_look_seconds(call->looks));
+    const double next_seconds = fmin(floor(seconds) + 1, call_next_look_seconds(primary->call));
     call->wanted_samples =
         (size_t)fmax((next_seconds - seconds) * AUDIO_RATE_HZ - GATE_BLOCK_SAMPLES,
                      (double)call_wanted_samples(primary->call));
@@ -74,20 +90,27 @@ static bool prepare(Stream *stream, Db *db, Error *error)
            (stream->next.store || report_progress(call, error));
 }
 
+/* Those at the front of the buffer that it has analysed. */
+static size_t samples_left(const CallStream *call)
+{
+    return call->leaves_audio ? call->analysis.samples : 0;
+}
+
 /* Takes the batch up to the next look, if one falls in it. */
 static bool analyse_batch(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Call *primary = call->analysis.primary->call;
     int16_t samples[BATCH_SAMPLES], far[BATCH_SAMPLES];
-    const bool has_far = audio_buffer_peek(call->audio, samples, far, call->batch_samples);
+    const bool has_far =
+        audio_buffer_peek(call->audio, samples_left(call), samples, far, call->batch_samples);
     const size_t used =
         analysis_push(&call->analysis, samples, has_far ? far : NULL, call->batch_samples);
-    audio_buffer_drop(call->audio, used);
+    if (!call->leaves_audio)
+        audio_buffer_drop(call->audio, used);
     explicit_bzero(samples, call->batch_samples * sizeof *samples);
     explicit_bzero(far, has_far ? call->batch_samples * sizeof *far : 0);
     const bool look_due = call_look_due(primary);
-    call->looks += look_due;
     call->ended = !look_due && call->last_batch && used == call->batch_samples;
     if (!report_progress(call, error))
         return false;
@@ -134,13 +157,15 @@ static void note_input(CallStream *call)
     const Config *config = call->stream.service->config;
     call->heard_us = clock_steady_us();
     call->stream.awaits_input = !has_ended(call) || !call->purpose;
-    const int64_t due_ms = call->tap && tap_is_awaited(call->tap)
-                               ? call->opened_ms + config->audiosocket.wait_ms
-                               : call->heard_us / 1000 + config->limits.call_idle_ms;
+    int64_t due_ms = call->tap && tap_is_awaited(call->tap)
+                         ? call->opened_ms + config->audiosocket.wait_ms
+                         : call->heard_us / 1000 + config->limits.call_idle_ms;
+    if (call->deadline_ms && !has_ended(call))
+        due_ms = MIN(due_ms, call->deadline_ms);
     stream_set_expiry(&call->stream, MIN(due_ms, call->opened_ms + config->limits.call_ms));
 }
 
-/* A media source watches for silence itself. */
+/* A media source watches for silence itself, and a call that stays open may be on hold. */
 static void expire(Stream *stream)
 {
     CallStream *call = (CallStream *)stream;
@@ -149,12 +174,16 @@ static void expire(Stream *stream)
     if (stream->expires_ms == call->opened_ms + config->limits.call_ms)
         stream_fail(stream, CODE(TIMEOUT), "the call has been open for %g s (limits.call_length)",
                     (double)config->limits.call_ms / 1000);
-    else if (call->tap && tap_is_awaited(call->tap))
+    else if (stream->expires_ms == call->deadline_ms) {
+        call_stream_end(call);
+        wakeup_post(&stream->wakeup);
+    } else if (call->tap && tap_is_awaited(call->tap))
         stream_fail(stream, CODE(NOT_FOUND),
                     "no call with that id reached this daemon within %g s (audiosocket.wait)",
                     (double)config->audiosocket.wait_ms / 1000);
     else if (clock_steady_ms() < call->heard_us / 1000 + config->limits.call_idle_ms ||
-             (call->tap && !audio.ended && !audio.fault))
+             ((call->tap || (call->purpose && call->purpose->poll)) && !audio.ended &&
+              !audio.fault))
         note_input(call);
     else
         stream_fail(stream, CODE(TIMEOUT),
@@ -162,8 +191,7 @@ static void expire(Stream *stream)
                     (double)config->limits.call_idle_ms / 1000);
 }
 
-/* Ends the audio after what has already arrived. */
-static void end_audio(CallStream *call)
+void call_stream_end(CallStream *call)
 {
     audio_buffer_keep_all(call->audio);
     const AudioStatus audio = audio_buffer_status(call->audio);
@@ -171,37 +199,48 @@ static void end_audio(CallStream *call)
     note_input(call);
 }
 
-static void start_batch(CallStream *call, size_t available)
+static void start_batch(CallStream *call, size_t available, bool pauses)
 {
     call->batch_samples = MIN(available, BATCH_SAMPLES);
-    call->last_batch = has_ended(call) && available <= BATCH_SAMPLES;
+    call->last_batch = has_ended(call) && !pauses && available <= BATCH_SAMPLES;
     call->batch_us = call->tap ? clock_steady_us() : call->heard_us;
-    const bool urgent = call->last_batch ? call->purpose->kind == PURPOSE_VERIFY
+    const bool urgent = call->last_batch ? call->purpose->kind == PURPOSE_VERIFY ||
+                                               call->purpose->kind == PURPOSE_LISTEN
                                          : call->batch_samples <= LIVE_SAMPLES;
     stream_run(&call->stream, (Step){urgent ? LANE_URGENT : LANE_BULK, .compute = analyse_batch},
                urgent ? WEIGHT_NONE : WEIGHT_BULK);
 }
 
-static void take_next_step(CallStream *call, AudioStatus audio)
+static void take_next_step(CallStream *call, AudioStatus audio, uint64_t pause_position)
 {
     Stream *stream = &call->stream;
     const CallAnalysis *analysis = &call->analysis;
-    const size_t available = MIN(audio.count, call->end_position - audio.first);
+    const uint64_t stop = MIN(audio.first + audio.count, call->end_position);
+    const bool pauses = pause_position != UINT64_MAX;
+    const size_t available =
+        MAX(MIN(stop, pause_position), audio.first) - audio.first - samples_left(call);
     if (audio.fault)
         stream_fail(stream, audio.code, "the call's audio broke off: %s", audio.fault);
+    else if (audio.wrong_format && call->purpose->poll)
+        stream_fail(stream, CODE(INVALID),
+                    "the bytes are not audio in the declared encoding and rate");
     else if (audio.wrong_format)
         stream_run(stream, (Step){LANE_WRITE, .store = refuse_format}, WEIGHT_REQUEST);
     else if (analysis->window_end && analysis->samples == analysis->window_end)
         stream_run(stream, (Step){LANE_BULK, .store = call->purpose->review}, WEIGHT_BULK);
-    else if (available >= call->wanted_samples || has_ended(call))
-        start_batch(call, available);
+    else if (pauses && !available && call->wanted_samples)
+        stream_run(stream, (Step){LANE_URGENT, .store = call->purpose->pause}, WEIGHT_REQUEST);
+    else if (available >= call->wanted_samples || pauses || has_ended(call))
+        start_batch(call, available, pauses);
     else if (call->tap)
-        audio_buffer_await(call->audio, call->wanted_samples, &stream->wakeup);
+        audio_buffer_await(call->audio, samples_left(call) + call->wanted_samples, &stream->wakeup);
 }
 
 static void advance(CallStream *call)
 {
     const int64_t limit_ms = call->stream.service->config->limits.call_ms;
+    const uint64_t pause_position =
+        is_waiting(call) && call->purpose->poll ? call->purpose->poll(call) : UINT64_MAX;
     const AudioStatus audio = audio_buffer_status(call->audio);
     if (audio.first + audio.count > (uint64_t)limit_ms * AUDIO_RATE_HZ / 1000)
         stream_fail(&call->stream, CODE(TOO_LARGE),
@@ -210,8 +249,8 @@ static void advance(CallStream *call)
     if (!is_waiting(call))
         return;
     if (audio.ended && !has_ended(call))
-        end_audio(call);
-    take_next_step(call, audio);
+        call_stream_end(call);
+    take_next_step(call, audio, pause_position);
 }
 
 static void cancel(CallStream *call)
@@ -226,12 +265,16 @@ static void resume(Stream *stream)
     CallStream *call = (CallStream *)stream;
     if (call->cancelled)
         cancel(call);
+    if (call->deadline_ms)
+        note_input(call);
     advance(call);
 }
 
 static void release(Stream *stream)
 {
     CallStream *call = (CallStream *)stream;
+    if (call->on_release)
+        call->on_release(call);
     if (call->tap)
         tap_detach(call->tap);
     else
@@ -264,20 +307,40 @@ static bool start_recording(CallStream *call, const Timbre__V1__Format *format)
     return false;
 }
 
-static void attach(CallStream *call, ProtobufCBinaryData uuid)
+/* A call that is being listened to has no place for another reader, but may be followed. */
+static void attach(CallStream *call)
 {
     Stream *stream = &call->stream;
-    Switchboard *board = stream->service->switchboard;
+    const Service *service = stream->service;
     Error error;
-    if (!board)
-        stream_fail(stream, CODE(UNSUPPORTED),
-                    "the daemon does not listen for AudioSocket calls; set audiosocket.listen");
-    else if (uuid.len != WIRE_UUID_BYTES)
-        stream_fail(stream, CODE(INVALID), "a call's UUID has %d bytes", WIRE_UUID_BYTES);
-    else if (!(call->tap = tap_attach(board, call_id_of_uuid(uuid.data).text, &error)))
-        stream_fail(stream, CODE(CONFLICT), "%s", error.message);
-    else
+    if ((call->tap = tap_attach(service->switchboard, call->media_id.text, &error))) {
+        audio_buffer_free(call->audio);
         call->audio = tap_audio(call->tap);
+        return;
+    }
+    OpenCall *open =
+        open_call_find(&stream->service->open_calls, stream->caller.realm, call->media_id.text);
+    call->occupied = open != NULL;
+    open_call_release(open);
+    if (!call->occupied)
+        stream_fail(stream, CODE(CONFLICT), "%s", error.message);
+}
+
+static bool read_media_id(CallStream *call, const Timbre__V1__Open *open, Error *error)
+{
+    Stream *stream = &call->stream;
+    if (!stream->service->switchboard)
+        return stream_refuse(
+            stream, UNSUPPORTED, error,
+            "the daemon takes no calls from a PBX; set audiosocket.listen or http.listen");
+    if (open->source_case == PB(OPEN__SOURCE_CALL_ID)) {
+        snprintf(call->media_id.text, sizeof call->media_id.text, "%s", open->call_id);
+        return stream_check_name(stream, "the call's id", open->call_id, true, error);
+    }
+    if (open->call_uuid.len != WIRE_UUID_BYTES)
+        return stream_refuse(stream, INVALID, error, "a call's UUID has %d bytes", WIRE_UUID_BYTES);
+    call->media_id = call_id_of_uuid(open->call_uuid.data);
+    return true;
 }
 
 static CallStream *admit(Client *client, uint64_t id)
@@ -310,18 +373,24 @@ void call_stream_open(Client *client, uint64_t id, const Timbre__V1__Open *open)
     call->reported_seconds = -1;
     call->recordings = 1;
     Error error;
-    if (open->source_case == PB(OPEN__SOURCE_CALL_UUID))
-        attach(call, open->call_uuid);
-    else if ((call->audio = audio_buffer_new(&error)))
-        start_recording(call, open->source_case == PB(OPEN__SOURCE_FORMAT) ? open->format : NULL);
-    else
+    if (!(call->audio = audio_buffer_new(&error)))
         stream_fail(&call->stream, CODE(BUSY), "%s", error.message);
+    else if (open->source_case == PB(OPEN__SOURCE_FORMAT) || !open->source_case)
+        start_recording(call, open->source_case ? open->format : NULL);
+    else if (read_media_id(call, open, &error))
+        attach(call);
+    else
+        stream_fail(&call->stream, call->stream.code, "%s", error.message);
     note_input(call);
 }
 
 void call_stream_start(CallStream *call, const Purpose *purpose)
 {
     Error error;
+    if (call->occupied) {
+        stream_fail(&call->stream, CODE(CONFLICT), "another stream is listening to that call");
+        return;
+    }
     call->purpose = purpose;
     call->state = arena_take(&call->stream.arena, 1, purpose->state_bytes, &error);
     if (!call->state) {
@@ -354,9 +423,10 @@ static bool receive_audio(CallStream *call, ProtobufCBinaryData *audio)
 /* It waits until the analysis has had all of the recording before. */
 static bool receive_next_recording(CallStream *call, const Timbre__V1__Format *format)
 {
-    if (!call->purpose || call->purpose->kind == PURPOSE_VERIFY) {
+    if (!call->purpose || call->purpose->kind == PURPOSE_VERIFY ||
+        call->purpose->kind == PURPOSE_LISTEN) {
         stream_fail(&call->stream, CODE(OUT_OF_ORDER),
-                    "a next recording must follow a purpose other than verify");
+                    "a next recording must follow a purpose other than verify or listen");
         return true;
     }
     note_input(call);
@@ -375,7 +445,7 @@ static void receive_end(CallStream *call)
 {
     if (!call->tap)
         audio_buffer_end(call->audio);
-    end_audio(call);
+    call_stream_end(call);
     advance(call);
 }
 
@@ -383,7 +453,7 @@ bool call_stream_receive(CallStream *call, Request *request)
 {
     if (request->body_case == REQUEST(CANCEL))
         cancel(call);
-    else if (call->tap && request->body_case != REQUEST(END))
+    else if (*call->media_id.text && request->body_case != REQUEST(END))
         stream_fail(&call->stream, CODE(OUT_OF_ORDER),
                     "the call's audio comes from its media source");
     else if (!call->tap && has_ended(call))

@@ -2,6 +2,8 @@ server_sources += files(
   'analysis.c',
   'audio_buffer.c',
   'call_stream.c',
+  'claims.c',
+  'open_call.c',
   'outcome.c',
   'replay_check.c',
   'screening.c',

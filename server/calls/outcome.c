@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "server/streams/step.h"
-
 static const Timbre__V1__Decision DECISIONS[] = {
     [DECISION_INCONCLUSIVE] = DECIDED(INCONCLUSIVE),
     [DECISION_REJECT] = DECIDED(REJECT),
@@ -15,6 +13,7 @@ static const Timbre__V1__Reason REASONS[] = {
     [REASON_MATCH] = BECAUSE(MATCH),
     [REASON_WATCHLIST] = BECAUSE(WATCHLIST),
     [REASON_REPLAY] = BECAUSE(REPLAY),
+    [REASON_NOT_ENROLLED] = BECAUSE(NOT_ENROLLED),
     [REASON_LOCKED] = BECAUSE(LOCKED),
     [REASON_MISMATCH] = BECAUSE(MISMATCH),
     [REASON_TOO_LITTLE_SPEECH] = BECAUSE(TOO_LITTLE_SPEECH),
@@ -34,6 +33,7 @@ static const char *const SENTENCES[] = {
          "accepted call; a live caller never does, so try another recording"),
     [BECAUSE(MISMATCH)] = "the voice does not match the voiceprint",
     [BECAUSE(UNCERTAIN)] = "the voice is neither close enough to accept nor far enough to reject",
+    [BECAUSE(NOT_ENROLLED)] = "the id is not enrolled",
     [BECAUSE(LOCKED)] = "the identity is locked after too many attempts without an accept",
     [BECAUSE(WRONG_FORMAT)] = "the bytes are not audio in the declared encoding and rate",
     [BECAUSE(TOO_NOISY)] = "the audio is too noisy or distorted",
@@ -60,16 +60,19 @@ WireLabel outcome_reason(const Outcome *outcome)
     return wire_label(&timbre__v1__reason__descriptor, (int)outcome->reason);
 }
 
-static void explain(const Outcome *outcome, Error *text)
+void outcome_explain(const Outcome *outcome, Error *text)
 {
     Error reason;
     if (outcome->reason == BECAUSE(WATCHLIST))
         error_format(&reason, "the voice matches the watchlist entry \"%s\"",
-                     outcome->watchlist_entry);
+                     outcome->watchlist->entry);
     else if (outcome->reason == BECAUSE(TOO_LITTLE_SPEECH))
         error_format(&reason, "the audio has %.1f s of speech, and %.1f s more are needed",
                      floor(outcome->speech_seconds * 10) / 10,
                      ceil(outcome->missing_seconds * 10) / 10);
+    else if (outcome->watchlist)
+        error_format(&reason, "%s, and the voice matches the watchlist entry \"%s\"",
+                     SENTENCES[outcome->reason], outcome->watchlist->entry);
     else
         error_format(&reason, "%s", SENTENCES[outcome->reason]);
     error_format(text, "%s%s%s", reason.message, outcome->note ? "; " : "",
@@ -79,8 +82,10 @@ static void explain(const Outcome *outcome, Error *text)
 Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error *error)
 {
     Error sentence;
-    explain(outcome, &sentence);
+    outcome_explain(outcome, &sentence);
     Timbre__V1__Score score = score_message(outcome->score);
+    const WatchlistHit *hit = outcome->watchlist;
+    Timbre__V1__Score hit_score = score_message(hit ? hit->score : (AuditScore){0});
     const Timbre__V1__Result result = {
         MESSAGE(result),
         .decision = outcome->decision,
@@ -91,7 +96,8 @@ Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error 
         .missing_seconds = outcome->missing_seconds,
         .audio_seconds = outcome->audio_seconds,
         .model = (char *)outcome->model,
-        .watchlist_entry = (char *)outcome->watchlist_entry,
+        .watchlist_entry = hit ? (char *)hit->entry : NULL,
+        .watchlist_score = hit ? &hit_score : NULL,
         .locked_until_ms = (uint64_t)outcome->locked_until_ms,
         .retried = outcome->retried,
         .outdated = outcome->outdated,
@@ -102,18 +108,29 @@ Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error 
     return message_copy(&result.base, arena, error);
 }
 
-bool outcome_audit(const Outcome *outcome, const Stream *stream, Db *db, AuditEntry entry,
-                   Error *error)
+bool outcome_row(const Outcome *outcome, Arena *arena, AuditEntry *entry, Error *error)
 {
-    const WireLabel decision =
-        wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
-    const WireLabel reason = outcome_reason(outcome);
-    entry.decision = decision.text;
-    entry.reason = reason.text;
-    entry.scored = outcome->scored;
-    entry.score = outcome->score;
-    entry.speech_seconds = outcome->speech_seconds;
-    entry.model = outcome->model;
-    entry.detail = outcome->watchlist_entry ? outcome->watchlist_entry : outcome->detail;
-    return stream_audit(stream, db, entry, error);
+    WireLabel *labels = arena_take(arena, 2, sizeof *labels, error);
+    if (!labels)
+        return false;
+    labels[0] = wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
+    labels[1] = outcome_reason(outcome);
+    entry->decision = labels[0].text;
+    entry->reason = labels[1].text;
+    entry->scored = outcome->scored;
+    entry->score = outcome->score;
+    entry->speech_seconds = outcome->speech_seconds;
+    entry->model = outcome->model;
+    entry->detail = outcome->watchlist ? outcome->watchlist->entry : outcome->detail;
+    return true;
+}
+
+AuditEntry watchlist_hit_row(const WatchlistHit *hit, const char *speaker)
+{
+    return (AuditEntry){.action = "watchlist_hit",
+                        .speaker = speaker,
+                        .reason = "watchlist",
+                        .scored = true,
+                        .score = hit->score,
+                        .detail = hit->entry};
 }

@@ -5,6 +5,11 @@
 #include "server/streams/stream.h"
 
 typedef struct {
+    char entry[NAME_BYTES]; /* the listed voice that the call matches, or "" */
+    AuditScore score;
+} WatchlistHit;
+
+typedef struct {
     Timbre__V1__Decision decision;
     Timbre__V1__Reason reason;
     bool scored;
@@ -13,7 +18,7 @@ typedef struct {
     double missing_seconds;
     double audio_seconds;
     const char *model;
-    const char *watchlist_entry;
+    const WatchlistHit *watchlist; /* whatever the reason; may be NULL */
     int64_t locked_until_ms;
     bool retried;
     bool outdated;
@@ -27,8 +32,13 @@ typedef struct {
 Outcome outcome_of(Verdict verdict);
 WireLabel outcome_reason(const Outcome *outcome);
 
+/* The reason as a sentence. */
+void outcome_explain(const Outcome *outcome, Error *text);
+
 MUST_CHECK Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error *error);
 
-/* `entry` has the action, the reference and the speaker. */
-MUST_CHECK bool outcome_audit(const Outcome *outcome, const Stream *stream, Db *db,
-                              AuditEntry entry, Error *error);
+/* Fills in the outcome's part of an audit row. */
+MUST_CHECK bool outcome_row(const Outcome *outcome, Arena *arena, AuditEntry *entry, Error *error);
+
+/* A hit's own part of an audit row. */
+AuditEntry watchlist_hit_row(const WatchlistHit *hit, const char *speaker);

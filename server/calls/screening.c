@@ -33,27 +33,34 @@ bool screening_start(Screening *screening, const Stream *stream, Db *db, CallAna
     return true;
 }
 
+/* Models' scores differ in scale, so hits are ranked by their likelihood ratios. */
 static void compare(const Call *call, const VoiceEntry *entries, size_t count, double entry_rate,
-                    double *best, Screening *screening)
+                    Screening *screening)
 {
-    const double threshold = call_match_threshold(call, entry_rate);
+    WatchlistHit *hit = &screening->hit;
+    const double least = call_match_threshold(call, entry_rate);
     for (size_t i = 0; i < count; i++) {
-        const double score = call_match(call, entries[i].voiceprint);
-        screening->failed |= !isfinite(score);
-        if (score >= threshold && score > *best &&
-            score >= threshold + call_margin(call, entries[i].voiceprint)) {
-            *best = score;
-            memcpy(screening->entry, entries[i].name, sizeof screening->entry);
+        AuditScore found = {call_match(call, entries[i].voiceprint),
+                            .false_accept_rate = entry_rate};
+        screening->failed |= !isfinite(found.score);
+        if (found.score < least)
+            continue;
+        found.log_likelihood_ratio = call_llr(call, found.score);
+        if (*hit->entry && found.log_likelihood_ratio <= hit->score.log_likelihood_ratio)
+            continue;
+        found.threshold = call_threshold(call, entries[i].voiceprint, entry_rate);
+        if (found.score >= found.threshold) {
+            hit->score = found;
+            memcpy(hit->entry, entries[i].name, sizeof hit->entry);
         }
     }
 }
 
 bool screening_compare(Screening *screening, const Service *service, const CallAnalysis *analysis,
-                       const Voiceprint *claimed, bool followers_finished, Error *error)
+                       bool followers_looked, Error *error)
 {
     const VoiceSet *list = screening->list;
     const double rate = service->config->fraud.watchlist_false_alarm_rate;
-    double best = claimed && list->count ? call_match(analysis->primary->call, claimed) : -INFINITY;
     for (size_t first = 0, end; first < list->count; first = end) {
         end = run_end(list, first);
         const ModelSession *session =
@@ -61,23 +68,28 @@ bool screening_compare(Screening *screening, const Service *service, const CallA
         if (!session)
             return error_set(error,
                              "the watchlist gained an entry of another model during the call");
-        if (session == analysis->primary || followers_finished)
+        if (session == analysis->primary || followers_looked)
             compare(session->call, &list->entries[first], end - first, rate / (double)list->count,
-                    &best, screening);
+                    screening);
     }
     return true;
 }
 
+bool screening_is_current(const Screening *screening, const Deployment *deployment)
+{
+    return deployment->list_versions[LIST_WATCHLIST] == screening->list->version;
+}
+
 void screening_report(const Screening *screening, Evidence *evidence)
 {
-    evidence->watchlisted = *screening->entry;
+    evidence->watchlisted = *screening->hit.entry;
     evidence->screening_failed = screening->failed;
 }
 
 void screening_explain(const Screening *screening, Outcome *outcome)
 {
-    if (outcome->reason == BECAUSE(WATCHLIST))
-        outcome->watchlist_entry = screening->entry;
+    if (*screening->hit.entry)
+        outcome->watchlist = &screening->hit;
     else if (screening->failed && outcome->reason == BECAUSE(UNCERTAIN))
         outcome->note = "the audio is not enough for the model of an older watchlist entry";
 }

@@ -6,9 +6,9 @@
 
 /* Start it zeroed. */
 typedef struct {
-    VoiceSet *list;         /* confirm its version in the transaction that decides */
-    char entry[NAME_BYTES]; /* the listed voice that the call matches, or "" */
-    bool failed;            /* the audio could not be compared with some entry */
+    VoiceSet *list;
+    WatchlistHit hit;
+    bool failed; /* the audio could not be compared with some entry */
 } Screening;
 
 /* Loads the list, and adds a session for each model that made an entry. */
@@ -18,11 +18,14 @@ MUST_CHECK bool screening_start(Screening *screening, const Stream *stream, Db *
 /* Loads the list as it is now, and forgets what was found. */
 MUST_CHECK bool screening_load(Screening *screening, const Stream *stream, Db *db, Error *error);
 
-/* Finds the entry that matches best, if any matches and does so better than `claimed` (which may be
- * NULL). Entries of other models than the primary are compared only if `followers_finished`. */
+/* Finds the entry that matches best, if any matches. Entries of other models than the primary are
+ * compared only if `followers_looked`. */
 MUST_CHECK bool screening_compare(Screening *screening, const Service *service,
-                                  const CallAnalysis *analysis, const Voiceprint *claimed,
-                                  bool followers_finished, Error *error);
+                                  const CallAnalysis *analysis, bool followers_looked,
+                                  Error *error);
+
+/* Whether the list is still the store's. The transaction that decides must confirm it. */
+bool screening_is_current(const Screening *screening, const Deployment *deployment);
 
 /* Adds the findings to the evidence. */
 void screening_report(const Screening *screening, Evidence *evidence);

@@ -19,6 +19,7 @@ static const char *const ACTIONS[] = {
     "key_prepare",
     "key_rotate",
     "lift_opt_out",
+    "listen",
     "lock",
     "migrate",
     "opt_out",
@@ -27,6 +28,7 @@ static const char *const ACTIONS[] = {
     "unlock",
     "verify",
     "watchlist_add",
+    "watchlist_hit",
     "watchlist_remove",
 };
 

@@ -98,7 +98,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return false;
     if (adds && !enrollment->previous)
         return refuse_changed(stream, error);
-    return analysis_start_fingerprint(&call->analysis, service->gate, error) &&
+    return analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
            screening_start(&enrollment->screening, stream, db, &call->analysis, error);
 }
 
@@ -124,7 +124,7 @@ static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
     Cached *cached = NULL; /* read back, which proves the record and leaves it in memory */
     const bool saved =
         speaker_save(db, speaker, stored, error) &&
-        replay_remember(&call->analysis, db, speaker, true, error) &&
+        replay_remember(&(ReplayCheck){0}, &call->analysis, db, speaker, true, error) &&
         cache_get(call->stream.service->cache, db, speaker, model, CACHE_SCAN, &cached, error);
     cached_release(cached);
     return saved;
@@ -140,7 +140,7 @@ static bool record(Stream *stream, Db *db, Error *error)
         return false;
     if (enrollment->previous && speaker.revision != enrollment->revision)
         return refuse_changed(stream, error);
-    if (deployment.list_versions[LIST_WATCHLIST] != enrollment->screening.list->version)
+    if (!screening_is_current(&enrollment->screening, &deployment))
         return stream_continue(stream, LANE_URGENT, load_watchlist);
     if (call->outcome.decision == DECIDED(ACCEPT) && !save(call, db, &speaker, error))
         return false;
@@ -152,8 +152,7 @@ static bool screen(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
-    if (!screening_compare(&enrollment->screening, stream->service, &call->analysis,
-                           previous_voiceprint(enrollment), true, error))
+    if (!screening_compare(&enrollment->screening, stream->service, &call->analysis, true, error))
         return false;
     Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
     screening_report(&enrollment->screening, &evidence);

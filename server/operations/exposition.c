@@ -7,10 +7,9 @@
 #define PREFIX "timbre_"
 
 static const char *const PURPOSES[PURPOSE_COUNT] = {
-    [PURPOSE_VERIFY] = "verify",
-    [PURPOSE_ENROLL] = "enroll",
-    [PURPOSE_IDENTIFY] = "identify",
-    [PURPOSE_WATCHLIST_ADD] = "watchlist_add",
+    [PURPOSE_VERIFY] = "verify",     [PURPOSE_ENROLL] = "enroll",
+    [PURPOSE_IDENTIFY] = "identify", [PURPOSE_WATCHLIST_ADD] = "watchlist_add",
+    [PURPOSE_LISTEN] = "listen",
 };
 
 static const char *const CAUSES[PBX_CAUSE_COUNT] = {
@@ -82,6 +81,12 @@ static void write_results(const Metrics *metrics, struct evbuffer *out)
                 out, PREFIX "results_total{purpose=\"%s\",decision=\"%s\",reason=\"%s\"} %llu\n",
                 PURPOSES[purpose], decision_of(reason), wire_label(reasons, reason).text,
                 (unsigned long long)metrics->results[purpose][reason]);
+    const ProtobufCEnumDescriptor *kinds = &timbre__v1__event_kind__descriptor;
+    describe(out, "call_events_total", "counter", "Events of calls that stay open.");
+    for (int kind = 1; kind < (int)kinds->n_values; kind++)
+        evbuffer_add_printf(out, PREFIX "call_events_total{event=\"%s\"} %llu\n",
+                            wire_label(kinds, kind).text,
+                            (unsigned long long)metrics->call_events[kind]);
 }
 
 static void write_refusals(const Metrics *metrics, struct evbuffer *out)

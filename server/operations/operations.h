@@ -42,4 +42,14 @@ bool serve_key_drop(Stream *stream, Db *db, Error *error);
 bool serve_watchlist_list(Stream *stream, Db *db, Error *error);
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error);
 
-extern const Purpose VERIFY_PURPOSE, ENROLL_PURPOSE, IDENTIFY_PURPOSE, WATCHLIST_ADD_PURPOSE;
+bool serve_claim(Stream *stream, Db *db, Error *error);
+bool serve_call_state(Stream *stream, Db *db, Error *error);
+
+/* On the loop, in place of call_stream_start. */
+void listen_start(CallStream *call);
+
+/* On the loop: takes a claim, or any message for a stream that follows a call. False for others. */
+bool listen_receive(Stream *stream, const Request *request);
+
+extern const Purpose VERIFY_PURPOSE, LISTEN_PURPOSE, ENROLL_PURPOSE, IDENTIFY_PURPOSE,
+    WATCHLIST_ADD_PURPOSE;

@@ -2,8 +2,6 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "common/base/percent.h"
-#include "models/decision/decide.h"
 #include "server/operations/operations.h"
 #include "server/operations/verification.h"
 #include "server/store/deployment.h"
@@ -19,25 +17,19 @@ static void clear(void *state)
     free(verification->audio_hashes.bytes);
 }
 
-static bool choose_rate(CallStream *call, const Model *model, Error *error)
+static bool set_rate(CallStream *call, const Model *model, Error *error)
 {
-    Stream *stream = &call->stream;
-    const Timbre__V1__Verify *request = stream->request->verify;
-    double rate = stream->service->config->policy.false_accept_rate;
-    if (request->policy_case) {
-        if (!(request->false_accept_rate > 0 && request->false_accept_rate <= rate))
-            return stream_refuse(
-                stream, INVALID, error,
-                "the false-accept rate must be above 0 and at most the daemon's %g%%", 100 * rate);
-        rate = request->false_accept_rate;
-    }
+    const Timbre__V1__Verify *request = call->stream.request->verify;
+    double rate;
+    const bool chosen =
+        choose_rate(call->stream.service->config,
+                    request->policy_case ? &request->false_accept_rate : NULL, &rate, error);
     if (request->migrate)
         rate = MIN(rate, MIGRATION_FALSE_ACCEPT_RATE);
-    if (rate < model_strictest_rate(model))
-        return stream_refuse(stream, INVALID, error,
-                             "the model's calibration cannot hold a false-accept rate of %g%%; its "
-                             "strictest is %g%%",
-                             100 * rate, percent_at_least(model_strictest_rate(model)));
+    if (!chosen || !check_rate(model, rate, error)) {
+        call->stream.code = CODE(INVALID);
+        return false;
+    }
     ((Verification *)call->state)->rate = MIN(rate, model_laxest_rate(model));
     return true;
 }
@@ -48,27 +40,24 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
     Verification *verification = call->state;
     Service *service = call->stream.service;
     const Timbre__V1__Verify *request = call->stream.request->verify;
-    if (!choose_rate(call, model->model, error) ||
+    if (!set_rate(call, model->model, error) ||
         !cache_get(service->cache, db, speaker, model, CACHE_CLAIM, &verification->claimed, error))
         return false;
     if (!verification->claimed)
         return verification_refuse_changed(&call->stream, error);
     const Voiceprint *claim = cached_voiceprint(verification->claimed);
-    const CallOptions options = {.claims = &claim,
-                                 .claim_count = 1,
-                                 .will_match = true,
-                                 .live = !request->decide_at_end && !request->migrate};
-    call->analysis.window_end = service->gate ? FINGERPRINT_WINDOW_SAMPLES : 0;
-    char terms[128]; /* a retry must ask the same question */
-    snprintf(terms, sizeof terms, "%s %a %d %d", model->digest, verification->rate, options.live,
-             request->migrate);
+    const CallOptions options = {
+        .claims = &claim, .claim_count = 1, .will_match = true, .live = verification_is_live(call)};
+    call->analysis.window_end = service->config->fraud.replay ? FINGERPRINT_WINDOW_SAMPLES : 0;
+    snprintf(verification->terms, sizeof verification->terms, "%s %a %d %d", model->digest,
+             verification->rate, options.live, request->migrate);
     return analysis_add(&call->analysis, shared_model_keep(model), &options, error) &&
-           (!*request->reference || analysis_start_hash(&call->analysis, terms, error)) &&
-           analysis_start_fingerprint(&call->analysis, service->gate, error);
+           (!*request->reference || analysis_start_hash(&call->analysis, speaker->id, error)) &&
+           analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error);
 }
 
 static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *speaker,
-                                 Error *error)
+                                 const Answer *answer, Error *error)
 {
     Verification *verification = call->state;
     Deployment deployment;
@@ -77,9 +66,7 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
     if (!deployment_read(db, &deployment, error))
         return false;
     if (strcmp(deployment.model, speaker->model) == 0)
-        return (call->stream.caller.credential.rights & RIGHT_VERIFY) ||
-               stream_refuse(&call->stream, CONFLICT, error,
-                             "the speaker is already on the current model");
+        return answer->kind == ANSWER_MIGRATED || verification_refuse_current(&call->stream, error);
     verification->migration =
         analysis_add(&call->analysis,
                      model_registry_get(call->stream.service->models, db, deployment.model, error),
@@ -94,21 +81,22 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     const Timbre__V1__Verify *request = stream->request->verify;
     SpeakerRecord speaker;
     if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
-        !stream_read_speaker(stream, db, request->id, &speaker, error) ||
-        !stream_check_enrolled(stream, db, &speaker, error))
+        !stream_read_speaker(stream, db, request->id, &speaker, error))
         return false;
     call->speaker = speaker_id(stream->caller.realm, request->id);
     call->reference = request->reference;
     verification->revision = speaker.revision;
-    if (speaker.locked_until_ms) {
-        call->outcome = outcome_of(decide(&(Evidence){.locked = true}, (Policy){0}));
-        call->outcome.locked_until_ms = speaker.locked_until_ms;
-        return stream_continue(stream, LANE_WRITE, call_stream_conclude);
-    }
+    verification->locked_until_ms = speaker.locked_until_ms;
+    if (speaker.locked_until_ms || !speaker.revision)
+        return refused_prepare(call, db, error);
+    Answer answer;
+    if (!resend_find(call, db, &answer, error))
+        return false;
+    verification->replay.own_slot = answer.fingerprint;
     SharedModel *model = model_registry_get(stream->service->models, db, speaker.model, error);
     const bool listening = model && listen_for(call, db, &speaker, model, error);
     shared_model_release(model);
-    return listening && listen_for_successor(call, db, &speaker, error) &&
+    return listening && listen_for_successor(call, db, &speaker, &answer, error) &&
            screening_start(&verification->screening, stream, db, &call->analysis, error) &&
            crypto_unique(&verification->attempt, error);
 }
@@ -131,28 +119,21 @@ static bool make_successor(CallStream *call, Error *error)
     return true;
 }
 
-static bool add_audio_hash(CallStream *call, Error *error)
-{
-    Writer *hashes = &((Verification *)call->state)->audio_hashes;
-    uint8_t hash[CRYPTO_HASH_BYTES];
-    if (!analysis_hash(&call->analysis, hash, error))
-        return false;
-    write_bytes(hashes, hash, sizeof hash);
-    return !hashes->failed || error_set(error, "out of memory");
-}
-
 static bool look(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
+    if (!verification->claimed)
+        return refused_look(call, error);
     verification->evidence =
         call_evidence(call->analysis.primary->call, cached_voiceprint(verification->claimed));
     verification->evidence.screening_pending = !analysis_followers_can_score(&call->analysis);
     const Verdict verdict = verification_decide(call);
     verification->settled = verdict.settled;
+    verification->replay.thorough = verdict.decision == DECISION_ACCEPT;
     if (verdict.settled)
         analysis_finish_followers(&call->analysis);
-    if ((call->analysis.hash && !add_audio_hash(call, error)) ||
+    if (!resend_note_look(call, error) ||
         (verification->migration && verdict.decision == DECISION_ACCEPT &&
          !make_successor(call, error)))
         return false;

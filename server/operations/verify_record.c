@@ -4,13 +4,19 @@
 
 #include "models/decision/decide.h"
 #include "server/operations/verification.h"
-#include "server/store/answers.h"
 #include "server/store/attempts.h"
 #include "server/store/deployment.h"
 
 bool verification_refuse_changed(Stream *stream, Error *error)
 {
     return stream_refuse(stream, CONFLICT, error, "the speaker was enrolled anew during the call");
+}
+
+/* Without the verify right, a caller may only move speakers. */
+bool verification_refuse_current(Stream *stream, Error *error)
+{
+    return (stream->caller.credential.rights & RIGHT_VERIFY) ||
+           stream_refuse(stream, CONFLICT, error, "the speaker is already on the current model");
 }
 
 Verdict verification_decide(const CallStream *call)
@@ -23,10 +29,9 @@ Verdict verification_decide(const CallStream *call)
 static bool slide_window(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    if (!replay_compare(&((Verification *)call->state)->earlier, &call->analysis, error))
+    if (!replay_compare(&((Verification *)call->state)->replay, &call->analysis, error))
         return false;
-    fingerprinter_slide(call->analysis.fingerprinter);
-    call->analysis.window_end += FINGERPRINT_WINDOW_SAMPLES;
+    analysis_slide(&call->analysis);
     return true;
 }
 
@@ -35,7 +40,7 @@ bool verification_review(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     SpeakerRecord speaker;
     return speaker_read(db, call->speaker.text, &speaker, error) &&
-           replay_load(&((Verification *)call->state)->earlier, &call->analysis, db, &speaker, true,
+           replay_load(&((Verification *)call->state)->replay, &call->analysis, db, &speaker, true,
                        error) &&
            stream_compute(stream, LANE_BULK, slide_window);
 }
@@ -47,29 +52,9 @@ static bool compare_fingerprints(CallStream *call, Error *error)
     if (!replay_compare(&verification->replay, &call->analysis, error))
         return false;
     verification->evidence.replay =
-        verification->replay.found && call->stream.caller.realm == REALM_REAL;
-    return true;
-}
-
-static AnswerKey answer_key(const CallStream *call)
-{
-    return (AnswerKey){call->speaker.text, call->stream.caller.credential.id, call->reference};
-}
-
-static bool find_resend(CallStream *call, Db *db, Error *error)
-{
-    Verification *verification = call->state;
-    Answer answer = {0};
-    if (*call->reference &&
-        !answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
-                     &answer, error))
-        return false;
-    const Span ours = writer_span(&verification->audio_hashes), theirs = answer.audio_hashes;
-    if (theirs.size && theirs.size >= ours.size && memcmp(theirs.bytes, ours.bytes, ours.size) == 0)
-        verification->evidence.resend = answer.kind == ANSWER_ACCEPT ? RESEND_OF_ACCEPT
-                                        : answer.kind == ANSWER_REPLAY && theirs.size == ours.size
-                                            ? RESEND_OF_REPLAY
-                                            : RESEND_OF_OTHER;
+        (verification->replay.found ||
+         (verification->replay.found_own && !verification->follows_accept)) &&
+        call->stream.caller.realm == REALM_REAL;
     return true;
 }
 
@@ -106,30 +91,31 @@ static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *err
     speaker->speech_seconds = voiceprint_speech_seconds(verification->successor);
     speaker->recordings = 1;
     call->outcome.migrated = db->sql.must_scrub = true;
-    call->outcome.note = "the speaker is now on the current model";
+    call->outcome.note = MIGRATED_NOTE;
     cache_forget(call->stream.service->cache, speaker->id);
     return speaker_save(db, speaker, stored, error) &&
            stream_audit(&call->stream, db, entry, error);
 }
 
+/* A call that follows its own accept leaves the first answer on record, so the window is not
+ * renewed. */
 static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker, bool replay,
                                 Error *error)
 {
-    const Verification *verification = call->state;
+    Verification *verification = call->state;
     if (call->outcome.decision == DECIDED(ACCEPT)) {
         speaker->locked_until_ms = 0;
+        const bool remembers = !verification->follows_accept || verification->successor;
+        verification->replay.own_slot = 0;
         if (!attempt_accept(db, speaker->id, error) ||
-            !replay_remember(&call->analysis, db, speaker, verification->successor != NULL,
-                             error) ||
+            (remembers && !replay_remember(&verification->replay, &call->analysis, db, speaker,
+                                           verification->successor != NULL, error)) ||
             !migrate(call, db, speaker, error))
             return false;
     }
-    const Answer answer = {writer_span(&verification->audio_hashes),
-                           call->outcome.decision == DECIDED(ACCEPT) ? ANSWER_ACCEPT
-                           : replay                                  ? ANSWER_REPLAY
-                                                                     : ANSWER_OTHER};
-    return !*call->reference || !call->outcome.scored || speaker->locked_until_ms ||
-           call->outcome.migrated || answer_record(db, answer_key(call), answer, error);
+    return !call->outcome.scored || speaker->locked_until_ms ||
+           (verification->follows_accept && !call->outcome.migrated) ||
+           resend_record(call, db, replay, error);
 }
 
 /* Even silence at a look tells a caller that it was not accepted, so the attempt counts from its
@@ -137,7 +123,8 @@ static bool record_first_answer(CallStream *call, Db *db, SpeakerRecord *speaker
 static bool count_attempt(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
 {
     Verification *verification = call->state;
-    if (verification->counted || !call->outcome.scored || call->outcome.decision == DECIDED(ACCEPT))
+    if (verification->counted || verification->follows_accept || !call->outcome.scored ||
+        call->outcome.decision == DECIDED(ACCEPT))
         return true;
     verification->counted = true;
     call->stream.on_abandon = record_abandoned;
@@ -163,6 +150,9 @@ static bool record_look(CallStream *call, Db *db, SpeakerRecord *speaker,
         return true;
     if (is_new && !record_first_answer(call, db, speaker, verdict.replay, error))
         return false;
+    if (verification->repeats_migration && verdict.decision == DECISION_ACCEPT &&
+        !resend_restore_migration(call, db, error))
+        return false;
     call->outcome.detail = verdict.retried ? "retry" : NULL;
     call->outcome.locked_until_ms = speaker->locked_until_ms;
     call->outcome.outdated = strcmp(speaker->model, deployment->model) != 0;
@@ -181,14 +171,19 @@ bool verification_record(Stream *stream, Db *db, Error *error)
         return false;
     if (speaker.revision != verification->revision)
         return verification_refuse_changed(stream, error);
-    if (!evidence_is_scorable(&verification->evidence))
+    const bool scored = evidence_is_scorable(&verification->evidence);
+    if (scored && !resend_recognise(call, db, error))
+        return false;
+    if (!verification->migration && !verification->repeats_migration &&
+        !verification_refuse_current(stream, error))
+        return false;
+    if (!scored)
         return record_look(call, db, &speaker, &deployment, error);
-    if (deployment.list_versions[LIST_WATCHLIST] != verification->screening.list->version)
+    if (!screening_is_current(&verification->screening, &deployment))
         return stream_continue(stream, LANE_URGENT, verification_check);
     /* A parallel call may have stored a fingerprint since the check. */
     return replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) &&
-           compare_fingerprints(call, error) && find_resend(call, db, error) &&
-           record_look(call, db, &speaker, &deployment, error);
+           compare_fingerprints(call, error) && record_look(call, db, &speaker, &deployment, error);
 }
 
 static bool compare(Stream *stream, Error *error)
@@ -196,8 +191,7 @@ static bool compare(Stream *stream, Error *error)
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
     if (!screening_compare(&verification->screening, stream->service, &call->analysis,
-                           cached_voiceprint(verification->claimed), verification->settled,
-                           error) ||
+                           verification->settled, error) ||
         !compare_fingerprints(call, error))
         return false;
     screening_report(&verification->screening, &verification->evidence);
@@ -210,7 +204,6 @@ bool verification_check(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
     SpeakerRecord speaker;
-    verification->replay.found = verification->earlier.found;
     return screening_load(&verification->screening, stream, db, error) &&
            speaker_read(db, call->speaker.text, &speaker, error) &&
            replay_load(&verification->replay, &call->analysis, db, &speaker, true, error) &&

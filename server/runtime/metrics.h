@@ -10,6 +10,7 @@ typedef enum {
     PURPOSE_ENROLL,
     PURPOSE_IDENTIFY,
     PURPOSE_WATCHLIST_ADD,
+    PURPOSE_LISTEN,
     PURPOSE_COUNT,
 } PurposeKind;
 
@@ -59,6 +60,7 @@ typedef struct {
     _Atomic uint64_t cache_misses;
     _Atomic uint64_t results[PURPOSE_COUNT][METRICS_MAX_ENUM]; /* by Reason */
     _Atomic uint64_t failures[METRICS_MAX_ENUM];               /* by Code */
+    _Atomic uint64_t call_events[METRICS_MAX_ENUM];            /* by EventKind */
     Histogram scores;
     Histogram latencies[PURPOSE_COUNT];
     _Atomic int64_t pbx_calls;

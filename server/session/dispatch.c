@@ -15,6 +15,9 @@ static const Operation OPERATIONS[] = {
     [REQUEST(ENROLL)] = {RIGHT_ENROLL, .purpose = &ENROLL_PURPOSE},
     [REQUEST(IDENTIFY)] = {RIGHT_ADMIN, .purpose = &IDENTIFY_PURPOSE},
     [REQUEST(WATCHLIST_ADD)] = {RIGHT_ADMIN, .purpose = &WATCHLIST_ADD_PURPOSE},
+    [REQUEST(LISTEN)] = {RIGHT_VERIFY, .purpose = &LISTEN_PURPOSE},
+    [REQUEST(CLAIM)] = {RIGHT_VERIFY, LANE_URGENT, serve_claim, NULL},
+    [REQUEST(CALL_STATE)] = {RIGHT_VERIFY, LANE_URGENT, serve_call_state, NULL},
     [REQUEST(PING)] = {RIGHT_ANY, LANE_URGENT, serve_ping, NULL},
     [REQUEST(STATUS)] = {RIGHT_ANY, LANE_BULK, serve_status, NULL},
     [REQUEST(SHOW)] = {RIGHT_ANY, LANE_URGENT, serve_show, NULL},
@@ -40,6 +43,8 @@ static const Operation OPERATIONS[] = {
 static const Operation *operation_of(const Request *request)
 {
     const size_t index = request->body_case;
+    if (index == REQUEST(CLAIM) && !*request->claim->call)
+        return NULL;
     return index < COUNT_OF(OPERATIONS) && OPERATIONS[index].rights ? &OPERATIONS[index] : NULL;
 }
 
@@ -118,6 +123,8 @@ static bool feed_call(Session *session, Request *request)
     Stream *stream = stream_find(&session->client, request->stream);
     CallStream *call = stream ? call_stream_of(stream) : NULL;
     const Operation *operation = operation_of(request);
+    if (stream && listen_receive(stream, request))
+        return true;
     if (!call) {
         if (stream || request->stream > session->highest_stream)
             session_refuse(session, request->stream, CODE(OUT_OF_ORDER),
@@ -129,7 +136,10 @@ static bool feed_call(Session *session, Request *request)
     } else if (call->purpose) {
         stream_fail(stream, CODE(OUT_OF_ORDER), "the call already has a purpose");
     } else if (check_right(stream, request) && keep_request(stream, request)) {
-        call_stream_start(call, operation->purpose);
+        if (operation->purpose == &LISTEN_PURPOSE)
+            listen_start(call);
+        else
+            call_stream_start(call, operation->purpose);
     }
     return true;
 }

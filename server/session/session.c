@@ -111,7 +111,7 @@ void sessions_revoke(Shard *shard, int64_t credential)
 {
     for (Client *client = LIST_FIRST(&shard->clients); client; client = LIST_NEXT(client, link))
         if (client->caller.credential.id == credential)
-            fail(client, CODE(UNAUTHENTICATED), "the credential has been revoked");
+            client->hooks->fail(client, CODE(UNAUTHENTICATED), "the credential has been revoked");
 }
 
 void sessions_drain(Shard *shard, int64_t at_once)
@@ -119,7 +119,7 @@ void sessions_drain(Shard *shard, int64_t at_once)
     shard->draining = true;
     for (Client *client = LIST_FIRST(&shard->clients); client; client = LIST_NEXT(client, link)) {
         if (at_once || !client->stream_count)
-            fail(client, CODE(UNAVAILABLE), "the daemon is stopping");
+            client->hooks->fail(client, CODE(UNAVAILABLE), "the daemon is stopping");
         else if (client->caller.credential.id)
             client_send(client, 0, REPLY(DRAINING, .draining = EMPTY));
     }

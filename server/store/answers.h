@@ -14,12 +14,15 @@ typedef enum {
     ANSWER_OTHER = 0,
     ANSWER_REPLAY = 1,
     ANSWER_ACCEPT = 2,
+    ANSWER_MIGRATED = 3, /* accepted, and the speaker moved to the current model */
 } AnswerKind;
 
 /* Scoring is deterministic, so the score itself need not be stored. */
 typedef struct {
     Span audio_hashes; /* of the audio up to each scoring; empty if no answer was found */
     AnswerKind kind;
+    const char *terms;   /* all else that the verdict depended on */
+    int64_t fingerprint; /* the slot of the one that an accept stored, or 0 */
 } Answer;
 
 MUST_CHECK bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error *error);

@@ -4,7 +4,6 @@
 #include "server/store/answers.h"
 #include "server/store/audit.h"
 #include "server/store/deployment.h"
-#include "server/store/secrets.h"
 
 #define CLEAR_LOCK "UPDATE speakers SET failures = 0, locks = 0, locked_until_ms = 0"
 
@@ -61,6 +60,17 @@ bool attempts_unlock(Db *db, const char *id, Error *error)
     return sql_run(&db->sql, CLEAR_LOCK " WHERE id = $1", ARGS(TEXT(id)), error);
 }
 
+bool attempt_refund(Db *db, const char *id, int64_t attempt, Error *error)
+{
+    return sql_run(&db->sql,
+                   "UPDATE speakers SET failures = failures - 1 WHERE id = $1 AND failures > 0",
+                   ARGS(TEXT(id)), error) &&
+           sql_run(&db->sql,
+                   "UPDATE speakers SET locks = locks - 1, locked_until_ms = 0"
+                   " WHERE id = $1 AND locking_attempt = $2 AND locks > 0",
+                   ARGS(TEXT(id), INT(attempt)), error);
+}
+
 bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment, Span fingerprint,
                        Error *error)
 {
@@ -74,7 +84,7 @@ bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment, Sp
                    ARGS(TEXT(speaker->id), INT(name.slot)), error);
 }
 
-bool fingerprints_read(Db *db, const char *id, int64_t after, Span **fingerprints, size_t *count,
+bool fingerprints_read(Db *db, const char *id, int64_t after, Secret **fingerprints, size_t *count,
                        Error *error)
 {
     return secrets_get_after(db, id, SECRET_ENROLLMENT_FINGERPRINT, SECRET_CALL_FINGERPRINT, after,

@@ -1,6 +1,7 @@
 /* A speaker's failed attempts and lock-out, and the fingerprints that detect replays. */
 #pragma once
 
+#include "server/store/secrets.h"
 #include "server/store/speakers.h"
 
 /* Counts a failed attempt in the store and in `speaker`. At the policy's limit it locks the
@@ -12,10 +13,13 @@ MUST_CHECK bool attempt_count(Db *db, SpeakerRecord *speaker, const LockoutPolic
 MUST_CHECK bool attempt_accept(Db *db, const char *id, Error *error);
 MUST_CHECK bool attempts_unlock(Db *db, const char *id, Error *error);
 
-/* Also deletes the oldest fingerprints beyond the number kept. */
+/* Takes back a counted attempt, and the lock if it set that. */
+MUST_CHECK bool attempt_refund(Db *db, const char *id, int64_t attempt, Error *error);
+
+/* It goes in the slot after the speaker's last. The oldest beyond the number kept are deleted. */
 MUST_CHECK bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment,
                                   Span fingerprint, Error *error);
 
 /* Those stored since the speaker's last_fingerprint was `after`. */
-MUST_CHECK bool fingerprints_read(Db *db, const char *id, int64_t after, Span **fingerprints,
+MUST_CHECK bool fingerprints_read(Db *db, const char *id, int64_t after, Secret **fingerprints,
                                   size_t *count, Error *error);

@@ -26,6 +26,7 @@ typedef struct {
     double speech_seconds;
     const char *model;
     const char *detail;
+    Span event; /* see call_log.h; it is only written */
 } AuditEntry;
 
 /* Empty texts and zeros do not filter. */

@@ -114,7 +114,7 @@ bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
 }
 
 bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last, int64_t slot,
-                       Span **plain, size_t *count, Error *error)
+                       Secret **secrets, size_t *count, Error *error)
 {
     Rows rows;
     if (!sql_query(&db->sql,
@@ -123,14 +123,21 @@ bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind l
                    ARGS(TEXT(owner), INT(first), INT(last), INT(slot)), &rows, error))
         return false;
     *count = rows.count;
-    *plain = arena_take(&db->sql.arena, rows.count, sizeof **plain, error);
-    for (size_t i = 0; *plain && i < rows.count; i++) {
+    *secrets = arena_take(&db->sql.arena, rows.count, sizeof **secrets, error);
+    for (size_t i = 0; *secrets && i < rows.count; i++) {
         const SqlValue *row = rows.row[i];
         const SecretName name = {owner, (SecretKind)row[0].integer, row[1].integer, ""};
-        if (!unseal(db, name, row[2].text, row[3].blob, &(*plain)[i], error))
+        (*secrets)[i].slot = name.slot;
+        if (!unseal(db, name, row[2].text, row[3].blob, &(*secrets)[i].plain, error))
             return false;
     }
-    return *plain != NULL;
+    return *secrets != NULL;
+}
+
+bool secret_delete(Db *db, SecretName name, Error *error)
+{
+    return sql_run(&db->sql, "DELETE FROM secrets WHERE owner = $1 AND kind = $2 AND slot = $3",
+                   ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)), error);
 }
 
 bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last, Error *error)

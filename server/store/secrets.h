@@ -26,14 +26,21 @@ MUST_CHECK bool secret_put(Db *db, SecretName name, Span plain, Error *error);
 /* `plain->bytes` is NULL if there is no such record. One that does not decrypt fails as damaged. */
 MUST_CHECK bool secret_get(Db *db, SecretName name, Span *plain, Error *error);
 
+typedef struct {
+    int64_t slot;
+    Span plain;
+} Secret;
+
 /* An owner's records of the kinds from `first` to `last`, which have no model, in later slots. */
 MUST_CHECK bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last,
-                                  int64_t slot, Span **plain, size_t *count, Error *error);
+                                  int64_t slot, Secret **secrets, size_t *count, Error *error);
 
 MUST_CHECK bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last,
                                Error *error);
 
-/* The same, for data that must leave the files before the task is acknowledged. */
+MUST_CHECK bool secret_delete(Db *db, SecretName name, Error *error);
+
+/* As secrets_delete, for data that must leave the files before the task is acknowledged. */
 MUST_CHECK bool secrets_erase(Db *db, const char *owner, SecretKind first, SecretKind last,
                               Error *error);
 

@@ -13,18 +13,29 @@ static void keep(void *arena, void *block)
     (void)block;
 }
 
+bool message_pack(const ProtobufCMessage *message, Arena *arena, Span *packed, Error *error)
+{
+    uint8_t *bytes = arena_take(arena, protobuf_c_message_get_packed_size(message), 1, error);
+    *packed = (Span){bytes, bytes ? protobuf_c_message_pack(message, bytes) : 0};
+    return bytes != NULL;
+}
+
+void *message_unpack(const ProtobufCMessageDescriptor *type, Span packed, Arena *arena,
+                     Error *error)
+{
+    ProtobufCAllocator allocator = {take, keep, arena};
+    void *message = protobuf_c_message_unpack(type, &allocator, packed.size, packed.bytes);
+    if (!message)
+        error_format(error, "cannot decode a %s", type->short_name);
+    return message;
+}
+
 void *message_copy(const ProtobufCMessage *message, Arena *arena, Error *error)
 {
-    const size_t size = protobuf_c_message_get_packed_size(message);
-    uint8_t *packed = take(arena, size);
-    if (packed)
-        protobuf_c_message_pack(message, packed);
-    ProtobufCAllocator allocator = {take, keep, arena};
-    void *copy =
-        packed ? protobuf_c_message_unpack(message->descriptor, &allocator, size, packed) : NULL;
-    if (!copy)
-        error_format(error, "out of memory");
-    return copy;
+    Span packed;
+    return message_pack(message, arena, &packed, error)
+               ? message_unpack(message->descriptor, packed, arena, error)
+               : NULL;
 }
 
 Timbre__V1__Rights rights_message(unsigned rights)

@@ -4,6 +4,12 @@
 #include "server/store/audit.h"
 #include "server/streams/protocol.h"
 
+/* Into and out of `arena`. Unpacking checks no strings, so it is for the daemon's own messages. */
+MUST_CHECK bool message_pack(const ProtobufCMessage *message, Arena *arena, Span *packed,
+                             Error *error);
+MUST_CHECK void *message_unpack(const ProtobufCMessageDescriptor *type, Span packed, Arena *arena,
+                                Error *error);
+
 /* A deep copy that lives in `arena`. */
 MUST_CHECK void *message_copy(const ProtobufCMessage *message, Arena *arena, Error *error);
 

@@ -44,6 +44,7 @@ Service *service_new(const Config *config, const Log *log, Error *error)
         return NULL;
     service->config = config;
     service->log = log;
+    pthread_mutex_init(&service->open_calls.mutex, NULL);
     sem_init(&service->upkeep_due, 0, 0);
     service->started_ms = clock_steady_ms();
     if (start(service, error))

@@ -1,6 +1,8 @@
 /* What all sessions share. */
 #pragma once
 
+#include <pthread.h>
+
 #include "models/speech/gate/gate.h"
 #include "server/registry/cache.h"
 #include "server/registry/voice_set.h"
@@ -25,6 +27,12 @@ typedef struct {
     size_t count;
 } Unapplied;
 
+/* The calls that stay open, by name; see calls/open_call.h. */
+typedef struct {
+    pthread_mutex_t mutex; /* for the calls too, which change about once a second each */
+    void *tree;
+} OpenCalls;
+
 struct Service {
     const Config *config;
     const Log *log;
@@ -37,7 +45,8 @@ struct Service {
     GateModel *gate;  /* NULL if replays are not looked for */
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
     struct Switchboard *switchboard; /* NULL without a media source */
-    Shard *shards;                   /* one for each of config->threads */
+    OpenCalls open_calls;
+    Shard *shards; /* one for each of config->threads */
     int64_t started_ms;
     atomic_size_t occupants; /* connections, and streams, which may outlive theirs */
     Throttle failure_throttle;

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "common/base/percent.h"
+
 bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error)
 {
     const SpeakerId nobody = speaker_id(stream->caller.realm, ""); /* marks the row's realm */
     if (!entry.speaker || !*entry.speaker)
         entry.speaker = nobody.text;
-    entry.credential = stream->caller.credential.name;
+    entry.credential = entry.credential ? entry.credential : stream->caller.credential.name;
     return audit_write(db, &entry, error);
 }
 
@@ -29,6 +31,24 @@ bool stream_check_name(Stream *stream, const char *what, const char *name, bool 
     if (name[0] == ' ' || name[length - 1] == ' ')
         return stream_refuse(stream, INVALID, error, "%s starts or ends with a space", what);
     return true;
+}
+
+bool choose_rate(const Config *config, const double *asked, double *rate, Error *error)
+{
+    const double laxest = config->policy.false_accept_rate;
+    *rate = asked ? *asked : laxest;
+    return (*rate > 0 && *rate <= laxest) ||
+           error_set(error, "the false-accept rate must be above 0 and at most the daemon's %g%%",
+                     100 * laxest);
+}
+
+bool check_rate(const Model *model, double rate, Error *error)
+{
+    return rate >= model_strictest_rate(model) ||
+           error_set(error,
+                     "the model's calibration cannot hold a false-accept rate of %g%%; its "
+                     "strictest is %g%%",
+                     100 * rate, percent_at_least(model_strictest_rate(model)));
 }
 
 bool stream_read_speaker(Stream *stream, Db *db, const char *name, SpeakerRecord *speaker,

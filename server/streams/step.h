@@ -3,7 +3,7 @@
 
 #include "server/streams/stream.h"
 
-/* Writes an audit row under the caller's credential. */
+/* Writes an audit row under the caller's credential, unless it names another. */
 MUST_CHECK bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error);
 
 /* That, and the reply "done". */
@@ -12,6 +12,12 @@ MUST_CHECK bool stream_done(Stream *stream, Db *db, AuditEntry entry, Error *err
 /* Checks an id, name or reference. `what` is as in "the id". */
 MUST_CHECK bool stream_check_name(Stream *stream, const char *what, const char *name, bool required,
                                   Error *error);
+
+/* Gives the daemon's false-accept rate, or the stricter one in `asked` unless that is NULL. */
+MUST_CHECK bool choose_rate(const Config *config, const double *asked, double *rate, Error *error);
+
+/* Fails if the model's calibration cannot hold the rate. */
+MUST_CHECK bool check_rate(const Model *model, double rate, Error *error);
 
 /* Checks the id, and reads that speaker of the caller's realm. */
 MUST_CHECK bool stream_read_speaker(Stream *stream, Db *db, const char *name,

@@ -252,22 +252,33 @@ void stream_set_expiry(Stream *stream, int64_t steady_ms)
         arm(stream);
 }
 
-void stream_close(Stream *stream)
+void stream_move(Stream *stream, Client *to)
 {
     Client *client = stream->client;
-    if (!client)
-        return;
     unload(stream);
     if (client->stream_slots && client->stream_slots[stream->id % SLOTS] == stream)
         client->stream_slots[stream->id % SLOTS] = NULL;
     tdelete(stream, &client->stream_tree, compare);
     LIST_REMOVE(stream, link);
     client->stream_count--;
-    stream->client = NULL;
+    stream->client = to;
+    if (to) {
+        LIST_INSERT_HEAD(&to->streams, stream, link);
+        to->stream_count++;
+        return;
+    }
     stream->abandoned = true;
     evtimer_del(stream->timer);
     if (!stream->busy)
         event_active(stream->timer, EV_TIMEOUT, 0);
+}
+
+void stream_close(Stream *stream)
+{
+    Client *client = stream->client;
+    if (!client)
+        return;
+    stream_move(stream, NULL);
     client->hooks->progressed(client);
 }
 

@@ -74,6 +74,10 @@ struct Stream {
 MUST_CHECK Stream *stream_open(Client *client, uint64_t id, size_t size);
 Stream *stream_find(const Client *client, uint64_t id);
 
+/* Takes an idle stream from its client without telling it, which leaves the id free there. It goes
+ * to another client on the same loop that has no streams, or is closed if that is NULL. */
+void stream_move(Stream *stream, Client *to);
+
 void stream_run(Stream *stream, Step step, Weight weight);
 void stream_set_expiry(Stream *stream, int64_t steady_ms);
 

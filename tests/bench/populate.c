@@ -23,7 +23,8 @@ static bool copy_batch(void *context, Db *db, Error *error)
     Range *range = context;
     const SpeakerId first = speaker_id(REALM_BENCH, "bench-1");
     SpeakerRecord original;
-    Span voiceprint, *fingerprints;
+    Span voiceprint;
+    Secret *fingerprints;
     size_t count;
     if (!speaker_read(db, first.text, &original, error) ||
         !speaker_voiceprint(db, &original, &voiceprint, error) ||
@@ -44,7 +45,7 @@ static bool copy_batch(void *context, Db *db, Error *error)
         copy = original;
         copy.id = id.text;
         if (!speaker_save(db, &copy, voiceprint, error) ||
-            !fingerprint_store(db, &copy, true, fingerprints[0], error))
+            !fingerprint_store(db, &copy, true, fingerprints[0].plain, error))
             return false;
     }
     return true;

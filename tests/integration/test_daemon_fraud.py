@@ -40,11 +40,28 @@ def test_a_voice_that_only_shares_a_style_is_no_match(bank):
     assert reason(bank.enroll("other", enrollment("ru"))) == "enrolled"
 
 
-@pytest.mark.settings({"fraud.replay": "off"})
-def test_a_listed_voice_must_match_better_than_the_claimed_one(bank):
-    watch(bank, "lookalike", "en")
-    assert reason(bank.verify("alice", enrollment("en"), decide_at_end=True)) == "match"
-    assert reason(bank.verify("alice", speech("en", 100, 30), decide_at_end=True)) == "watchlist"
+def test_a_listed_voice_is_rejected_however_well_it_matches_its_claim(bank):
+    watch(bank, "alice herself", "en")
+    result = bank.verify("alice", speech("en", 30, 30), decide_at_end=True)
+    assert reason(result) == "watchlist" and result.score.score > result.score.threshold
+    row, = bank.audit(action="watchlist_hit")
+    assert (row.id, row.detail, row.score) == ("alice", "alice herself", result.watchlist_score)
+    assert row.score.score >= row.score.threshold > 0 and row.score.score != result.score.score
+
+
+@pytest.mark.settings({"lockout.attempts": 1})
+@pytest.mark.parametrize("at_end", [False, True])
+def test_a_locked_or_unknown_id_is_screened_all_the_same(bank, at_end):
+    bank.verify("alice", take("fr"))
+    watch(bank, "mallory", "it")
+    for id, expected in ("alice", "locked"), ("nobody", "watchlist"):
+        result = bank.verify(id, take("it"), decide_at_end=at_end)
+        assert (reason(result), result.watchlist_entry) == (expected, "mallory")
+        assert "mallory" in result.message and not result.HasField("score")
+        assert [row.detail for row in bank.audit(id=id) if row.reason == "watchlist"] == ["mallory"]
+    honest = bank.verify("alice", take("en"), decide_at_end=at_end)
+    assert (reason(honest), honest.watchlist_entry) == ("locked", "")
+    assert refusal(bank.verify, "nobody", take("en"), decide_at_end=at_end) == "not_found"
 
 
 def test_an_entry_added_during_a_call_counts_and_comes_before_a_replay(bank):
@@ -157,6 +174,18 @@ def test_a_call_that_is_accepted_only_when_sent_again_is_remembered(bank):
     again = bank.verify("alice", reference="r", **call)
     assert (reason(again), again.retried) == ("match", False)
     assert reason(bank.verify("alice", reference="s", **call)) == "replay"
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_a_stricter_rate_for_the_same_call_is_a_second_decision(bank, at_end):
+    call = {"audio": speech("en", 100, 50), "reference": "r", "decide_at_end": at_end}
+    first = bank.verify("alice", **call)
+    second = bank.verify("alice", false_accept_rate=0.001, **call)
+    assert (reason(first), reason(second), second.retried) == ("match", "match", False)
+    assert second.score.false_accept_rate == 0.001
+    assert bank.ask("show", name="alice").failed_attempts == 0
+    call["audio"] = call["audio"][2:]
+    assert reason(bank.verify("alice", false_accept_rate=0.001, **call)) == "replay"
 
 
 def test_a_retried_replay_stays_a_replay(bank):

@@ -70,6 +70,18 @@ def test_a_speaker_moves_over_only_on_a_long_call_that_is_strictly_accepted(bank
     wait_until(lambda: usage(client) == [(True, 1)])
 
 
+def test_a_move_whose_reply_was_lost_is_answered_again(bank, daemon, model):
+    model_variants.renamed(model)
+    bank.ask("reload")
+    backend = daemon.connect(bank.credential("backend", "enroll"))
+    first, again = (backend.verify("alice", speech("en", 100, 30), migrate=True, reference="r")
+                    for _ in range(2))
+    assert first.migrated and again.retried
+    again.retried = False
+    assert again == first and len(bank.audit(action="migrate")) == 1
+    assert refusal(backend.verify, "alice", take("en"), migrate=True, reference="r") == "conflict"
+
+
 def test_a_new_calibration_reaches_existing_speakers(bank, daemon, model):
     rate = 0.001
     while not refusal(bank.verify, "alice", b"", false_accept_rate=rate):

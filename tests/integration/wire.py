@@ -82,6 +82,7 @@ class Client:
         self.numbers = itertools.count(1)
         self.replies = {}
         self.progress = collections.defaultdict(list)
+        self.events = collections.defaultdict(list)
         self.draining = False
         if token is not None:
             self.send(0, hello={"version": 1, "token": token, "bench": bench})
@@ -114,6 +115,8 @@ class Client:
         kind = message.WhichOneof("body")
         if kind == "progress":
             self.progress[message.stream].append(message.progress)
+        elif kind == "event" and message.event.kind != pb.EVENT_KIND_END:
+            self.events[message.stream].append(message.event)
         elif kind == "draining":
             self.draining = True
         elif kind == "failure" and message.failure.closing:

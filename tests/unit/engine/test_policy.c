@@ -68,7 +68,7 @@ static double share_decided(const Calibration *calibration, Label label, double 
         Verdict verdict = {0};
         for (size_t look = 0; !verdict.settled; look++) {
             const Stage stage = {call.looks[look].speech_seconds, look,
-                                 look + 1 == call.look_count};
+                                 .ended = look + 1 == call.look_count};
             verdict = judge(calibration, stage, call.looks[look].score, rate);
         }
         count += verdict.decision == decision;
@@ -113,7 +113,7 @@ static void the_likelihood_ratio_counts_the_speech(void **state)
 static void nothing_is_decided_without_a_calibration_or_on_nan(void **state)
 {
     (void)state;
-    const Stage end = {10, 2, true};
+    const Stage end = {10, 2, .ended = true};
     const Calibration calibration = calibrate(10, 3, 3);
     assert_int_equal(judge(&(Calibration){0}, end, 1e9, 0.005).decision, DECISION_INCONCLUSIVE);
     assert_int_equal(judge(&calibration, end, NAN, 0.005).decision, DECISION_INCONCLUSIVE);

@@ -41,7 +41,7 @@ static void nothing_is_lost_after_a_claim(void **state)
                 offer(buffer, samples, written, MIN(size, TOTAL * sizeof *samples - written));
             static int16_t oldest[HELD];
             count = audio_buffer_status(buffer).count / (rng_below(&rng, 2) ? 1 : 3);
-            audio_buffer_peek(buffer, oldest, NULL, count);
+            audio_buffer_peek(buffer, 0, oldest, NULL, count);
             assert_memory_equal(oldest, samples + read, count * sizeof *samples);
             audio_buffer_drop(buffer, count);
         }

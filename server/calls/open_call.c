@@ -1,0 +1,226 @@
+#include "server/calls/open_call.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "server/streams/step.h"
+
+struct OpenCall {
+    SpeakerId key; /* the name within its realm; first, so that it serves as the key of a search */
+    bool named;
+    char reference[NAME_BYTES];
+    OpenCalls *calls;
+    atomic_size_t users;
+    Stream *listener; /* NULL once closed */
+    AudioBuffer *audio;
+    STAILQ_HEAD(, Claim) claims;
+    size_t claim_count; /* ever made */
+    _Atomic uint64_t claim_position;
+    atomic_bool told_to_stop;
+    LIST_HEAD(, Follower) followers;
+    OpenCallStatus status;
+};
+
+static int compare(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+OpenCall *open_call_find(OpenCalls *calls, Realm realm, const char *name)
+{
+    pthread_mutex_lock(&calls->mutex);
+    OpenCall **node = tfind(speaker_id(realm, name).text, &calls->tree, compare);
+    OpenCall *call = node ? *node : NULL;
+    if (call)
+        call->users++;
+    pthread_mutex_unlock(&calls->mutex);
+    return call;
+}
+
+void open_call_release(OpenCall *call)
+{
+    if (!call || --call->users > 0)
+        return;
+    while (!STAILQ_EMPTY(&call->claims))
+        open_call_take_claim(call);
+    free(call);
+}
+
+const char *open_call_reference(const OpenCall *call)
+{
+    return call->reference;
+}
+
+OpenCall *open_call_new(Stream *listener, AudioBuffer *audio, const char *name,
+                        const char *reference, Error *error)
+{
+    OpenCalls *calls = &listener->service->open_calls;
+    OpenCall *call = memory_new(1, sizeof *call, error);
+    if (!call)
+        return NULL;
+    *call = (OpenCall){.key = speaker_id(listener->caller.realm, name),
+                       .named = *name,
+                       .calls = calls,
+                       .users = 1,
+                       .listener = listener,
+                       .audio = audio,
+                       .claim_position = UINT64_MAX};
+    snprintf(call->reference, sizeof call->reference, "%s", reference);
+    STAILQ_INIT(&call->claims);
+    pthread_mutex_lock(&calls->mutex);
+    OpenCall **node = call->named ? tsearch(call, &calls->tree, compare) : &call;
+    const bool added = node && *node == call;
+    pthread_mutex_unlock(&calls->mutex);
+    if (added)
+        return call;
+    error_format(error, node ? "another open call has that name" : "out of memory");
+    free(call);
+    return NULL;
+}
+
+void open_call_close(OpenCall *call)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    if (call->named)
+        tdelete(call, &call->calls->tree, compare);
+    call->listener = NULL;
+    pthread_mutex_unlock(&call->calls->mutex);
+    open_call_release(call);
+}
+
+uint64_t open_call_claim_position(const OpenCall *call)
+{
+    return call->claim_position;
+}
+
+Claim open_call_take_claim(OpenCall *call)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    Claim *oldest = STAILQ_FIRST(&call->claims);
+    STAILQ_REMOVE_HEAD(&call->claims, link);
+    call->claim_position =
+        STAILQ_EMPTY(&call->claims) ? UINT64_MAX : STAILQ_FIRST(&call->claims)->position;
+    pthread_mutex_unlock(&call->calls->mutex);
+    const Claim claim = *oldest;
+    free(oldest);
+    return claim;
+}
+
+bool open_call_is_told_to_stop(const OpenCall *call)
+{
+    return call->told_to_stop;
+}
+
+void open_call_note_start(OpenCall *call)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    call->status.started = true;
+    pthread_mutex_unlock(&call->calls->mutex);
+}
+
+void open_call_publish(OpenCall *call, const Reply *reply)
+{
+    OpenCallStatus *status = &call->status;
+    pthread_mutex_lock(&call->calls->mutex);
+    if (reply->body_case == PB(SERVER_MESSAGE__BODY_PROGRESS)) {
+        status->speech_seconds = reply->progress->speech_seconds;
+        status->needed_seconds = reply->progress->needed_seconds;
+    } else if (reply->body_case == PB(SERVER_MESSAGE__BODY_EVENT)) {
+        status->events = reply->event->number;
+    } else if (reply->body_case == PB(SERVER_MESSAGE__BODY_FAILURE)) {
+        status->code = reply->failure->code;
+        error_format(&status->failure, "%s", reply->failure->message);
+    }
+    for (Follower *follower = LIST_FIRST(&call->followers); follower;
+         follower = LIST_NEXT(follower, link))
+        wakeup_post(follower->wakeup);
+    pthread_mutex_unlock(&call->calls->mutex);
+}
+
+/* An id with a stray space is only a mistyped one, which must not end the call. */
+static bool read_claim(const Stream *sender, const Timbre__V1__Claim *request, Claim *claim,
+                       Error *error)
+{
+    if (request->n_ids == 0 || request->n_ids > CLAIM_MAX_IDS)
+        return error_set(error, "a claim names 1 to %d ids", CLAIM_MAX_IDS);
+    for (size_t i = 0; i < request->n_ids; i++) {
+        if (strlen(request->ids[i]) > WIRE_MAX_NAME_BYTES)
+            return error_set(error, "the id is longer than %d bytes", WIRE_MAX_NAME_BYTES);
+        size_t first = 0;
+        while (strcmp(request->ids[first], request->ids[i]) != 0)
+            first++;
+        if (first == i)
+            claim->ids[claim->count++] = speaker_id(sender->caller.realm, request->ids[i]);
+    }
+    snprintf(claim->credential, sizeof claim->credential, "%s", sender->caller.credential.name);
+    return choose_rate(sender->service->config,
+                       request->policy_case ? &request->false_accept_rate : NULL, &claim->rate,
+                       error);
+}
+
+static Code queue_claim(OpenCall *call, Claim *claim, Error *error)
+{
+    if (!call->listener) {
+        error_format(error, "the call has ended");
+        return CODE(NOT_FOUND);
+    }
+    if (call->claim_count == CALL_MAX_CLAIMS) {
+        error_format(error, "a call takes at most %d claims", CALL_MAX_CLAIMS);
+        return CODE(TOO_LARGE);
+    }
+    const AudioStatus audio = audio_buffer_status(call->audio);
+    claim->position = audio.first + audio.count;
+    call->claim_count++;
+    STAILQ_INSERT_TAIL(&call->claims, claim, link);
+    call->claim_position = STAILQ_FIRST(&call->claims)->position;
+    wakeup_post(&call->listener->wakeup);
+    return CODE(UNSPECIFIED);
+}
+
+Code open_call_claim(OpenCall *call, const Stream *sender, const Timbre__V1__Claim *request,
+                     Error *error)
+{
+    Claim *claim = memory_new(1, sizeof *claim, error);
+    Code code = claim ? CODE(INVALID) : CODE(BUSY);
+    if (claim && read_claim(sender, request, claim, error)) {
+        pthread_mutex_lock(&call->calls->mutex);
+        code = queue_claim(call, claim, error);
+        pthread_mutex_unlock(&call->calls->mutex);
+    }
+    if (code)
+        free(claim);
+    return code;
+}
+
+void open_call_stop(OpenCall *call)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    call->told_to_stop = true;
+    if (call->listener)
+        wakeup_post(&call->listener->wakeup);
+    pthread_mutex_unlock(&call->calls->mutex);
+}
+
+OpenCallStatus open_call_status(OpenCall *call)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    const OpenCallStatus status = call->status;
+    pthread_mutex_unlock(&call->calls->mutex);
+    return status;
+}
+
+void open_call_follow(OpenCall *call, Follower *follower)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    LIST_INSERT_HEAD(&call->followers, follower, link);
+    pthread_mutex_unlock(&call->calls->mutex);
+}
+
+void open_call_unfollow(OpenCall *call, Follower *follower)
+{
+    pthread_mutex_lock(&call->calls->mutex);
+    LIST_REMOVE(follower, link);
+    pthread_mutex_unlock(&call->calls->mutex);
+}

@@ -1,0 +1,82 @@
+/* A call that stays open, as other streams and threads see it. One stream listens to it. Any may
+ * send it claims, and those that follow it are woken when it has news. */
+#pragma once
+
+#include "server/calls/audio_buffer.h"
+#include "server/streams/stream.h"
+
+enum {
+    CLAIM_MAX_IDS = 8,
+    CALL_MAX_CLAIMS = 100
+};
+
+typedef struct OpenCall OpenCall;
+
+/* NULL if no call of that name is being listened to. The caller releases it. */
+OpenCall *open_call_find(OpenCalls *calls, Realm realm, const char *name);
+
+/* Takes NULL. */
+void open_call_release(OpenCall *call);
+
+const char *open_call_reference(const OpenCall *call);
+
+/* The listener's side */
+
+/* Fails if another call has the name, which may be empty for none. The stream and the buffer must
+ * last until open_call_close. */
+MUST_CHECK OpenCall *open_call_new(Stream *listener, AudioBuffer *audio, const char *name,
+                                   const char *reference, Error *error);
+
+/* Gives up the name, and releases the call. */
+void open_call_close(OpenCall *call);
+
+typedef struct Claim {
+    STAILQ_ENTRY(Claim) link;
+    uint64_t position; /* the end of the audio that came before it */
+    double rate;
+    char credential[NAME_BYTES];
+    size_t count;
+    SpeakerId ids[CLAIM_MAX_IDS];
+} Claim;
+
+/* The position of the oldest claim that waits, or UINT64_MAX. */
+uint64_t open_call_claim_position(const OpenCall *call);
+
+/* Takes that claim, which must be there. */
+Claim open_call_take_claim(OpenCall *call);
+
+bool open_call_is_told_to_stop(const OpenCall *call);
+
+/* The call's first audit row is durable, so its name no longer finds an earlier call's events. */
+void open_call_note_start(OpenCall *call);
+
+/* Tells the followers of a message that the listener has sent. */
+void open_call_publish(OpenCall *call, const Reply *reply);
+
+/* Anyone's side */
+
+/* Checks a claim and queues it. Returns 0, or the code that refuses it. */
+MUST_CHECK Code open_call_claim(OpenCall *call, const Stream *sender,
+                                const Timbre__V1__Claim *request, Error *error);
+
+/* Has the listener end the call after the audio that has come. */
+void open_call_stop(OpenCall *call);
+
+typedef struct {
+    bool started;
+    double speech_seconds;
+    double needed_seconds; /* 0 until the first progress report */
+    uint32_t events;
+    Code code; /* these two say why listening has failed, if it has */
+    Error failure;
+} OpenCallStatus;
+
+OpenCallStatus open_call_status(OpenCall *call);
+
+typedef struct Follower {
+    LIST_ENTRY(Follower) link;
+    Wakeup *wakeup;
+} Follower;
+
+void open_call_follow(OpenCall *call, Follower *follower);
+void open_call_unfollow(OpenCall *call, Follower *follower);

@@ -1,0 +1,90 @@
+/* Listening to a whole call: what is loaded and compared. listen_record.c has what comes of it. */
+#include "server/operations/listening.h"
+#include "server/store/call_log.h"
+
+static void clear(void *state)
+{
+    Listening *listening = state;
+    claims_clear(&listening->claims);
+    screening_clear(&listening->screening);
+}
+
+/* A claim may come at any time, for a voiceprint of any stored model. */
+static bool prepare(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    const Service *service = stream->service;
+    const CallOptions options = {.will_match = true, .open = true};
+    call->analysis.window_end = FINGERPRINT_WINDOW_SAMPLES;
+    call->reference = open_call_reference(open_call_of(call));
+    return analysis_add(&call->analysis, model_registry_current(service->models, db, error),
+                        &options, error) &&
+           analysis_include_all(&call->analysis, service->models, db, error) &&
+           analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
+           stream_continue(stream, LANE_WRITE, listening_record_start);
+}
+
+static bool compare(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Listening *listening = call->state;
+    Claims *claims = &listening->claims;
+    if (!listening->scheduled_look && claims_want_look(claims) &&
+        !analysis_look(&call->analysis, error))
+        return false;
+    const bool considers_claim = claims->open && (claims->fresh || listening->scheduled_look);
+    claims_test(claims, listening->scheduled_look);
+    listening->scheduled_look = false;
+    if (!screening_compare(&listening->screening, stream->service, &call->analysis, true, error))
+        return false;
+    bool has_news = considers_claim || listening->speaker_changed || call->ended ||
+                    listening_has_new_hit(listening);
+    for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next) {
+        if (!replay_compare(&candidate->replay, &call->analysis, error))
+            return false;
+        has_news |= listening_has_new_replay(call, candidate);
+    }
+    analysis_slide(&call->analysis);
+    claims->fresh = considers_claim; /* until the writer has seen it */
+    return !has_news || stream_continue(stream, LANE_WRITE, listening_record);
+}
+
+static bool load(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Listening *listening = call->state;
+    return screening_start(&listening->screening, stream, db, &call->analysis, error) &&
+           claims_load(&listening->claims, stream->service, db, &call->analysis, error) &&
+           stream_compute(stream, LANE_URGENT, compare);
+}
+
+static bool look(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Listening *listening = call->state;
+    listening->scheduled_look = true;
+    return (call->ended || analysis_look_followers(&call->analysis, error)) &&
+           stream_continue(stream, LANE_URGENT, load);
+}
+
+static bool take_claim(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Listening *listening = call->state;
+    listening->told_pending = false;
+    return claims_add(&listening->claims, open_call_take_claim(open_call_of(call)), &stream->arena,
+                      error) &&
+           load(stream, db, error);
+}
+
+static uint64_t poll(CallStream *call)
+{
+    if (open_call_is_told_to_stop(open_call_of(call)))
+        call_stream_end(call);
+    return open_call_claim_position(open_call_of(call));
+}
+
+const Purpose LISTEN_PURPOSE = {
+    PURPOSE_LISTEN, CALL_LOG_ACTION, VERIFY_SPEECH_SECONDS, sizeof(Listening),   .prepare = prepare,
+    .look = look,   .review = load,  .poll = poll,          .pause = take_claim, .clear = clear,
+};

@@ -1,0 +1,62 @@
+/* A verification of an id that is locked or not enrolled. Its answer is known, but while there is a
+ * watchlist the caller is screened first. A live call waits only so long for that, and a media
+ * source's audio is left for the request that corrects the id. */
+#include "common/base/clock.h"
+#include "models/decision/decide.h"
+#include "server/operations/verification.h"
+
+#define ENOUGH_SPEECH_SECONDS 12.0
+
+enum {
+    LONGEST_WAIT_MS = 10000
+};
+
+static bool record(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Verification *verification = call->state;
+    Evidence evidence = {.locked = verification->locked_until_ms,
+                         .unknown_id = !verification->revision};
+    screening_report(&verification->screening, &evidence);
+    call->outcome = outcome_of(decide(&evidence, (Policy){0}));
+    call->outcome.locked_until_ms = verification->locked_until_ms;
+    screening_explain(&verification->screening, &call->outcome);
+    return call_stream_conclude(stream, db, error);
+}
+
+static bool answer(Stream *stream, Db *db, Error *error)
+{
+    const CallStream *call = (CallStream *)stream;
+    const Verification *verification = call->state;
+    if (verification->revision || *verification->screening.hit.entry)
+        return stream_continue(stream, LANE_WRITE, record);
+    return stream_check_enrolled(stream, db, &(SpeakerRecord){.id = call->speaker.text}, error);
+}
+
+bool refused_prepare(CallStream *call, Db *db, Error *error)
+{
+    Stream *stream = &call->stream;
+    Screening *screening = &((Verification *)call->state)->screening;
+    const CallOptions options = {.will_match = true, .live = verification_is_live(call)};
+    if (!screening_load(screening, stream, db, error))
+        return false;
+    if (screening->list->count == 0)
+        return answer(stream, db, error);
+    call->deadline_ms = options.live || call->tap ? clock_steady_ms() + LONGEST_WAIT_MS : 0;
+    call->leaves_audio = call->tap != NULL;
+    return analysis_add(&call->analysis, shared_model_keep(screening->list->entries[0].model),
+                        &options, error) &&
+           screening_start(screening, stream, db, &call->analysis, error);
+}
+
+bool refused_look(CallStream *call, Error *error)
+{
+    Screening *screening = &((Verification *)call->state)->screening;
+    const bool last =
+        call->ended || call_speech_seconds(call->analysis.primary->call) >= ENOUGH_SPEECH_SECONDS;
+    if (last)
+        analysis_finish_followers(&call->analysis);
+    if (!screening_compare(screening, call->stream.service, &call->analysis, last, error))
+        return false;
+    return !(last || *screening->hit.entry) || stream_continue(&call->stream, LANE_URGENT, answer);
+}
