@@ -8,6 +8,9 @@
 static const Command *const COMMANDS[] = {
     &enroll_command,
     &verify_command,
+    &listen_command,
+    &claim_command,
+    &events_command,
     &show_command,
     &list_command,
     &delete_command,
