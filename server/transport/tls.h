@@ -8,10 +8,11 @@
 
 typedef struct {
     pthread_mutex_t mutex;
-    SSL_CTX *context; /* NULL if the settings name no certificate */
+    SSL_CTX *context;       /* NULL if the settings name no certificate */
+    int64_t expiry_seconds; /* since 1970, or 0; only the thread that loads uses it */
 } Tls;
 
-#define TLS_NONE ((Tls){PTHREAD_MUTEX_INITIALIZER, NULL})
+#define TLS_NONE ((Tls){PTHREAD_MUTEX_INITIALIZER, NULL, 0})
 
 /* On failure the old certificates stay. Connections keep those that they began with. */
 MUST_CHECK bool tls_load(Tls *tls, const Config *config, Error *error);

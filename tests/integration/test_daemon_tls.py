@@ -3,9 +3,11 @@
 import random
 import socket
 import ssl
+import subprocess
 
 import pytest
 
+from programs import TIMBRED
 from voices import enrollment, take
 from wire import audio_frames, frame, reason
 
@@ -83,3 +85,49 @@ def test_a_damaged_record_ends_the_connection(caller):
     caller.socket.plain.sendall(record)
     with pytest.raises(ssl.SSLError, match="BAD_RECORD_MAC"):
         caller.reply(1)
+
+
+def issue(folder, name, issuer, days=2, authority=False):
+    """Gives (certificate, key), signed by such a pair."""
+    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
+    request = subprocess.run(
+        ["openssl", "req", "-new", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+         "-subj", f"/CN={name}", "-addext", f"basicConstraints=CA:{str(authority).upper()}",
+         "-keyout", key], check=True, capture_output=True).stdout
+    subprocess.run(["openssl", "x509", "-req", "-CA", issuer[0], "-CAkey", issuer[1], "-days",
+                    str(days), "-copy_extensions", "copy", "-out", certificate],
+                   input=request, check=True, capture_output=True)
+    return certificate, key
+
+
+def test_an_expired_chain_is_refused_and_the_expiry_is_a_metric(start_daemon, make_certificate,
+                                                                tmp_path):
+    root = make_certificate("root")
+    certificate, key = issue(tmp_path, "localhost", root, days=30)
+    settings = {"tls.certificate": certificate, "tls.key": key}
+    daemon = start_daemon({**settings})
+
+    stale_authority = issue(tmp_path, "authority", root, days=-1, authority=True)
+    certificate.write_text(certificate.read_text() + stale_authority[0].read_text())
+    assert not daemon.reload() and "certificate 2 of the chain expired at" in daemon.log
+    issue(tmp_path, "localhost", root, days=-1)
+    checked = subprocess.run([TIMBRED, "--check", *(f"--set={k}={v}" for k, v in settings.items())],
+                             capture_output=True, text=True)
+    assert checked.returncode == 2 and "certificate 1 of the chain expired at" in checked.stderr
+
+    issue(tmp_path, "localhost", root, days=60)
+    assert daemon.reload()
+
+
+def test_client_ca_may_be_the_issuing_authority_alone(start_daemon, make_certificate, tmp_path):
+    root, (certificate, key) = make_certificate("root"), make_certificate()
+    ours, other = (issue(tmp_path, name, root, authority=True) for name in ("ours", "other"))
+    daemon = start_daemon({"tls.certificate": certificate, "tls.key": key,
+                           "tls.client_ca": ours[0]})
+
+    def status(issuer):
+        own, own_key = issue(tmp_path, "client", issuer)
+        return daemon.cli("status", "--tls-ca", certificate, "--tls-name", "localhost",
+                          "--tls-cert", own, "--tls-key", own_key).returncode
+
+    assert (status(ours), status(other), status(root)) == (0, 2, 2)
