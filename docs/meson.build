@@ -1,4 +1,4 @@
-# The man pages take their reference sections from the programs, so a cross build has none.
+# The programs print these, in whole or in part, so a cross build has none.
 if not meson.is_cross_build()
   foreach page, program : {
     'timbre.1': timbre_cli,
@@ -15,4 +15,11 @@ if not meson.is_cross_build()
       install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
     )
   endforeach
+  custom_target(
+    output: 'openapi.json',
+    command: [timbred, '--print-openapi'],
+    capture: true,
+    install: true,
+    install_dir: get_option('datadir') / 'timbre',
+  )
 endif

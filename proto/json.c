@@ -17,7 +17,7 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
     case PROTOBUF_C_TYPE_ENUM:
         return json_string(wire_label(field->descriptor, *(const int *)value).text);
     case PROTOBUF_C_TYPE_STRING:
-        return json_string(*(const char *const *)value);
+        return json_string(*(const char *const *)value ? *(const char *const *)value : "");
     case PROTOBUF_C_TYPE_MESSAGE:
         if (field->descriptor == &timbre__v1__event__descriptor &&
             field->label == PROTOBUF_C_LABEL_REPEATED)
@@ -28,14 +28,28 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
     }
 }
 
-/* Replies repeat only strings and messages, so the members are pointers. */
+size_t field_bytes(const ProtobufCFieldDescriptor *field)
+{
+    const ProtobufCType type = field->type;
+    const bool narrow = type == PROTOBUF_C_TYPE_BOOL || type == PROTOBUF_C_TYPE_UINT32 ||
+                        type == PROTOBUF_C_TYPE_ENUM;
+    return narrow                                                              ? sizeof(uint32_t)
+           : type == PROTOBUF_C_TYPE_STRING || type == PROTOBUF_C_TYPE_MESSAGE ? sizeof(void *)
+                                                                               : sizeof(uint64_t);
+}
+
+bool field_is_flattened(const ProtobufCFieldDescriptor *field)
+{
+    return field->descriptor == &timbre__v1__score__descriptor && strcmp(field->name, "score") == 0;
+}
+
 static json_t *from_repeated(const ProtobufCFieldDescriptor *field, const char *message)
 {
     const size_t count = *(const size_t *)(message + field->quantifier_offset);
-    const void *const *members = *(const void *const *const *)(message + field->offset);
+    const char *members = *(const char *const *)(message + field->offset);
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, from_value(field, &members[i]));
+        json_array_append_new(array, from_value(field, members + i * field_bytes(field)));
     return array;
 }
 
@@ -43,10 +57,10 @@ static void add_fields(json_t *object, const ProtobufCMessageDescriptor *type, c
 {
     for (const ProtobufCFieldDescriptor *field = type->fields;
          field < type->fields + type->n_fields; field++) {
-        if (!message)
+        if (!message || (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF &&
+                         *(const uint32_t *)(message + field->quantifier_offset) != field->id))
             json_object_set_new(object, field->name, json_null());
-        else if (field->descriptor == &timbre__v1__score__descriptor &&
-                 strcmp(field->name, "score") == 0)
+        else if (field_is_flattened(field))
             add_fields(object, field->descriptor, *(const char *const *)(message + field->offset));
         else if (field->label == PROTOBUF_C_LABEL_REPEATED)
             json_object_set_new(object, field->name, from_repeated(field, message));
@@ -73,7 +87,8 @@ json_t *result_to_json(const Timbre__V1__Result *result, const char *id, const c
     json_object_set_new(object, "id", json_string(id));
     if (reference)
         json_object_set_new(object, "reference", json_string(reference));
-    json_object_del(object, "candidates");
+    if (result->reason != PB(REASON__REASON_RANKED))
+        json_object_del(object, "candidates");
     return object;
 }
 
@@ -87,4 +102,21 @@ json_t *event_to_json(const Timbre__V1__Event *event)
     if (event->result)
         json_object_update_new(object, result_to_json(event->result, event->id, NULL));
     return object;
+}
+
+json_t *failure_to_json(const Timbre__V1__Failure *failure)
+{
+    json_t *object = message_to_json(&failure->base);
+    json_object_del(object, "closing");
+    return object;
+}
+
+char *json_to_line(json_t *value)
+{
+    const size_t size = json_dumpb(value, NULL, 0, JSON_STYLE);
+    char *line = size ? malloc(size + 2) : NULL;
+    if (line)
+        memcpy(line + json_dumpb(value, line, size, JSON_STYLE), "\n", 2);
+    json_decref(value);
+    return line;
 }

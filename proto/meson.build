@@ -19,7 +19,7 @@ proto_dep = declare_dependency(
 )
 
 proto_json_dep = declare_dependency(
-  link_with: static_library('json', 'json.c', c_args: strict_args, dependencies: [proto_dep, jansson_dep]),
+  link_with: static_library('json', 'json.c', 'json_input.c', 'json_schema.c', c_args: strict_args, dependencies: [proto_dep, jansson_dep]),
   dependencies: [proto_dep, jansson_dep],
 )
 

@@ -12,6 +12,7 @@ typedef struct {
     TextList settings; /* KEY=VALUE */
     bool check;
     bool print_config;
+    bool print_openapi;
     bool reset_admin_token;
     bool move_to_postgresql;
 } Launch;

@@ -12,6 +12,7 @@
 #include "server/store/admin_token.h"
 #include "server/store/move.h"
 #include "server/store/state_dir.h"
+#include "server/transport/http/openapi.h"
 
 /* Socket buffers hold audio and tokens. */
 static void wipe_and_free(void *memory)
@@ -41,6 +42,14 @@ static bool reset_admin_token(const Config *config, Error *error)
     return true;
 }
 
+static bool print_openapi(Error *error)
+{
+    char *document = openapi_document(error);
+    const bool printed = document && puts(document) >= 0;
+    free(document);
+    return printed;
+}
+
 static bool run(Invocation *invocation, Error *error)
 {
     const Launch *launch = invocation->settings;
@@ -49,6 +58,8 @@ static bool run(Invocation *invocation, Error *error)
         config_print_reference(stdout);
         return true;
     }
+    if (launch->print_openapi)
+        return print_openapi(error);
     if (!launch_configure(launch, &config, error))
         return false;
     if (launch->check)
@@ -76,6 +87,8 @@ static const Option OPTIONS[] = {
      .help = "Check the settings, model and certificates, and exit"},
     {OPTION("print-config", NULL, FLAG, print_config),
      .help = "Print every setting with its default, and exit"},
+    {OPTION("print-openapi", NULL, FLAG, print_openapi),
+     .help = "Print the OpenAPI document of the HTTP API, and exit"},
     {OPTION("reset-admin-token", NULL, FLAG, reset_admin_token),
      .help = "Replace a lost DIR/admin.token, and exit"},
     {OPTION("move-to-postgresql", NULL, FLAG, move_to_postgresql),

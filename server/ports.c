@@ -9,9 +9,11 @@
 
 #include "common/base/memory.h"
 #include "server/media/audiosocket.h"
+#include "server/media/dialects.h"
 #include "server/media/media_call.h"
+#include "server/transport/http/monitor.h"
+#include "server/transport/http/openapi.h"
 #include "server/transport/listener.h"
-#include "server/transport/monitor.h"
 #include "server/transport/protobuf.h"
 #include "server/transport/tls.h"
 
@@ -23,6 +25,7 @@ enum {
 
 typedef enum {
     ROLE_API,
+    ROLE_HTTP,
     ROLE_AUDIOSOCKET,
     ROLE_METRICS,
     ROLE_COUNT
@@ -39,6 +42,8 @@ static const struct {
 } ROLES[ROLE_COUNT] = {
     [ROLE_API] = {"api", "listen", offsetof(Config, listen), "listening", &PROTOBUF_PROTOCOL,
                   .uses_tls = true},
+    [ROLE_HTTP] = {"http", "http.listen", offsetof(Config, http.listen), "serving HTTP",
+                   &API_PROTOCOL, .uses_tls = true, .takes_media = true},
     [ROLE_AUDIOSOCKET] = {"audiosocket", "audiosocket.listen", offsetof(Config, audiosocket.listen),
                           "taking AudioSocket calls", &AUDIOSOCKET_PROTOCOL, .takes_media = true},
     [ROLE_METRICS] = {"metrics", "metrics.listen", offsetof(Config, metrics.listen),
@@ -55,6 +60,7 @@ struct Ports {
     const Config *config;
     Service *service;
     Media *media;
+    ApiSite site;
     Tls tls;
     Port ports[ROLE_COUNT];
     ConnectionPool pools[]; /* config->threads for each role */
@@ -74,6 +80,11 @@ static bool is_off(Role role, const char *text)
 static const char *setting_of(const Config *config, Role role)
 {
     return (const char *)config + ROLES[role].offset;
+}
+
+static bool is_served(const Ports *ports, Role role)
+{
+    return ports->ports[role].fd_count || !is_off(role, setting_of(ports->config, role));
 }
 
 static bool read_addresses(Role role, const char *text, Address addresses[ADDRESSES_MAX],
@@ -120,7 +131,9 @@ bool ports_check(const Config *config, Error *error)
                 return false;
     }
     Tls tls = TLS_NONE;
-    const bool sound = tls_load(&tls, config, error);
+    Media *media = media_new(config, error);
+    const bool sound = media && tls_load(&tls, config, error);
+    media_free(media);
     tls_clear(&tls);
     return sound;
 }
@@ -133,7 +146,7 @@ static bool inherit_socket(Ports *ports, int fd, const char *name, Error *error)
     if (role == ROLE_COUNT)
         return error_set(error,
                          "systemd passed a socket named \"%s\"; its FileDescriptorName must be "
-                         "api, audiosocket or metrics",
+                         "api, http, audiosocket or metrics",
                          name);
     if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
         return error_set(error, "the socket \"%s\" needs ListenStream, and Accept=no", name);
@@ -184,48 +197,51 @@ Ports *ports_new(Config *config, const Log *log, Error *error)
         memory_new(1, sizeof *ports + ROLE_COUNT * threads * sizeof *ports->pools, error);
     if (!ports)
         return NULL;
-    *ports = (Ports){
-        config, .tls = TLS_NONE,
-        .media = memory_new(1, sizeof(Media) + threads * sizeof *ports->media->ended, error)};
-    if (!ports->media || !inherit_sockets(ports, error) || !tls_load(&ports->tls, config, error) ||
-        !allow_list_parse(config->audiosocket.allow, &ports->media->allowed, error)) {
+    Media *media = media_new(config, error);
+    *ports = (Ports){config, .media = media, .site = {openapi_document(error), MEDIA_ROUTES, media},
+                     .tls = TLS_NONE};
+    if (!media || !ports->site.openapi || !inherit_sockets(ports, error) ||
+        !tls_load(&ports->tls, config, error)) {
         ports_free(ports);
         return NULL;
     }
-    bool takes_media = false;
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        takes_media |= ROLES[role].takes_media &&
-                       (ports->ports[role].fd_count || !is_off(role, setting_of(config, role)));
-    if (!takes_media)
+    if (!is_served(ports, ROLE_HTTP) && !is_served(ports, ROLE_AUDIOSOCKET))
         config->audiosocket.calls = 0;
     fit_limits(config, log);
     return ports;
 }
 
-/* The metrics port has one pool, on the main loop. AudioSocket's limit is audiosocket.calls. */
+/* Two ports share limits.handshakes. AudioSocket's own limit is audiosocket.calls. */
+static size_t pending_limit(const Ports *ports, Role role)
+{
+    const Config *config = ports->config;
+    const int64_t pools = config->threads * (1 + is_served(ports, ROLE_HTTP));
+    return role == ROLE_METRICS       ? METRICS_CONNECTIONS
+           : role == ROLE_AUDIOSOCKET ? SIZE_MAX
+                                      : (size_t)MAX(config->limits.handshakes / pools, 1);
+}
+
+/* The metrics port has one pool, on the main loop. */
 static void make_pools(Ports *ports, Role role, Health *health, Loop *loop)
 {
     const Config *config = ports->config;
-    const bool metrics = role == ROLE_METRICS;
+    void *const contexts[ROLE_COUNT] = {
+        [ROLE_HTTP] = &ports->site, [ROLE_AUDIOSOCKET] = ports->media, [ROLE_METRICS] = health};
     Listeners *listeners = &ports->ports[role].listeners;
     *listeners =
-        (Listeners){loop, pools_of(ports, role), metrics ? 1 : (size_t)config->threads,
+        (Listeners){loop, pools_of(ports, role), role == ROLE_METRICS ? 1 : (size_t)config->threads,
                     .tls = ROLES[role].uses_tls && *config->tls.certificate ? &ports->tls : NULL};
     for (size_t i = 0; i < listeners->pool_count; i++) {
         ConnectionPool *pool = &listeners->pools[i];
-        Shard *shard = metrics ? NULL : &ports->service->shards[i];
-        *pool = (ConnectionPool){
-            ROLES[role].protocol,
-            metrics ? (void *)health : ports->media,
-            ports->service,
-            shard ? shard->loop : loop,
-            shard,
-            TAILQ_HEAD_INITIALIZER(pool->admitted),
-            TAILQ_HEAD_INITIALIZER(pool->pending),
-            .pending_limit = metrics ? METRICS_CONNECTIONS
-                             : role == ROLE_AUDIOSOCKET
-                                 ? SIZE_MAX
-                                 : (size_t)MAX(config->limits.handshakes / config->threads, 1)};
+        Shard *shard = role == ROLE_METRICS ? NULL : &ports->service->shards[i];
+        *pool = (ConnectionPool){ROLES[role].protocol,
+                                 contexts[role],
+                                 ports->service,
+                                 shard ? shard->loop : loop,
+                                 shard,
+                                 TAILQ_HEAD_INITIALIZER(pool->admitted),
+                                 TAILQ_HEAD_INITIALIZER(pool->pending),
+                                 .pending_limit = pending_limit(ports, role)};
     }
 }
 
@@ -320,6 +336,7 @@ void ports_free(Ports *ports)
     if (ports->service)
         switchboard_free(ports->service->switchboard);
     tls_clear(&ports->tls);
-    free(ports->media);
+    media_free(ports->media);
+    free(ports->site.openapi);
     free(ports);
 }

@@ -13,7 +13,7 @@ source deploy/packages.sh
 TEST_PACKAGES=(
     asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3 ffmpeg
     libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
-    haproxy postgresql
+    curl haproxy postgresql python3-{venv,websockets}
     mandoc openssl sqlite3 strace systemd
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
 )
@@ -28,6 +28,16 @@ find_promtool() {
         apt-get download -qq prometheus
         dpkg-deb --extract prometheus_*.deb .
     )
+}
+
+# Other people's clients of the HTTP port, which Debian lacks.
+install_tools() {
+    export TIMBRE_TOOLS=$BUILDS/tools/bin
+    cmp -s tests/tools.txt "$BUILDS/tools/tools.txt" || {
+        /usr/bin/python3 -m venv --clear "$BUILDS/tools"
+        "$TIMBRE_TOOLS/pip" install -q --no-deps -r tests/tools.txt
+        cp tests/tools.txt "$BUILDS/tools"
+    }
 }
 
 # build NAME MESON_OPTION...
@@ -90,6 +100,7 @@ for stage in "${stages[@]}"; do
 done
 install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 find_promtool
+install_tools
 for stage in "${stages[@]}"; do
     echo "== $stage (at $SECONDS s)"
     "stage_$stage"

@@ -8,8 +8,6 @@
 
 #include "common/console/text.h"
 
-#define JSON_STYLE (JSON_REAL_PRECISION(9) | JSON_ENSURE_ASCII)
-
 /* Empty where there is no value to show. */
 typedef struct {
     char text[1024];

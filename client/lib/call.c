@@ -97,7 +97,12 @@ TimbreCall *timbre_open(TimbreClient *client, const TimbreAudio *audio, TimbreEr
         .rate_hz = audio->rate_hz ? audio->rate_hz : DEFAULT_RATE_HZ, .far_leg = audio->far_leg);
     Timbre__V1__Open *open =
         MESSAGE(Open, open, .source_case = PB(OPEN__SOURCE_FORMAT), .format = &call->format);
+    char lower[UUID_STR_LEN];
     if (is_uuid) {
+        uuid_unparse_lower(uuid, lower);
+        name = lower;
+    }
+    if (audio->call_uuid) {
         open->source_case = PB(OPEN__SOURCE_CALL_UUID);
         open->call_uuid = (ProtobufCBinaryData){sizeof uuid, uuid};
     } else if (name) {

@@ -50,8 +50,8 @@ static bool dial(Connection *connection, const struct sockaddr *address, socklen
     connection->heard = false;
     connection->deadline_ms = clock_steady_ms() + settings->connect_timeout_ms;
     if (!transport_open(&connection->transport, address, address_size,
-                        settings_use_tls(settings, connection->server) ? settings->tls : NULL,
-                        connection->server->host, error))
+                        settings_use_tls(settings, &connection->server) ? settings->tls : NULL,
+                        connection->server.host, error))
         return false;
     struct epoll_event event = {EPOLLIN | EPOLLOUT | EPOLLET, {.ptr = connection}};
     if (epoll_ctl(connection->epoll_fd, EPOLL_CTL_ADD, connection->transport.fd, &event) != 0)
@@ -73,7 +73,7 @@ static void fail(Connection *connection)
 
 static void start(Connection *connection)
 {
-    const Endpoint *server = connection->server;
+    const Endpoint *server = &connection->server;
     if (!*server->host) {
         connection->broken = !dial(connection, (const struct sockaddr *)&server->socket_path,
                                    sizeof server->socket_path);
@@ -94,7 +94,7 @@ Connection *connection_new(const Settings *settings, const Endpoint *server, int
     if (!connection)
         return NULL;
     *connection = (Connection){
-        .settings = settings, .server = server, .epoll_fd = epoll_fd, .transport.fd = -1};
+        .settings = settings, .server = *server, .epoll_fd = epoll_fd, .transport.fd = -1};
     start(connection);
     return connection;
 }

@@ -13,7 +13,7 @@
 typedef struct Connection {
     LIST_ENTRY(Connection) link;
     const Settings *settings;
-    const Endpoint *server;
+    Endpoint server;
     int epoll_fd;
     struct addrinfo *addresses, *next_address;
     Transport transport;

@@ -50,6 +50,8 @@ const char *timbre_error_name(TimbreErrorCode code)
         [TIMBRE_ERROR_UNAVAILABLE] = "unavailable",
         [TIMBRE_ERROR_TIMEOUT] = "timeout",
         [TIMBRE_ERROR_CANCELLED] = "cancelled",
+        [TIMBRE_ERROR_ERASED] = "erased",
+        [TIMBRE_ERROR_ELSEWHERE] = "elsewhere",
         [TIMBRE_ERROR_UNREACHABLE] = "unreachable",
         [TIMBRE_ERROR_DISCONNECTED] = "disconnected",
         [TIMBRE_ERROR_SYSTEM] = "system",

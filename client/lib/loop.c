@@ -18,7 +18,7 @@ int timbre_fd(const TimbreClient *client)
 static TimbreError error_of(const Timbre__V1__Failure *failure)
 {
     TimbreError error;
-    const bool known = failure->code > 0 && (int)failure->code <= TIMBRE_ERROR_CANCELLED;
+    const bool known = failure->code > 0 && (int)failure->code <= TIMBRE_ERROR_ELSEWHERE;
     failure_set(&error, known ? (TimbreErrorCode)failure->code : TIMBRE_ERROR_UNKNOWN,
                 failure->message);
     error.retryable = failure->retryable;
@@ -96,7 +96,8 @@ static bool handle_call_reply(TimbreCall *call, Received received)
     if (reply->body_case == REPLY(FAILURE)) {
         const TimbreError error = error_of(reply->failure);
         /* A store that fails or is late may have committed all the same. */
-        route_recover(call, &error, error.code != TIMBRE_ERROR_UNAVAILABLE);
+        if (error.code != TIMBRE_ERROR_ELSEWHERE || !route_redirect(call, reply->failure->server))
+            route_recover(call, &error, error.code != TIMBRE_ERROR_UNAVAILABLE);
         return false;
     }
     if (!route_succeed(call, received))
@@ -134,7 +135,7 @@ static void time_out_call(TimbreCall *call)
 {
     Error text;
     TimbreError error;
-    error_format(&text, "%s did not answer in %g s", call->connection->server->name,
+    error_format(&text, "%s did not answer in %g s", call->connection->server.name,
                  call->client->settings->timeout_ms / 1e3);
     failure_set(&error, TIMBRE_ERROR_TIMEOUT, text.message);
     route_avoid(call->client, call->connection);
@@ -163,7 +164,7 @@ static void report_break(TimbreClient *client, Connection *connection)
     Error text = connection->failure;
     TimbreError error;
     error_add_context(&text, connection->welcomed ? "lost %s" : "cannot reach %s",
-                      connection->server->name);
+                      connection->server.name);
     failure_set(&error, connection->welcomed ? TIMBRE_ERROR_DISCONNECTED : TIMBRE_ERROR_UNREACHABLE,
                 text.message);
     abandon(client, connection, &error);

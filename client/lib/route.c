@@ -6,7 +6,8 @@
 #include "client/lib/outcome.h"
 
 enum {
-    RESEND_LIMIT_BYTES = 4 << 20
+    RESEND_LIMIT_BYTES = 4 << 20,
+    MAX_REDIRECTS = 3
 };
 
 void route_wake_at(TimbreClient *client, int64_t time_ms)
@@ -69,6 +70,12 @@ static void watch_connection(TimbreClient *client, const Connection *connection)
     route_wake_at(client, connection->broken ? 1 : connection->deadline_ms);
 }
 
+/* A media source's call has no audio among its frames, and may be redirected. */
+static bool keeps_frames(const TimbreCall *call)
+{
+    return call->resendable || call->from_media_source;
+}
+
 void route_deliver(TimbreCall *call)
 {
     Connection *connection = call->connection;
@@ -79,7 +86,7 @@ void route_deliver(TimbreCall *call)
     connection_send(connection, buffer_front(frames) + sent, buffer_size(frames) - sent);
     call->delivered = true;
     call->resendable &= buffer_size(frames) <= RESEND_LIMIT_BYTES;
-    if (!call->resendable)
+    if (!keeps_frames(call))
         buffer_consume(frames, buffer_size(frames));
     call->frames_sent = buffer_size(frames);
     if (call->ended && call->claimed)
@@ -88,26 +95,53 @@ void route_deliver(TimbreCall *call)
     watch_connection(call->client, connection);
 }
 
+static Connection *connect_to(TimbreClient *client, const Endpoint *server, Error *error)
+{
+    Connection *connection = connection_new(client->settings, server, client->epoll_fd, error);
+    if (connection) {
+        LIST_INSERT_HEAD(&client->connections, connection, link);
+        watch_connection(client, connection);
+    }
+    return connection;
+}
+
+static void join(TimbreCall *call, Connection *connection)
+{
+    call->connection = connection;
+    connection->call_count++;
+    if (buffer_size(&call->frames))
+        route_deliver(call);
+}
+
 void route_start(TimbreCall *call)
 {
     TimbreClient *client = call->client;
-    if (!client->current) {
-        const Settings *settings = client->settings;
-        Error error;
-        client->current =
-            connection_new(settings, &settings->servers[client->server], client->epoll_fd, &error);
-        if (!client->current) {
-            failure_set(&call->error, TIMBRE_ERROR_SYSTEM, error.message);
-            route_fail(call, &call->error);
-            return;
-        }
-        LIST_INSERT_HEAD(&client->connections, client->current, link);
-        watch_connection(client, client->current);
+    Error error;
+    if (client->current || (client->current = connect_to(
+                                client, &client->settings->servers[client->server], &error))) {
+        join(call, client->current);
+        return;
     }
-    call->connection = client->current;
-    call->connection->call_count++;
-    if (buffer_size(&call->frames))
-        route_deliver(call);
+    failure_set(&call->error, TIMBRE_ERROR_SYSTEM, error.message);
+    route_fail(call, &call->error);
+}
+
+/* A client that was set up without TLS does not take its token beyond loopback. */
+bool route_redirect(TimbreCall *call, const char *address)
+{
+    const Settings *settings = call->client->settings;
+    Endpoint server;
+    Error error;
+    if (!keeps_frames(call) || call->redirects++ == MAX_REDIRECTS ||
+        !endpoints_parse(address, NULL, &server, 1, &(size_t){0}, &error) ||
+        (settings_use_tls(settings, &server) && !settings->tls))
+        return false;
+    Connection *connection = connect_to(call->client, &server, &error);
+    if (connection) {
+        route_detach(call);
+        join(call, connection);
+    }
+    return connection != NULL;
 }
 
 void route_avoid(TimbreClient *client, const Connection *connection)

@@ -21,6 +21,10 @@ void route_detach(TimbreCall *call);
  * means that the daemon is known not to have acted. */
 void route_recover(TimbreCall *call, const TimbreError *error, bool refused);
 
+/* Moves the call to a connection of its own to the daemon that has its audio. False if it cannot.
+ */
+bool route_redirect(TimbreCall *call, const char *address);
+
 /* Sends new calls to the next daemon instead. */
 void route_avoid(TimbreClient *client, const Connection *connection);
 

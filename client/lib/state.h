@@ -21,7 +21,7 @@ struct TimbreCall {
     ReplyKind expected; /* ANY_REPLY for a message that the program packed */
 
     Connection *connection; /* NULL once finished */
-    Buffer frames;          /* not yet sent, or all of them while `resendable` */
+    Buffer frames;          /* not yet sent, or all of them while they may be sent again */
     bool delivered;         /* the connection has been given the frames so far */
     size_t frames_sent;     /* of `frames`, in bytes */
     bool resendable;
@@ -31,6 +31,7 @@ struct TimbreCall {
     bool from_media_source;
     size_t tries_left;
     bool spare_try_used;
+    size_t redirects;
     int64_t deadline_ms; /* 0 for none */
 
     Timbre__V1__Format format;

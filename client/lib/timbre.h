@@ -50,6 +50,8 @@ typedef enum {
     TIMBRE_ERROR_UNAVAILABLE = 14, /* a change may have been made, as after a timeout */
     TIMBRE_ERROR_TIMEOUT = 15,
     TIMBRE_ERROR_CANCELLED = 16,
+    TIMBRE_ERROR_ERASED = 17,
+    TIMBRE_ERROR_ELSEWHERE = 18, /* another daemon has the call, and the library cannot go there */
     TIMBRE_ERROR_UNREACHABLE = 100,  /* no server took the request */
     TIMBRE_ERROR_DISCONNECTED = 101, /* the connection ended; a change may have been made */
     TIMBRE_ERROR_SYSTEM = 102        /* out of memory or descriptors */
@@ -128,7 +130,7 @@ typedef struct {
     TimbreEncoding encoding; /* of audio without a header; default TIMBRE_S16LE */
     uint32_t rate_hz;        /* default 8000 */
     const char *call_uuid;   /* instead: an AudioSocket call, whose audio the PBX sends */
-    const char *call_id;     /* or a call of any media source, by that source's id for it */
+    const char *call_id;     /* or a call of any media source, by its id; found on any node */
     /* The audio is two interleaved channels: the caller's leg, then the far leg, whose echo is left
      * out. */
     bool far_leg;

@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <ini.h>
 #include <string.h>
+#include <sys/param.h>
 
 typedef struct {
     Span rest;
+    Span current; /* the whole of the line whose start inih has */
     int line;
     bool failed;
     IniEntry entry;
@@ -44,20 +46,41 @@ static char *next_line(char *line, int capacity, void *stream)
     parse->failed = true;
     if (memchr(start, 0, length))
         error_format(parse->error, "not plain text; save it as UTF-8");
-    else if (length > INI_LINE_LIMIT || length >= (size_t)capacity)
+    else if (length > INI_LINE_LIMIT)
         error_format(parse->error, "the line is longer than %d bytes", INI_LINE_LIMIT);
     else
         parse->failed = false;
     if (parse->failed)
         return NULL;
+    parse->current = (Span){start, length};
+    length = MIN(length, (size_t)capacity - 1);
     line[length] = '\0';
     return memcpy(line, start, length);
 }
 
-static int take_entry(void *user, const char *section, const char *key, const char *value)
+static const char *value_of(char *line)
 {
+    char *value = line + strcspn(line, "=:") + 1, *end = value;
+    while (*end && !(isblank((uint8_t)end[0]) && (end[1] == '#' || end[1] == ';')))
+        end++;
+    while (end > value && isblank((uint8_t)end[-1]))
+        end--;
+    *end = '\0';
+    value += strspn(value, " \t");
+    if (end - value < 2 || !strchr("\"'", *value) || end[-1] != *value)
+        return value;
+    end[-1] = '\0';
+    return value + 1;
+}
+
+static int take_entry(void *user, const char *section, const char *key, const char *cut_value)
+{
+    (void)cut_value;
     Parse *parse = user;
-    parse->failed = !parse->entry(parse->context, section, key, value, parse->error);
+    char line[INI_LINE_LIMIT + 1];
+    snprintf(line, sizeof line, "%.*s", (int)parse->current.size, parse->current.bytes);
+    parse->failed = !parse->entry(parse->context, section, key, value_of(line), parse->error);
+    explicit_bzero(line, parse->current.size);
     return !parse->failed;
 }
 

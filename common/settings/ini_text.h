@@ -1,11 +1,12 @@
-/* INI text through inih, with line numbers in errors and without its surprises: a long line is
- * refused and not cut, and an indented line is a line of its own and not a continuation. */
+/* INI text through inih, with line numbers in errors and without its surprises: a value may be
+ * longer than inih's lines, and an indented line is a line of its own and not a continuation. A
+ * value is given without a trailing " #" or " ;" comment, and without quotes around it. */
 #pragma once
 
 #include "common/base/bytes.h"
 
 enum {
-    INI_LINE_LIMIT = 196
+    INI_LINE_LIMIT = 8192
 };
 
 typedef bool (*IniEntry)(void *context, const char *section, const char *key, const char *value,

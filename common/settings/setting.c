@@ -24,19 +24,12 @@ bool settings_set(SettingsReader *reader, const char *key, const char *value, Er
     return !reader->check || reader->check(setting->key, value, error);
 }
 
-/* Drops a trailing "# comment", and quotes around the value. */
 static bool take_entry(void *reader, const char *section, const char *name, const char *value,
                        Error *error)
 {
-    char key[INI_LINE_LIMIT], bare[INI_LINE_LIMIT];
+    char key[256];
     snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", name);
-    const char *comment = strstr(value, " #");
-    size_t length = comment ? (size_t)(comment - value) : strlen(value);
-    while (length && value[length - 1] == ' ')
-        length--;
-    const int quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-    snprintf(bare, sizeof bare, "%.*s", (int)length - 2 * quoted, value + quoted);
-    return settings_set(reader, key, bare, error);
+    return settings_set(reader, key, value, error);
 }
 
 bool settings_read(SettingsReader *reader, Span ini, const char *name, Error *error)

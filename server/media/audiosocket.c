@@ -29,7 +29,8 @@ static void handle(AudioSocket *socket, PbxEvent event)
             finish(socket, PBX_CAUSE_DUPLICATE, error.message);
         break;
     case PBX_AUDIO:
-        if (!media_call_write(socket->call, ENCODING_S16LE, event.rate_hz, event.audio))
+        if (!media_call_write(socket->call, (MediaFormat){ENCODING_S16LE, event.rate_hz, false},
+                              event.audio))
             finish(socket, PBX_CAUSE_MALFORMED, "its sample rate keeps changing");
         break;
     case PBX_HANG_UP:

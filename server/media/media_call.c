@@ -10,18 +10,34 @@ enum {
 
 /* What a backend is told. */
 static const Code CODES[PBX_CAUSE_COUNT] = {
-    [PBX_CAUSE_ERROR] = CODE(CANCELLED),
-    [PBX_CAUSE_MALFORMED] = CODE(MALFORMED),
-    [PBX_CAUSE_TIMEOUT] = CODE(TIMEOUT),
+    [PBX_CAUSE_ERROR] = CODE(CANCELLED), [PBX_CAUSE_MALFORMED] = CODE(MALFORMED),
+    [PBX_CAUSE_TIMEOUT] = CODE(TIMEOUT), [PBX_CAUSE_DUPLICATE] = CODE(CONFLICT),
     [PBX_CAUSE_BUSY] = CODE(BUSY),
 };
+
+Media *media_new(const Config *config, Error *error)
+{
+    Media *media =
+        memory_new(1, sizeof *media + (size_t)config->threads * sizeof *media->ended, error);
+    if (media && allow_list_parse(config->audiosocket.allow, &media->allowed, error) &&
+        signing_key_read(&media->twilio_token, config->twilio.auth_token_file, false, error) &&
+        signing_key_read(&media->genesys_secret, config->genesys.secret_file, true, error))
+        return media;
+    media_free(media);
+    return NULL;
+}
+
+void media_free(Media *media)
+{
+    memory_wipe_free(media, sizeof *media);
+}
 
 PbxCause media_cause(Code code)
 {
     for (PbxCause cause = PBX_CAUSE_ERROR; cause < PBX_CAUSE_COUNT; cause++)
         if (CODES[cause] == code)
             return cause;
-    return PBX_CAUSE_ERROR;
+    return code == CODE(TOO_LARGE) || code == CODE(INVALID) ? PBX_CAUSE_MALFORMED : PBX_CAUSE_ERROR;
 }
 
 static void report(Media *media, Service *service, const Address *peer, PbxCause cause,
@@ -71,7 +87,6 @@ MediaCall *media_call_new(Media *media, const Connection *connection, Error *err
     MediaCall *call = memory_new(1, sizeof *call, error);
     if (call) {
         *call = (MediaCall){media, shard, connection->peer, .opened_ms = clock_steady_ms()};
-        call->heard_ms = call->opened_ms;
         if (++shard->service->metrics.pbx_calls <= connection->config->audiosocket.calls)
             return call;
         error_format(error, "the daemon has its most live calls (audiosocket.calls)");
@@ -87,17 +102,16 @@ bool media_call_connect(MediaCall *call, const char *id, Error *error)
     return call->tap != NULL;
 }
 
-bool media_call_write(MediaCall *call, Encoding encoding, uint32_t rate_hz, Span audio)
+bool media_call_write(MediaCall *call, MediaFormat format, Span audio)
 {
     AudioBuffer *buffer = tap_audio(call->tap);
-    if (encoding != call->encoding || rate_hz != call->rate_hz) {
+    if (format.rate_hz != call->format.rate_hz) { /* nothing else changes within a call */
         if (call->format_changes++ > MAX_FORMAT_CHANGES ||
-            !audio_buffer_set_format(buffer, encoding, rate_hz, &(Error){0}))
+            !audio_buffer_set_legs(buffer, format.encoding, format.rate_hz, format.far_leg,
+                                   &(Error){0}))
             return false;
-        call->encoding = encoding;
-        call->rate_hz = rate_hz;
+        call->format = format;
     }
-    call->heard_ms = clock_steady_ms();
     audio_buffer_write(buffer, audio);
     return true;
 }
@@ -105,22 +119,22 @@ bool media_call_write(MediaCall *call, Encoding encoding, uint32_t rate_hz, Span
 bool media_call_is_ready(MediaCall *call)
 {
     const bool full = call->tap && audio_buffer_is_full(tap_audio(call->tap));
-    if (full || call->paused_ms)
-        call->heard_ms = clock_steady_ms();
-    call->paused_ms = full ? call->heard_ms : 0;
+    call->paused_ms = full ? clock_steady_ms() : 0;
     return !full;
 }
 
+/* Once audio has come, silence may be a hold, and may last as long as the call. */
 Deadline media_call_deadline(const MediaCall *call)
 {
     const Config *config = call->shard->service->config;
     const Deadline length = {call->opened_ms + config->limits.call_ms,
                              "it has been open too long (limits.call_length)"};
-    const Deadline idle = call->paused_ms
-                              ? (Deadline){call->paused_ms + POLL_MS, NULL}
-                              : (Deadline){call->heard_ms + config->limits.call_idle_ms,
-                                           "no audio came in time (limits.call_idle_time)"};
-    return idle.due_ms < length.due_ms ? idle : length;
+    const Deadline other = call->paused_ms ? (Deadline){call->paused_ms + POLL_MS, NULL}
+                           : call->format.rate_hz
+                               ? DEADLINE_NONE
+                               : (Deadline){call->opened_ms + config->limits.call_idle_ms,
+                                            "no audio came in time (limits.call_idle_time)"};
+    return deadline_earlier(other, length);
 }
 
 void media_call_end(MediaCall **handle, PbxCause cause, const char *why)

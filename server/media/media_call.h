@@ -5,31 +5,43 @@
 
 #include "server/calls/switchboard.h"
 #include "server/media/allow_list.h"
-#include "server/transport/connection.h"
+#include "server/media/signature.h"
 
 typedef struct MediaCall MediaCall;
 
-/* What the media sources share. Allocate it zeroed, with a list for each shard. */
+typedef struct {
+    Encoding encoding;
+    uint32_t rate_hz;
+    bool far_leg; /* the samples are pairs: the caller's, and the far party's */
+} MediaFormat;
+
+/* What the media sources share. */
 typedef struct {
     AllowList allowed; /* to use AudioSocket */
+    SigningKey twilio_token;
+    SigningKey genesys_secret;
     Throttle throttle;
-    LIST_HEAD(, MediaCall) ended[];
+    LIST_HEAD(, MediaCall) ended[]; /* for each shard */
 } Media;
 
 struct MediaCall {
     Media *media;
     Shard *shard;
     Address peer;
-    Tap *tap; /* NULL until the call has its id */
-    Encoding encoding;
-    uint32_t rate_hz;
+    Tap *tap;           /* NULL until the call has its id */
+    MediaFormat format; /* zeroed until the first write */
     size_t format_changes;
     int64_t opened_ms;
-    int64_t heard_ms;
     int64_t paused_ms; /* 0 unless its buffer is full */
     struct event *expiry;
     LIST_ENTRY(MediaCall) link;
 };
+
+/* Reads the settings and the files that they name. */
+MUST_CHECK Media *media_new(const Config *config, Error *error);
+
+/* Once it is cleared. Takes NULL. */
+void media_free(Media *media);
 
 /* Counts and logs why a source is turned away. */
 void media_refuse(Media *media, const Connection *connection, PbxCause cause, const char *why);
@@ -44,7 +56,7 @@ MUST_CHECK MediaCall *media_call_new(Media *media, const Connection *connection,
 MUST_CHECK bool media_call_connect(MediaCall *call, const char *id, Error *error);
 
 /* Once it has its id. It fails if the format is unusable, or keeps changing. */
-MUST_CHECK bool media_call_write(MediaCall *call, Encoding encoding, uint32_t rate_hz, Span audio);
+MUST_CHECK bool media_call_write(MediaCall *call, MediaFormat format, Span audio);
 
 /* False while a backend that must hear everything is 30 s behind; the deadline then polls. */
 bool media_call_is_ready(MediaCall *call);

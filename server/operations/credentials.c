@@ -29,8 +29,9 @@ static bool create(Stream *stream, Db *db, unsigned rights, Token *token, Error 
 {
     char *name = stream->request->credential_create->name;
     char detail[2 * NAME_BYTES];
-    snprintf(detail, sizeof detail, "%s:%s%s%s", name, rights & RIGHT_VERIFY ? " verify" : "",
-             rights & RIGHT_ENROLL ? " enroll" : "", rights & RIGHT_ADMIN ? " admin" : "");
+    snprintf(detail, sizeof detail, "%s:%s%s%s%s", name, rights & RIGHT_VERIFY ? " verify" : "",
+             rights & RIGHT_ENROLL ? " enroll" : "", rights & RIGHT_ADMIN ? " admin" : "",
+             rights & RIGHT_MEDIA ? " media" : "");
     Timbre__V1__Rights granted = rights_message(rights);
     Timbre__V1__Credential message = {MESSAGE(credential), .name = name, .rights = &granted,
                                       .created_ms = (uint64_t)db->now_ms, .token = token->text};
@@ -47,7 +48,7 @@ bool serve_credential_create(Stream *stream, Db *db, Error *error)
     Survey found;
     if (!survey(stream, db, request->name, &found, error))
         return false;
-    if (!asked || !(asked->verify || asked->enroll || asked->admin))
+    if (!asked || !(asked->verify || asked->enroll || asked->admin || asked->media))
         return stream_refuse(stream, INVALID, error, "a credential needs at least one right");
     if (found.named)
         return stream_refuse(stream, ALREADY_EXISTS, error, "there is already a credential \"%s\"",
@@ -59,7 +60,7 @@ bool serve_credential_create(Stream *stream, Db *db, Error *error)
     const bool created =
         create(stream, db,
                (asked->verify ? RIGHT_VERIFY : 0U) | (asked->enroll ? RIGHT_ENROLL : 0U) |
-                   (asked->admin ? RIGHT_ADMIN : 0U),
+                   (asked->admin ? RIGHT_ADMIN : 0U) | (asked->media ? RIGHT_MEDIA : 0U),
                &token, error);
     explicit_bzero(&token, sizeof token);
     return created;

@@ -76,8 +76,10 @@ bool config_finish(Config *config, Error *error)
         config->limits.calls = CALLS_PER_THREAD * config->threads;
     if (config->audiosocket.calls == 0)
         config->audiosocket.calls = config->limits.calls;
-    char *const paths[] = {config->tls.certificate, config->tls.key, config->tls.client_ca,
-                           config->store.key_file, config->store.password_file};
+    char *const paths[] = {config->tls.certificate,     config->tls.key,
+                           config->tls.client_ca,       config->store.key_file,
+                           config->store.password_file, config->twilio.auth_token_file,
+                           config->genesys.secret_file};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (!resolve_credential(paths[i], error))
             return false;

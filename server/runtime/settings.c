@@ -9,6 +9,14 @@ static bool copy_text(void *field, const char *text, Error *error)
            error_set(error, "it is longer than %d bytes", CONFIG_TEXT_BYTES - 1);
 }
 
+static bool copy_url(void *field, const char *text, Error *error)
+{
+    int end = 0;
+    sscanf(text, "%*[htpsw]://%*[]A-Za-z0-9.:/_~%[-]%n", &end);
+    return text[end] ? error_set(error, "write it as https://HOST[:PORT][/PATH]")
+                     : copy_text(field, text, error);
+}
+
 const Setting SETTINGS[] = {
     {"listen", "127.0.0.1:7410", TEXT(listen),
      .help = "Where to listen: HOST:PORT or unix:PATH, or several with commas between. Any "
@@ -28,7 +36,7 @@ const Setting SETTINGS[] = {
      .help = "The server's certificate chain, in PEM. With it, every TCP listener speaks TLS."},
     {"tls.key", "", TEXT(tls.key), .reloads = true,
      .help = "The certificate's private key, in PEM, without a passphrase. This and the other "
-             "files of tls and store may be written credential:NAME, for one that systemd's "
+             "files of secrets may be written credential:NAME, for one that systemd's "
              "LoadCredential provides."},
     {"tls.client_ca", "", TEXT(tls.client_ca), .reloads = true,
      .help = "If set, clients need a certificate from one of these authorities, besides a token."},
@@ -47,6 +55,19 @@ const Setting SETTINGS[] = {
     {"store.timeout", "5s", FIELD(store.timeout_ms, VALUE_DURATION, 100, 10 * MINUTE),
      .help = "How long a request waits for the store before it fails as unavailable."},
 
+    {"http.listen", "off", TEXT(http.listen),
+     .help = "Where to serve the HTTP API and take live audio over WebSockets, such as "
+             "127.0.0.1:7413. Any address but loopback needs TLS."},
+    {"http.public_url", "", offsetof(Config, http.public_url), .parse = copy_url,
+     .help = "That port's URL as Twilio and Genesys know it, such as https://voice.example.com, "
+             "since they sign it. If empty, the request's Host header is taken."},
+
+    {"twilio.auth_token_file", "", TEXT(twilio.auth_token_file),
+     .help = "A file with the account's primary auth token, which signs its media streams."},
+
+    {"genesys.secret_file", "", TEXT(genesys.secret_file),
+     .help = "A file with the AudioHook integration's client secret, in base64."},
+
     {"audiosocket.listen", "off", TEXT(audiosocket.listen),
      .help =
          "Where to take calls from Asterisk's AudioSocket, such as 127.0.0.1:7411. It has neither "
@@ -55,10 +76,12 @@ const Setting SETTINGS[] = {
      .help = "The only addresses and networks that may connect, such as 10.1.2.3, 10.1.4.0/24. If "
              "empty, loopback."},
     {"audiosocket.wait", "20s", FIELD(audiosocket.wait_ms, VALUE_DURATION, 10, HOUR),
-     .help = "How long a backend waits for its call to arrive, and a call that has hung up waits "
+     .help = "How long a backend waits for its call to arrive, over AudioSocket or a WebSocket, "
+             "and a call that has hung up waits "
              "for its backend."},
     {"audiosocket.calls", "0", FIELD(audiosocket.calls, VALUE_COUNT, 0, 1000000),
-     .help = "Calls that are connected or waiting, each with up to 0.5 MiB of audio; 0 is as many "
+     .help = "AudioSocket and WebSocket calls that are connected or waiting, each with up to 0.5 "
+             "MiB of audio; 0 is as many "
              "as limits.calls."},
 
     {"metrics.listen", "off", TEXT(metrics.listen),
@@ -66,7 +89,7 @@ const Setting SETTINGS[] = {
              "HTTP without authentication, and names no speaker."},
 
     {"policy.false_accept_rate", "0.5%",
-     FIELD(policy.false_accept_rate, VALUE_RATE, 0.0001 * PERCENT, 10 * PERCENT),
+     FIELD(policy.false_accept_rate, VALUE_RATE, 0.0001 * PERCENT, 5 * PERCENT),
      .help = "The share of same-sex impostors' calls that may be accepted. It must be within the "
              "model's calibration, and a request may only ask for less."},
     {"policy.require_consent", "off", FIELD(policy.require_consent, .type = VALUE_SWITCH),
@@ -96,13 +119,15 @@ const Setting SETTINGS[] = {
      .help = "Delete audit rows of this age, counted likewise; 0 never does."},
 
     {"limits.connections", "20000", FIELD(limits.connections, VALUE_COUNT, 1, 1000000),
-     .help = "Authenticated connections. It is lowered to fit the limit on open files."},
+     .help = "Authenticated connections. It is lowered to fit the limit on open files. A "
+             "credential below an equal share may go up to a quarter beyond it."},
     {"limits.handshakes", "4096", FIELD(limits.handshakes, VALUE_COUNT, 1, 100000),
      .help = "Connections that have yet to authenticate. Beyond it the oldest is closed."},
     {"limits.streams", "1024", FIELD(limits.streams, VALUE_COUNT, 1, 100000),
      .help = "Calls and requests open on one connection."},
     {"limits.calls", "0", FIELD(limits.calls, VALUE_COUNT, 0, 1000000),
-     .help = "Calls open in all; 0 is 1200 for each thread."},
+     .help = "Calls open in all; 0 is 1200 for each thread. A credential below an equal share may "
+             "go up to a quarter beyond it."},
     {"limits.lag", "20ms", FIELD(limits.lag_ms, VALUE_DURATION, 0, MINUTE),
      .help =
          "While a fifth of claims and looks wait this long, fewer calls are let in, down to 250 "
@@ -116,7 +141,8 @@ const Setting SETTINGS[] = {
     {"limits.idle_time", "1h", FIELD(limits.idle_ms, VALUE_DURATION, 10, 30 * DAY),
      .help = "How long a connection may stay silent with no stream open."},
     {"limits.call_idle_time", "2m", FIELD(limits.call_idle_ms, VALUE_DURATION, 10, DAY),
-     .help = "How long a call may go without a message."},
+     .help = "How long a call may go without a message. A PBX's call that has sent any audio may "
+             "be on hold for longer."},
     {"limits.call_length", "2h", FIELD(limits.call_ms, VALUE_DURATION, 10, DAY),
      .help = "How long a call may stay open, and how much audio it may hold."},
     {"limits.drain_time", "60s", FIELD(limits.drain_ms, VALUE_DURATION, 0, DAY),

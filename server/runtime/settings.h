@@ -6,7 +6,7 @@
 #include "common/settings/setting.h"
 
 enum {
-    CONFIG_TEXT_BYTES = 1024,
+    CONFIG_TEXT_BYTES = 3072,
     CONFIG_MAX_SETTINGS = SETTINGS_MAX
 };
 
@@ -42,6 +42,16 @@ typedef struct {
         int64_t wait_ms;
         int64_t calls;
     } audiosocket;
+    struct {
+        ConfigText listen;
+        ConfigText public_url;
+    } http;
+    struct {
+        ConfigText auth_token_file;
+    } twilio;
+    struct {
+        ConfigText secret_file;
+    } genesys;
     struct {
         ConfigText listen;
     } metrics;

@@ -9,7 +9,8 @@ enum {
     RIGHT_VERIFY = 1,
     RIGHT_ENROLL = 2,
     RIGHT_ADMIN = 4,
-    RIGHT_ANY = 7
+    RIGHT_MEDIA = 8, /* to send live audio over a WebSocket, and nothing else */
+    RIGHT_ANY = 7    /* but that */
 };
 
 enum {

@@ -42,7 +42,8 @@ Timbre__V1__Rights rights_message(unsigned rights)
 {
     return (Timbre__V1__Rights){MESSAGE(rights), .verify = (rights & RIGHT_VERIFY) != 0,
                                 .enroll = (rights & RIGHT_ENROLL) != 0,
-                                .admin = (rights & RIGHT_ADMIN) != 0};
+                                .admin = (rights & RIGHT_ADMIN) != 0,
+                                .media = (rights & RIGHT_MEDIA) != 0};
 }
 
 Timbre__V1__Score score_message(AuditScore score)

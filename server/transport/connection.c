@@ -222,6 +222,12 @@ void connection_admit(Connection *connection)
     arm(connection);
 }
 
+void connection_allow_stop(Connection *connection)
+{
+    connection->pool->service->occupants -= connection->delays_stop;
+    connection->delays_stop = false;
+}
+
 void connection_send(Connection *connection, Span bytes)
 {
     channel_send(&connection->channel, bytes);

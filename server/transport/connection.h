@@ -80,6 +80,9 @@ void connection_start(ConnectionPool *pool, int fd, const Address *peer, SSL *tl
 /* The peer has authenticated. */
 void connection_admit(Connection *connection);
 
+/* A stopping daemon no longer waits for it. */
+void connection_allow_stop(Connection *connection);
+
 void connection_send(Connection *connection, Span bytes);
 
 /* Has the loop call `receive` soon. */

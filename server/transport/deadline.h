@@ -11,6 +11,11 @@ typedef struct {
 
 #define DEADLINE_NONE ((Deadline){INT64_MAX, NULL})
 
+static inline Deadline deadline_earlier(Deadline a, Deadline b)
+{
+    return a.due_ms < b.due_ms ? a : b;
+}
+
 /* Start it zeroed. */
 typedef struct {
     struct event *event;

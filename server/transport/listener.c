@@ -21,6 +21,19 @@ typedef struct Listener {
     Throttle throttle;
 } Listener;
 
+/* A call may be silent for as long as it is on hold, so TCP's keep-alive finds a dead peer: within
+ * two minutes. */
+static void set_tcp_options(int fd)
+{
+    static const int OPTIONS[][3] = {{IPPROTO_TCP, TCP_NODELAY, 1},
+                                     {SOL_SOCKET, SO_KEEPALIVE, 1},
+                                     {IPPROTO_TCP, TCP_KEEPIDLE, 60},
+                                     {IPPROTO_TCP, TCP_KEEPINTVL, 10},
+                                     {IPPROTO_TCP, TCP_KEEPCNT, 6}};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        setsockopt(fd, OPTIONS[i][0], OPTIONS[i][1], &OPTIONS[i][2], sizeof(int));
+}
+
 static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *from,
                       int size, void *context)
 {
@@ -30,7 +43,7 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
     memcpy(&peer.storage, from, peer.size);
     const bool tcp = from->sa_family != AF_UNIX, secure = tcp && all->tls;
     if (tcp)
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        set_tcp_options(fd);
     SSL *tls = secure ? tls_accept(all->tls) : NULL;
     if (secure && !tls)
         close(fd);

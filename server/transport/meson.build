@@ -4,7 +4,7 @@ server_sources += files(
   'connection.c',
   'deadline.c',
   'listener.c',
-  'monitor.c',
   'protobuf.c',
   'tls.c',
 )
+subdir('http')

@@ -1,6 +1,9 @@
+daemon_dep = declare_dependency(sources: 'daemon.c', dependencies: server_dep)
+
 fuzz_targets = []
 foreach name, dependencies : {
-  'messages': server_dep,
+  'messages': daemon_dep,
+  'http': daemon_dep,
   'audiosocket': server_dep,
   'model': engine_dep,
   'lists': [corpus_dep, eval_dep],

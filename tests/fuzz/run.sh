@@ -10,8 +10,8 @@ root=$(realpath "$(dirname "$0")/../..")
 build=$(realpath -m "$1")
 seconds=${2:-}
 targets=("${@:3}")
-((${#targets[@]})) || targets=(messages audiosocket model lists recipes)
-declare -A SHORT_RUNS=([messages]=2000 [audiosocket]=20000 [model]=2000 [lists]=10000 [recipes]=10000)
+((${#targets[@]})) || targets=(messages http audiosocket model lists recipes)
+declare -A SHORT_RUNS=([messages]=2000 [http]=5000 [audiosocket]=20000 [model]=2000 [lists]=10000 [recipes]=10000)
 
 [[ -e $build/build.ninja ]] || CC=${FUZZ_CC:-clang} meson setup "$build" "$root" -Dfuzz=true \
     -Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false \

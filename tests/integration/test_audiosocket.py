@@ -238,6 +238,17 @@ def test_a_stalled_connection_is_hung_up_on(start_daemon, limit):
     assert f"limits.{limit}" in daemon.log
 
 
+@pytest.mark.settings({"limits.call_idle_time": "1s"})
+def test_a_call_survives_a_hold(daemon, bank):
+    audio = voices.take("en")
+    pbx = Pbx(daemon).send(packets(audio[:32000]))
+    stream = attach(bank, pbx.call, "verify", id="alice", decide_at_end=True)
+    assert Pbx(daemon).heard() == HANG_UP  # by now the hold has outlasted the limit
+    pbx.send(packets(audio[32000:])).hang_up()
+    result = bank.reply(stream)
+    assert reason(result) == "match" and result.audio_seconds == 12
+
+
 @pytest.mark.settings({"audiosocket.wait": "100ms"})
 def test_neither_side_waits_for_ever(daemon, bank):
     pbx = Pbx(daemon).send(packets(voices.take("en")))

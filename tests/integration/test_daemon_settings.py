@@ -26,7 +26,7 @@ def check(*arguments):
     ("[fraud]\nreplay = maybe", ":2: fraud.replay must be on or off"),
     ("threads = 1\nThreads = 2", ":2: Threads is set twice"),
     ("\n\njust words", ":3: expected"),
-    ("model = /" + "x" * 3000, ":1: the line is longer"),
+    ("model = /" + "x" * 9000, ":1: the line is longer"),
 ])
 def test_check_names_the_line(tmp_path, text, complaint):
     (tmp_path / "conf").write_text(text)
@@ -39,12 +39,20 @@ def test_check_names_the_line(tmp_path, text, complaint):
     ("listen=127.0.0.1:70000", "HOST:PORT"),
     ("tls.key=/nowhere", "must be set together"),
     ("model=/nowhere", "/nowhere: No such file"),
-    ("policy.false_accept_rate=9%", "calibration holds from"),
+    ("policy.false_accept_rate=0.0001%", "calibration holds from"),
     ("threads", "KEY=VALUE"),
 ])
 def test_check_refuses_what_would_not_start(setting, complaint):
     result = check("--set", setting)
     assert result.returncode == 2 and complaint in result.stderr
+
+
+def test_a_long_value_is_read_to_its_end(tmp_path):
+    networks = ", ".join(f"2001:db8:aaaa:bbbb:{number}::/80" for number in range(60))
+    (tmp_path / "conf").write_text(f"[audiosocket]\nallow = {networks} ; the PBXs\n")
+    assert check("--config", tmp_path / "conf").returncode == 0
+    (tmp_path / "conf").write_text(f"[audiosocket]\nallow = {networks}, last\n")
+    assert '"last" is not an IP address' in check("--config", tmp_path / "conf").stderr
 
 
 def test_the_printed_defaults_are_a_sound_file_and_checking_changes_nothing(tmp_path):

@@ -69,8 +69,8 @@ def test_other_requests_are_refused(daemon):
     assert fetch(daemon, "/readyz", "HEAD") == (200, "")
     assert fetch(daemon, "/readyz?verbose")[0] == 200
     assert fetch(daemon, "/metrics", "POST")[0] == 400
-    with visit(daemon, b"GET /metrics HTTP/1.1\r\nX: ".ljust(8192, b"x")) as endless:
-        assert endless.recv(12) == b"HTTP/1.1 400"
+    with visit(daemon, b"GET /metrics HTTP/1.1\r\nX: ".ljust(16400, b"x")) as endless:
+        assert endless.recv(12) == b"HTTP/1.1 431"
 
 
 def test_silent_visitors_keep_out_neither_checks_nor_clients(start_daemon):

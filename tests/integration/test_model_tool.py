@@ -95,7 +95,7 @@ def test_training_shows_progress_on_a_terminal(corpus, tmp_path):
     ("[ubm]\nsplit = shared\nsplit = by-sex", ":3: ubm.split is set twice"),
     ("[front_end]\nfeatures = cep1-12 mfcc3", '"mfcc3" is not a feature'),
     ("[front_end]\nfeatures = cep1-40", "cep24 needs more than 24 bands"),
-    ("[front_end]\nfeatures = " + "energy " * 40, ":2: the line is longer"),
+    ("[front_end]\nfeatures = " + "energy " * 1200, ":2: the line is longer"),
     ("gaussians 32", ":1: expected [section] or key = value"),
     ("", "no settings"),
     ("[ubm]\ngaussians = 4096", "too few for 4096 Gaussians"),

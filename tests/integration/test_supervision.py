@@ -103,7 +103,7 @@ def test_it_serves_the_sockets_that_it_is_passed_and_leaves_them_open(daemon):
         listener.close()
 
 
-@pytest.mark.parametrize("name, words", [("timbred", "must be api, audiosocket or metrics"),
+@pytest.mark.parametrize("name, words", [("timbred", "must be api, http, audiosocket or metrics"),
                                          ("api", "needs ListenStream")])
 def test_a_socket_that_it_cannot_serve_stops_the_start(daemon, name, words):
     daemon.stop()

@@ -1,0 +1,15 @@
+server_sources += files(
+  'api.c',
+  'audio_parameters.c',
+  'base64.c',
+  'exchange.c',
+  'http.c',
+  'monitor.c',
+  'openapi.c',
+  'query.c',
+  'response.c',
+  'routes.c',
+  'sample_layout.c',
+  'upload.c',
+  'websocket.c',
+)
