@@ -125,6 +125,11 @@ static void count_damage_audited(Upkeep *upkeep)
     upkeep->damage_audited++;
 }
 
+static bool follow_cohorts(void *context, Db *db, Error *error)
+{
+    return cohort_cache_refresh(((Upkeep *)context)->service->cohorts, db, error);
+}
+
 static bool follow_models(void *context, Db *db, Error *error)
 {
     return model_registry_follow(((Upkeep *)context)->service->models, db, error);
@@ -222,6 +227,7 @@ static const Chore CHORES[] = {
     {"follow revocations", .read = follow_revocations, .period_ms = FOLLOW_MS},
     {"follow erasures", .read = follow_erasures, .period_ms = FOLLOW_MS},
     {"follow the voice lists", .read = follow_voices, .period_ms = FOLLOW_MS},
+    {"follow the cohorts", .read = follow_cohorts, .period_ms = FOLLOW_MS},
     {"rotate the key", find_retiring_key, retire_key, .period_ms = FOLLOW_MS},
     {"audit damage", find_damage, audit_damage, FOLLOW_MS, .committed = count_damage_audited},
     {"repair the voice lists", .write = repair_voices, .period_ms = REPAIR_MS},

@@ -8,23 +8,41 @@
 /* Of a voiceprint's score against itself. Different recordings of one voice stay below it. */
 static const float COPY_SHARE = 0.7F;
 
-/* The least diagonal of K, in standard deviations of its other entries. This ridge keeps the
- * regression from explaining the claimed voice itself. */
-static const double RIDGE = 24;
+/* The least diagonal of K. It keeps the regression from explaining the claimed voice itself. */
+static const double LEAST_DIAGONAL = 35;
 
-/* One score in this many, rounded up, may be the caller's own under another id. */
+/* Added to all of K, which leaves the scores' mean free. */
+static const double OFFSET = 5000;
+
+/* One score in this many, rounded up, may be the caller's own under another id. It is taken for
+ * that if it lies this many deviations above its prediction. */
 enum {
-    MEMBERS_PER_OUTLIER = 40
+    MEMBERS_PER_OUTLIER = 30
 };
+static const double OUTLIER_DEVIATIONS = 3;
 
-/* Residuals have heavier tails than the normal distribution, by this factor at the usual rates. */
-static const double TAIL_FACTOR = 1.14;
+/* Less is rounding, as under a scorer that finds all voiceprints equally unlike. */
+static const double LEAST_SPREAD = 1e-3;
 
-/* For few customers. Pairs that outscore all others by the gap are one person under two ids. */
+/* Impostors of the customer's sex vary more than the members do. Their tail is heavier too, the
+ * more so the wider the spread. */
+static const double TAIL_FACTOR = 1.34;
+static const double TAIL_POWER = 1.2;
+
+/* One person's voiceprints seldom differ by more than this in their scores for one call. */
+static const double RIVAL_LEAD = 7;
+
+/* With few customers, pairs that outscore all others by this gap are one person under two ids. */
 static const float SAME_PERSON_GAP = 5;
+
+/* The call's nearest neighbour counts for this much, and the voiceprints' own for the rest. */
 static const double CALL_WEIGHT = 0.35;
-static const double USUAL_EXCESS = 0.4;
+
+/* Nearest neighbours may exceed the calibration's by the first. So few scores understate a sound as
+ * often as not, so the threshold rises by a multiple of any more, up to a lead over it. */
+static const double USUAL_EXCESS = 0.3;
 static const double DISTRUST_PER_EXCESS = 3;
+static const double GREATEST_LEAD = 3;
 
 bool cohort_is_copy(const CohortMatrix *matrix, size_t other, float likeness)
 {
@@ -46,21 +64,6 @@ static void choose_members(CohortMatrix *matrix)
         if (!copy)
             matrix->members[matrix->size++] = i;
     }
-}
-
-static MeanStd measure_pairs(const CohortMatrix *matrix)
-{
-    const double pairs = (double)(matrix->size * (matrix->size - 1)) / 2;
-    double mean = 0;
-    double mean_square = 0;
-    for (size_t i = 0; i < matrix->size; i++) {
-        for (size_t j = 0; j < i; j++) {
-            const double score = member_likeness(matrix, i, j);
-            mean += score / pairs;
-            mean_square += score * score / pairs;
-        }
-    }
-    return (MeanStd){(float)mean, (float)sqrt(fmax(mean_square - mean * mean, 0))};
 }
 
 /* Gauss-Jordan elimination in place. Fails unless the matrix is safely positive definite. */
@@ -85,21 +88,18 @@ static bool invert(double (*rows)[COHORT_MAX], size_t size, double least_pivot)
     return true;
 }
 
-/* Normalised scores are not true inner products, so the ridge doubles until K can be inverted. */
-void cohort_prepare(CohortMatrix *matrix)
+/* Normalised scores are not true inner products, so the diagonal may have to grow. */
+static void find_precision(CohortMatrix *matrix)
 {
-    choose_members(matrix);
-    const MeanStd pairs = measure_pairs(matrix);
-    double ridge = RIDGE * pairs.deviation + 1;
+    double diagonal = LEAST_DIAGONAL / 2;
     do {
-        matrix->offset = 100 * ridge - pairs.mean;
+        diagonal *= 2;
         for (size_t i = 0; i < matrix->size; i++) {
             for (size_t j = 0; j < matrix->size; j++)
-                matrix->precision[i][j] = matrix->offset + member_likeness(matrix, i, j);
-            matrix->precision[i][i] = fmax(matrix->precision[i][i], 101 * ridge);
+                matrix->precision[i][j] = OFFSET + member_likeness(matrix, i, j);
+            matrix->precision[i][i] = fmax(matrix->precision[i][i], OFFSET + diagonal);
         }
-        ridge *= 2;
-    } while (!invert(matrix->precision, matrix->size, ridge / 16));
+    } while (!invert(matrix->precision, matrix->size, diagonal / 8));
 }
 
 /* One claim's view of the cohort, by member. */
@@ -129,47 +129,96 @@ static float ranked_value(const Claim *claim, const float *values, size_t rank)
     return sorted[rank];
 }
 
-/* K^-1 s, for scores capped at `ceiling`. The claimed member's score is replaced by its prediction
- * from the others, which is the same as leaving that member out. */
-static void solve(const Claim *claim, float ceiling, double *weights)
-{
-    const CohortMatrix *matrix = claim->matrix;
-    for (size_t i = 0; i < matrix->size; i++)
-        weights[i] = 0;
-    for (size_t j = 0; j < matrix->size; j++) {
-        const double score = MIN(claim->scores[j], ceiling);
-        for (size_t i = 0; i < matrix->size; i++)
-            weights[i] += matrix->precision[j][i] * score;
-    }
-    if (claim->claimed == matrix->size)
-        return;
-    const double *row = matrix->precision[claim->claimed];
-    const double residual = weights[claim->claimed] / row[claim->claimed];
-    for (size_t i = 0; i < matrix->size; i++)
-        weights[i] -= row[i] * residual;
-}
+typedef struct {
+    double prediction;
+    double spread;
+    double residuals[COHORT_MAX];
+} Regression;
 
-/* The spread comes from the half of the members that is nearer to the claimed voiceprint, since
- * impostors of the customer's sex vary more. Winsorising keeps the caller's own ids out of it. */
-static void regress(const Claim *claim, CohortFit *fit)
+/* The claimed member's score is replaced by its prediction from the others, which is the same as
+ * leaving that member out. Those that are `imputed` do not count towards the spread. */
+static Regression solve(const Claim *claim, const double *scores, const bool *imputed)
 {
     const CohortMatrix *matrix = claim->matrix;
-    double weights[COHORT_MAX];
-    solve(claim, INFINITY, weights);
+    double weights[COHORT_MAX] = {0};
     for (size_t j = 0; j < matrix->size; j++)
-        fit->prediction += (claim->likeness[j] + matrix->offset) * weights[j];
-
-    solve(claim, ranked_value(claim, claim->scores, howmany(fit->others, MEMBERS_PER_OUTLIER)),
-          weights);
-    const float median = ranked_value(claim, claim->likeness, fit->others / 2);
+        for (size_t i = 0; i < matrix->size; i++)
+            weights[i] += matrix->precision[j][i] * scores[j];
+    if (claim->claimed < matrix->size) {
+        const double *row = matrix->precision[claim->claimed];
+        const double residual = weights[claim->claimed] / row[claim->claimed];
+        for (size_t i = 0; i < matrix->size; i++)
+            weights[i] -= row[i] * residual;
+    }
+    Regression fit = {0};
     double squares = 0;
+    size_t count = 0;
     for (size_t j = 0; j < matrix->size; j++) {
-        if (j != claim->claimed && claim->likeness[j] >= median) {
-            squares += pow(weights[j] / matrix->precision[j][j], 2);
-            fit->residuals++;
+        fit.prediction += (claim->likeness[j] + OFFSET) * weights[j];
+        fit.residuals[j] = weights[j] / matrix->precision[j][j];
+        if (j != claim->claimed && !imputed[j]) {
+            squares += fit.residuals[j] * fit.residuals[j];
+            count++;
         }
     }
-    fit->spread = sqrt(squares / (double)fit->residuals);
+    fit.spread = sqrt(squares / (double)count);
+    return fit;
+}
+
+/* A first fit, with the highest scores winsorised, finds the outliers among them. The second has
+ * their predictions in their place. */
+static Regression regress(const Claim *claim, const float *scores)
+{
+    const size_t size = claim->matrix->size;
+    const float ceiling = ranked_value(claim, scores, howmany(size, MEMBERS_PER_OUTLIER));
+    double kept[COHORT_MAX] = {0};
+    bool imputed[COHORT_MAX] = {0};
+    for (size_t j = 0; j < size; j++)
+        kept[j] = MIN(scores[j], ceiling);
+    const Regression first = solve(claim, kept, imputed);
+    for (size_t j = 0; j < size; j++) {
+        const double predicted = kept[j] - first.residuals[j];
+        imputed[j] =
+            scores[j] > ceiling && scores[j] > predicted + OUTLIER_DEVIATIONS * first.spread;
+        kept[j] = imputed[j] ? predicted : scores[j];
+    }
+    return solve(claim, kept, imputed);
+}
+
+static Claim claim_of(const CohortMatrix *matrix, const float *likeness)
+{
+    Claim claim = {matrix, .claimed = matrix->size};
+    for (size_t j = 0; j < matrix->size; j++) {
+        claim.likeness[j] = likeness[matrix->members[j]];
+        if (cohort_is_copy(matrix, matrix->members[j], claim.likeness[j]) &&
+            (claim.claimed == matrix->size || claim.likeness[j] > claim.likeness[claim.claimed]))
+            claim.claimed = j;
+    }
+    return claim;
+}
+
+void cohort_prepare(CohortMatrix *matrix)
+{
+    choose_members(matrix);
+    if (matrix->size + 1 < COHORT_FULL_FROM)
+        return;
+    find_precision(matrix);
+    matrix->usual_spread = 0;
+    for (size_t j = 0; j < matrix->size; j++) {
+        const Claim claim = claim_of(matrix, matrix->likeness[matrix->members[j]]);
+        matrix->usual_spread += regress(&claim, claim.likeness).spread / (double)matrix->size;
+    }
+}
+
+/* A voiceprint that holds more of a shared sound than most has a wider spread of its own. */
+static void predict(const Claim *claim, CohortFit *fit)
+{
+    const double usual = claim->matrix->usual_spread;
+    const double ratio = usual > LEAST_SPREAD ? regress(claim, claim->likeness).spread / usual : 1;
+    const Regression call = regress(claim, claim->scores);
+    fit->rival = ranked_value(claim, claim->scores, 0);
+    fit->prediction = call.prediction;
+    fit->spread = TAIL_FACTOR * pow(call.spread, TAIL_POWER) * ratio;
 }
 
 /* The score between two customers, where number matrix->size is the claimed one. */
@@ -182,7 +231,7 @@ static float pair_likeness(const Claim *claim, size_t i, size_t j)
                                             : member_likeness(claim->matrix, i, j);
 }
 
-/* The highest score between two different people. A quarter of the pairs may be one person. */
+/* The highest score between two different people. A fifth of the pairs may be one person. */
 static float highest_stranger_pair(const Claim *claim)
 {
     float pairs[COHORT_FULL_FROM * COHORT_FULL_FROM / 2];
@@ -192,7 +241,7 @@ static float highest_stranger_pair(const Claim *claim)
             if (pair_likeness(claim, i, j) > -INFINITY)
                 pairs[count++] = pair_likeness(claim, i, j);
     qsort(pairs, count, sizeof *pairs, compare_descending);
-    size_t first = howmany(count, 4);
+    size_t first = howmany(count, 5);
     while (first > 0 && pairs[first - 1] - pairs[first] < SAME_PERSON_GAP)
         first--;
     return pairs[first];
@@ -221,39 +270,47 @@ static void find_nearest(const Claim *claim, CohortFit *fit)
     fit->nearest = CALL_WEIGHT * of_call + (1 - CALL_WEIGHT) * total / (double)count;
 }
 
+static bool is_full(CohortFit fit)
+{
+    return fit.others + 1 >= COHORT_FULL_FROM;
+}
+
 CohortFit cohort_fit(const CohortMatrix *matrix, const float *scores, const float *likeness)
 {
-    Claim claim = {matrix, .claimed = matrix->size};
-    for (size_t j = 0; j < matrix->size; j++) {
+    Claim claim = claim_of(matrix, likeness);
+    for (size_t j = 0; j < matrix->size; j++)
         claim.scores[j] = scores[matrix->members[j]];
-        claim.likeness[j] = likeness[matrix->members[j]];
-        if (cohort_is_copy(matrix, matrix->members[j], claim.likeness[j]) &&
-            (claim.claimed == matrix->size || claim.likeness[j] > claim.likeness[claim.claimed]))
-            claim.claimed = j;
-    }
     CohortFit fit = {.others = matrix->size - (claim.claimed < matrix->size)};
-    if (fit.others + 1 >= COHORT_FULL_FROM)
-        regress(&claim, &fit);
+    if (is_full(fit))
+        predict(&claim, &fit);
     else if (fit.others >= 2) /* one other customer may as well be the same person */
         find_nearest(&claim, &fit);
     return fit;
 }
 
-/* The spread is an estimate, so the quantile is Student's, by the Cornish-Fisher expansion. */
+/* The spread is estimated twice over, so the quantile is Student's with half as many degrees of
+ * freedom as there are members, by the Cornish-Fisher expansion. */
 double cohort_impostor_score(CohortFit fit, double rate)
 {
-    if (fit.residuals == 0)
+    if (!is_full(fit))
         return -INFINITY;
     const double z = normal_deviate(MAX(rate, 1e-15));
-    const double t = z * (1 + (z * z + 1) / (4 * (double)fit.residuals));
-    return fit.prediction + TAIL_FACTOR * t * fit.spread;
+    const double t = z * (1 + (z * z + 1) / (2 * (double)fit.others));
+    return fit.prediction + t * fit.spread;
+}
+
+double cohort_rival_score(CohortFit fit)
+{
+    return is_full(fit) ? fit.rival - RIVAL_LEAD : -INFINITY;
 }
 
 double cohort_distrust(CohortFit fit, const Calibration *calibration)
 {
-    if (fit.others < 2 || fit.residuals > 0)
+    if (fit.others < 2 || is_full(fit))
         return 0;
     const double usual = calibration_impostor_score(calibration, ENROLL_SPEECH_SECONDS,
                                                     1 / (double)(fit.others + 1));
-    return DISTRUST_PER_EXCESS * fmax(fit.nearest - usual - USUAL_EXCESS, 0);
+    const double excess = fmax(fit.nearest - usual - USUAL_EXCESS, 0);
+    const double confidence = fmin((double)(fit.others - 1) / 3, 1); /* full from five customers */
+    return confidence * fmin(DISTRUST_PER_EXCESS * excess, excess + GREATEST_LEAD);
 }

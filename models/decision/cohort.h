@@ -26,9 +26,9 @@ typedef struct {
 
     /* Set by cohort_prepare. */
     size_t size;
-    size_t members[COHORT_MAX]; /* those that are not copies of an earlier one */
-    double offset;              /* added to all of K, which leaves the scores' mean free */
+    size_t members[COHORT_MAX];               /* those that are not copies of an earlier one */
     double precision[COHORT_MAX][COHORT_MAX]; /* K^-1, by member */
+    double usual_spread;                      /* of the members' own rows of K */
 } CohortMatrix;
 
 void cohort_prepare(CohortMatrix *matrix);
@@ -41,6 +41,9 @@ CohortFit cohort_fit(const CohortMatrix *matrix, const float *scores, const floa
 
 /* The score that `rate` of impostors exceed on this call; -INFINITY with too few customers. */
 double cohort_impostor_score(CohortFit fit, double rate);
+
+/* The score below which the caller is some other customer, however like the claimed one. */
+double cohort_rival_score(CohortFit fit);
 
 /* With too few customers, what to add to a calibrated threshold. It is 0 unless they, and the
  * call, are more alike than the calibration's strangers. */

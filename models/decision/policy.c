@@ -46,9 +46,11 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
     Threshold threshold = {base, base, RAISED_BY_NOTHING};
     raise_to(&threshold, base + evidence->margin, RAISED_BY_ENROLLMENT);
     raise_to(&threshold, cohort_impostor_score(evidence->cohort, rate), RAISED_BY_COHORT);
-    if (policy.question != QUESTION_SEARCH)
-        raise_to(&threshold, base + cohort_distrust(evidence->cohort, policy.calibration),
-                 RAISED_BY_FEW_CUSTOMERS);
+    if (policy.question == QUESTION_SEARCH)
+        return threshold;
+    raise_to(&threshold, cohort_rival_score(evidence->cohort), RAISED_BY_COHORT);
+    raise_to(&threshold, base + cohort_distrust(evidence->cohort, policy.calibration),
+             RAISED_BY_FEW_CUSTOMERS);
     return threshold;
 }
 

@@ -40,9 +40,7 @@ typedef struct {
 } Threshold;
 
 /* The score that an accept needs: the calibration's, or the highest to which the evidence raises
- * it. A search takes no account of few customers, since a missed match is no safer than a false
- * one.
- */
+ * it. A search has no precautions but the margin and the regression: a miss is no safer there. */
 Threshold policy_threshold(const Evidence *evidence, Policy policy);
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate);

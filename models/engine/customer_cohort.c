@@ -1,5 +1,6 @@
 #include "models/engine/customer_cohort.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/base/memory.h"
@@ -79,6 +80,11 @@ void customer_cohort_free(CustomerCohort *cohort)
     memory_wipe_free(cohort, sizeof *cohort);
 }
 
+size_t customer_cohort_size(const CustomerCohort *cohort)
+{
+    return cohort->matrix.size;
+}
+
 void customer_cohort_score(CohortScores *scores, const void *scorer_state)
 {
     const CustomerCohort *cohort = scores->cohort;
@@ -119,6 +125,7 @@ static bool accepts(const CustomerCohort *cohort, size_t i, const float *scores,
     if (decide(&evidence, policy).decision != DECISION_ACCEPT)
         return false;
     evidence.cohort = cohort_fit(&cohort->matrix, scores, cohort->matrix.likeness[i]);
+    evidence.cohort.rival = -INFINITY; /* a real impostor has no voiceprint here */
     return decide(&evidence, policy).decision == DECISION_ACCEPT;
 }
 

@@ -25,6 +25,9 @@ MUST_CHECK CustomerCohort *customer_cohort_new(const Model *model,
                                                const CustomerCohort *previous, Error *error);
 void customer_cohort_free(CustomerCohort *cohort);
 
+/* Voiceprints made of the same audio count once. */
+size_t customer_cohort_size(const CustomerCohort *cohort);
+
 /* Fills in the scores from a scorer's state, after a look. */
 void customer_cohort_score(CohortScores *scores, const void *scorer_state);
 

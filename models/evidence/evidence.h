@@ -48,7 +48,7 @@ typedef struct {
     /* With enough. */
     double prediction; /* of an impostor's score */
     double spread;     /* about that */
-    size_t residuals;  /* behind the spread */
+    double rival;      /* the call's highest score against another customer */
 } CohortFit;
 
 /* Whether the audio so far is, sample for sample, that of a request that has been answered. */

@@ -6,16 +6,21 @@
 #include "common/base/memory.h"
 #include "server/store/models.h"
 
-ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model, const CallOptions *options,
-                           Error *error)
+ModelSession *analysis_add(CallAnalysis *analysis, Db *db, SharedModel *model,
+                           const CallOptions *options, Error *error)
 {
     ModelSession *session = model ? memory_new(1, sizeof *session, error) : NULL;
-    if (!session || !(session->call = call_new(model->model, options, error))) {
+    if (!session ||
+        !(session->cohort =
+              cohort_cache_get(analysis->service->cohorts, db, analysis->realm, model, error)) ||
+        !(session->call = call_new(model->model, options, error))) {
+        shared_cohort_release(session ? session->cohort : NULL);
         shared_model_release(model);
         free(session);
         return NULL;
     }
     session->model = model;
+    call_set_cohort(session->call, shared_cohort_customers(session->cohort));
     ModelSession **last = &analysis->primary;
     while (*last)
         last = &(*last)->next;
@@ -26,7 +31,7 @@ bool analysis_include(CallAnalysis *analysis, ModelRegistry *models, Db *db, con
                       Error *error)
 {
     return analysis_find(analysis, hash) ||
-           analysis_add(analysis, model_registry_get(models, db, hash, error),
+           analysis_add(analysis, db, model_registry_get(models, db, hash, error),
                         &(CallOptions){.will_match = true}, error);
 }
 
@@ -127,6 +132,18 @@ void analysis_slide(CallAnalysis *analysis)
     analysis->window_end += FINGERPRINT_WINDOW_SAMPLES;
 }
 
+void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *session,
+                              const Voiceprint *caller)
+{
+    Service *service = analysis->service;
+    if (analysis->realm == REALM_BENCH)
+        return;
+    const ImpostorTrials counted =
+        call_impostor_trials(session->call, caller, service->config->policy.false_accept_rate);
+    service->metrics.impostor_trials += counted.trials;
+    service->metrics.impostor_accepts += counted.accepted;
+}
+
 bool analysis_followers_can_score(const CallAnalysis *analysis)
 {
     const ModelSession *session = analysis->primary->next;
@@ -146,6 +163,7 @@ void analysis_clear(CallAnalysis *analysis)
     for (ModelSession *session = analysis->primary, *next; session; session = next) {
         next = session->next;
         call_free(session->call);
+        shared_cohort_release(session->cohort);
         shared_model_release(session->model);
         free(session);
     }

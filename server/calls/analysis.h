@@ -6,17 +6,20 @@
 
 #include "models/engine/call.h"
 #include "models/evidence/replay/fingerprint.h"
-#include "server/registry/model_registry.h"
+#include "server/streams/service.h"
 
 /* The call under one model. */
 typedef struct ModelSession {
     SharedModel *model;
+    SharedCohort *cohort;
     Call *call;
     struct ModelSession *next;
 } ModelSession;
 
-/* Start it zeroed. */
+/* Start it with the first two members set, and the rest zeroed. */
 typedef struct {
+    Service *service;
+    Realm realm;                  /* whose customers are the cohort */
     ModelSession *primary;        /* it decides when to look; the other sessions follow it */
     Fingerprinter *fingerprinter; /* may be NULL, as may the next */
     EVP_MD_CTX *hash;
@@ -26,7 +29,7 @@ typedef struct {
 
 /* The first session is the primary one, and only it may be live. It takes over the caller's use of
  * `model`, even on failure; NULL, with `error` set, is a failure. */
-MUST_CHECK ModelSession *analysis_add(CallAnalysis *analysis, SharedModel *model,
+MUST_CHECK ModelSession *analysis_add(CallAnalysis *analysis, Db *db, SharedModel *model,
                                       const CallOptions *options, Error *error);
 
 /* Adds a session that only matches, unless there is one for this model. */
@@ -59,6 +62,10 @@ MUST_CHECK bool analysis_look_followers(CallAnalysis *analysis, Error *error);
 
 /* Once the fingerprint has been matched: starts the next window, if this one is over. */
 void analysis_slide(CallAnalysis *analysis);
+
+/* Adds to the measured false-accept rate, once the session's latest look has accepted `caller`. */
+void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *session,
+                              const Voiceprint *caller);
 
 /* Whether every session but the primary has heard enough speech for a score. */
 bool analysis_followers_can_score(const CallAnalysis *analysis);

@@ -392,6 +392,7 @@ void call_stream_start(CallStream *call, const Purpose *purpose)
         return;
     }
     call->purpose = purpose;
+    call->analysis = (CallAnalysis){call->stream.service, .realm = call->stream.caller.realm};
     call->state = arena_take(&call->stream.arena, 1, purpose->state_bytes, &error);
     if (!call->state) {
         stream_fail(&call->stream, CODE(BUSY), "%s", error.message);

@@ -182,7 +182,7 @@ static void test(Claims *claims, Candidate *candidate, size_t place, size_t coun
     }
 }
 
-void claims_test(Claims *claims, bool scheduled_look)
+void claims_test(Claims *claims, const CallAnalysis *analysis, bool scheduled_look)
 {
     Candidate *due[CLAIM_MAX_IDS];
     size_t count = 0;
@@ -195,6 +195,10 @@ void claims_test(Claims *claims, bool scheduled_look)
         candidate->replay.thorough =
             candidate->voiceprint &&
             judge(claims, candidate, &(Evidence){0}).verdict.decision == DECISION_ACCEPT;
+    for (size_t i = 0; i < count; i++)
+        if (due[i]->replay.thorough && due[i]->attempt.accepted.rate == 0)
+            analysis_count_impostors(analysis, due[i]->session,
+                                     cached_voiceprint(due[i]->voiceprint));
     claims_clear(claims);
 }
 

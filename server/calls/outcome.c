@@ -22,6 +22,7 @@ static const Timbre__V1__Reason REASONS[] = {
     [REASON_CLIPPED] = BECAUSE(CLIPPED),
     [REASON_TWO_VOICES] = BECAUSE(TWO_VOICES),
     [REASON_DIFFERENT_VOICE] = BECAUSE(DIFFERENT_VOICE),
+    [REASON_SHARED_SOUND] = BECAUSE(SHARED_SOUND),
 };
 
 static const char *const SENTENCES[] = {
@@ -39,7 +40,25 @@ static const char *const SENTENCES[] = {
     [BECAUSE(TOO_NOISY)] = "the audio is too noisy or distorted",
     [BECAUSE(CLIPPED)] = "the audio is clipped; lower its level",
     [BECAUSE(TWO_VOICES)] = "the audio holds more than one voice; send only the caller's leg",
-    [BECAUSE(DIFFERENT_VOICE)] = "the audio is not of the enrolled voice",
+    [BECAUSE(DIFFERENT_VOICE)] = "the audio is not close enough to the enrolled voice to be added",
+    [BECAUSE(SHARED_SOUND)] =
+        "the call sounds like the customer, but too much like other customers as well",
+};
+
+static const struct {
+    Timbre__V1__RaisedBy code;
+    const char *clause;
+} RAISES[] = {
+    [RAISED_BY_NOTHING] = {PB(RAISED_BY__RAISED_BY_NOTHING), ""},
+    [RAISED_BY_ENROLLMENT] =
+        {PB(RAISED_BY__RAISED_BY_UNFAMILIAR_ENROLLMENT),
+         "; the threshold is raised because the enrollment was recorded in unusual conditions"},
+    [RAISED_BY_COHORT] = {PB(RAISED_BY__RAISED_BY_COHORT),
+                          "; the threshold is raised because the call resembles other customers "
+                          "too, as a shared background sound or line can cause"},
+    [RAISED_BY_FEW_CUSTOMERS] = {PB(RAISED_BY__RAISED_BY_FEW_CUSTOMERS),
+                                 "; the threshold is raised because the customers' recordings seem "
+                                 "to share a sound, and too few are enrolled to allow for it"},
 };
 
 Outcome outcome_of(Verdict verdict)
@@ -49,6 +68,8 @@ Outcome outcome_of(Verdict verdict)
         .reason = REASONS[verdict.reason],
         .scored = verdict.scored,
         .score = {verdict.score, verdict.threshold, verdict.log_likelihood_ratio, 0},
+        .base_threshold = verdict.base_threshold,
+        .raised_by = verdict.raised_by,
         .speech_seconds = verdict.speech_seconds,
         .missing_seconds = verdict.missing_seconds,
         .retried = verdict.retried,
@@ -75,7 +96,9 @@ void outcome_explain(const Outcome *outcome, Error *text)
                      SENTENCES[outcome->reason], outcome->watchlist->entry);
     else
         error_format(&reason, "%s", SENTENCES[outcome->reason]);
-    error_format(text, "%s%s%s", reason.message, outcome->note ? "; " : "",
+    const bool rejected = outcome->decision == DECIDED(REJECT); /* whatever the threshold */
+    error_format(text, "%s%s%s%s", reason.message,
+                 rejected ? "" : RAISES[outcome->raised_by].clause, outcome->note ? "; " : "",
                  outcome->note ? outcome->note : "");
 }
 
@@ -92,6 +115,8 @@ Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error 
         .reason = outcome->reason,
         .message = sentence.message,
         .score = outcome->scored ? &score : NULL,
+        .base_threshold = outcome->base_threshold,
+        .threshold_raised_by = RAISES[outcome->raised_by].code,
         .speech_seconds = outcome->speech_seconds,
         .missing_seconds = outcome->missing_seconds,
         .audio_seconds = outcome->audio_seconds,

@@ -14,6 +14,8 @@ typedef struct {
     Timbre__V1__Reason reason;
     bool scored;
     AuditScore score;
+    double base_threshold;
+    RaisedBy raised_by;
     double speech_seconds;
     double missing_seconds;
     double audio_seconds;

@@ -92,7 +92,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
                               : model_registry_current(service->models, db, error);
     const CallOptions options = {
         .will_enroll = true, .will_match = true, .sex = SEXES[request->sex]};
-    if (!analysis_add(&call->analysis, model, &options, error) ||
+    if (!analysis_add(&call->analysis, db, model, &options, error) ||
         (adds && !cache_get(service->cache, db, &speaker, model, CACHE_CLAIM, &enrollment->previous,
                             error)))
         return false;

@@ -50,6 +50,10 @@ static void write_scalars(const Service *service, bool ready, struct evbuffer *o
          "Claimed voiceprints that were in memory."},
         {"cache_misses_total", "counter", (int64_t)metrics->cache_misses,
          "Claimed voiceprints that were read from the store."},
+        {"impostor_trials_total", "counter", (int64_t)metrics->impostor_trials,
+         "Comparisons of accepted calls with other customers' voiceprints."},
+        {"impostor_accepts_total", "counter", (int64_t)metrics->impostor_accepts,
+         "Those that would have been accepted."},
         {"damaged_records_total", "counter", (int64_t)metrics->damaged_records,
          "Stored records that were found unreadable."},
     };
@@ -57,6 +61,11 @@ static void write_scalars(const Service *service, bool ready, struct evbuffer *o
         describe(out, scalars[i].name, scalars[i].type, scalars[i].help);
         evbuffer_add_printf(out, PREFIX "%s %lld\n", scalars[i].name, (long long)scalars[i].value);
     }
+    describe(out, "false_accept_rate", "gauge", "As promised, and as measured since the start.");
+    evbuffer_add_printf(out,
+                        PREFIX "false_accept_rate{source=\"promised\"} %g\n" PREFIX
+                               "false_accept_rate{source=\"measured\"} %g\n",
+                        config->policy.false_accept_rate, metrics_false_accept_rate(metrics));
     describe(out, "build_info", "gauge", "The release and the kind of store.");
     evbuffer_add_printf(out, PREFIX "build_info{version=\"%s\",store=\"%s\"} 1\n", TIMBRE_VERSION,
                         store_dialect(service->store)->name);

@@ -43,7 +43,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     call->reference = request->reference;
     call->speaker = speaker_id(stream->caller.realm, "");
     if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
-        !analysis_add(&call->analysis, model_registry_current(registry, db, error),
+        !analysis_add(&call->analysis, db, model_registry_current(registry, db, error),
                       &(CallOptions){.will_match = true}, error) ||
         !models_list(db, &models, &count, error))
         return false;

@@ -17,7 +17,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     const CallOptions options = {.will_match = true, .open = true};
     call->analysis.window_end = FINGERPRINT_WINDOW_SAMPLES;
     call->reference = open_call_reference(open_call_of(call));
-    return analysis_add(&call->analysis, model_registry_current(service->models, db, error),
+    return analysis_add(&call->analysis, db, model_registry_current(service->models, db, error),
                         &options, error) &&
            analysis_include_all(&call->analysis, service->models, db, error) &&
            analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
@@ -33,7 +33,7 @@ static bool compare(Stream *stream, Error *error)
         !analysis_look(&call->analysis, error))
         return false;
     const bool considers_claim = claims->open && (claims->fresh || listening->scheduled_look);
-    claims_test(claims, listening->scheduled_look);
+    claims_test(claims, &call->analysis, listening->scheduled_look);
     listening->scheduled_look = false;
     if (!screening_compare(&listening->screening, stream->service, &call->analysis, true, error))
         return false;

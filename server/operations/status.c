@@ -50,6 +50,23 @@ static bool describe_watchlist(Stream *stream, Db *db, const char *current,
     return true;
 }
 
+static bool describe_cohort(Stream *stream, Db *db, Timbre__V1__Status *status, Error *error)
+{
+    const Service *service = stream->service;
+    SharedModel *model = model_registry_current(service->models, db, error);
+    SharedCohort *cohort =
+        model ? cohort_cache_get(service->cohorts, db, stream->caller.realm, model, error) : NULL;
+    shared_model_release(model);
+    if (!cohort)
+        return false;
+    status->cohort_size = (uint32_t)customer_cohort_size(shared_cohort_customers(cohort));
+    status->measured_false_accept_rate = metrics_false_accept_rate(&service->metrics);
+    status->impostor_accepts = service->metrics.impostor_accepts;
+    status->impostor_trials = service->metrics.impostor_trials;
+    shared_cohort_release(cohort);
+    return true;
+}
+
 bool serve_status(Stream *stream, Db *db, Error *error)
 {
     const Service *service = stream->service;
@@ -71,6 +88,7 @@ bool serve_status(Stream *stream, Db *db, Error *error)
     Deployment deployment;
     return deployment_read(db, &deployment, error) &&
            describe_models(stream, db, deployment.model, &status, error) &&
+           describe_cohort(stream, db, &status, error) &&
            describe_watchlist(stream, db, deployment.model, &status, error) &&
            stream_reply(stream, REPLY(STATUS, .status = &status), error);
 }

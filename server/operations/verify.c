@@ -51,7 +51,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
     call->analysis.window_end = service->config->fraud.replay ? FINGERPRINT_WINDOW_SAMPLES : 0;
     snprintf(verification->terms, sizeof verification->terms, "%s %a %d %d", model->digest,
              verification->rate, options.live, request->migrate);
-    return analysis_add(&call->analysis, shared_model_keep(model), &options, error) &&
+    return analysis_add(&call->analysis, db, shared_model_keep(model), &options, error) &&
            (!*request->reference || analysis_start_hash(&call->analysis, speaker->id, error)) &&
            analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error);
 }
@@ -68,7 +68,7 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
     if (strcmp(deployment.model, speaker->model) == 0)
         return answer->kind == ANSWER_MIGRATED || verification_refuse_current(&call->stream, error);
     verification->migration =
-        analysis_add(&call->analysis,
+        analysis_add(&call->analysis, db,
                      model_registry_get(call->stream.service->models, db, deployment.model, error),
                      &(CallOptions){.will_enroll = true, .will_match = true}, error);
     return verification->migration != NULL;
@@ -131,6 +131,9 @@ static bool look(Stream *stream, Error *error)
     const Verdict verdict = verification_decide(call);
     verification->settled = verdict.settled;
     verification->replay.thorough = verdict.decision == DECISION_ACCEPT;
+    if (verdict.decision == DECISION_ACCEPT)
+        analysis_count_impostors(&call->analysis, call->analysis.primary,
+                                 cached_voiceprint(verification->claimed));
     if (verdict.settled)
         analysis_finish_followers(&call->analysis);
     if (!resend_note_look(call, error) ||

@@ -44,7 +44,7 @@ bool refused_prepare(CallStream *call, Db *db, Error *error)
         return answer(stream, db, error);
     call->deadline_ms = options.live || call->tap ? clock_steady_ms() + LONGEST_WAIT_MS : 0;
     call->leaves_audio = call->tap != NULL;
-    return analysis_add(&call->analysis, shared_model_keep(screening->list->entries[0].model),
+    return analysis_add(&call->analysis, db, shared_model_keep(screening->list->entries[0].model),
                         &options, error) &&
            screening_start(screening, stream, db, &call->analysis, error);
 }

@@ -43,7 +43,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
 {
     bool listed;
     return check_allowed(stream, db, &listed, error) &&
-           analysis_add(&((CallStream *)stream)->analysis,
+           analysis_add(&((CallStream *)stream)->analysis, db,
                         model_registry_current(stream->service->models, db, error),
                         &(CallOptions){.will_enroll = true}, error);
 }

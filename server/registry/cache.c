@@ -41,6 +41,12 @@ const Voiceprint *cached_voiceprint(const Cached *cached)
     return cached->voiceprint;
 }
 
+Cached *cached_keep(Cached *cached)
+{
+    cached->users++;
+    return cached;
+}
+
 void cached_release(Cached *cached)
 {
     if (!cached || --cached->users > 0)

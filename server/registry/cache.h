@@ -29,6 +29,9 @@ MUST_CHECK bool cache_get(Cache *cache, Db *db, const SpeakerRecord *speaker, Sh
 
 const Voiceprint *cached_voiceprint(const Cached *cached);
 
+/* For one more release. */
+Cached *cached_keep(Cached *cached);
+
 /* Takes NULL. */
 void cached_release(Cached *cached);
 

@@ -1,5 +1,6 @@
 server_sources += files(
   'cache.c',
+  'cohort_cache.c',
   'model_registry.c',
   'voice_set.c',
 )

@@ -56,6 +56,8 @@ typedef struct {
     _Atomic int64_t cached_voiceprints;
     _Atomic int64_t cache_bytes;
     _Atomic uint64_t damaged_records;
+    _Atomic uint64_t impostor_trials; /* accepted calls, taken as claims to other customers */
+    _Atomic uint64_t impostor_accepts;
     _Atomic uint64_t cache_hits;
     _Atomic uint64_t cache_misses;
     _Atomic uint64_t results[PURPOSE_COUNT][METRICS_MAX_ENUM]; /* by Reason */
@@ -66,6 +68,13 @@ typedef struct {
     _Atomic int64_t pbx_calls;
     _Atomic uint64_t pbx_closed[PBX_CAUSE_COUNT];
 } Metrics;
+
+/* 0 before any trial. */
+static inline double metrics_false_accept_rate(const Metrics *metrics)
+{
+    const uint64_t accepts = metrics->impostor_accepts, trials = metrics->impostor_trials;
+    return trials ? (double)accepts / (double)trials : 0;
+}
 
 void metrics_count_result(Metrics *metrics, const ResultEvent *event);
 void metrics_count_failure(Metrics *metrics, int code);

@@ -72,6 +72,13 @@ static const char *const VERSION_2[] = {
     "UPDATE speakers SET lock_ends_age_ms = (SELECT age_ms FROM deployment) + $1"
     " WHERE locked_until_ms > 0",
 
+    /* SQL cannot hash an id, so earlier speakers are sampled by their revisions, which are random.
+     */
+    "ALTER TABLE speakers ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "ALTER TABLE speakers ADD COLUMN sample_order @int NOT NULL DEFAULT 0",
+    "UPDATE speakers SET sample_order = revision, realm = CASE WHEN id < '\2' THEN 1 ELSE 0 END",
+    "CREATE INDEX speakers_in_sample_order ON speakers (model, realm, sample_order, id, revision)",
+
     "CREATE TABLE voices (list @int NOT NULL, name @text NOT NULL, revision @int NOT NULL,"
     " model @text NOT NULL REFERENCES models, speech_seconds @real NOT NULL,"
     " added_ms @int NOT NULL, added_age_ms @int NOT NULL, detail @text NOT NULL,"

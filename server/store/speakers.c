@@ -1,5 +1,6 @@
 #include "server/store/speakers.h"
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "server/store/answers.h"
 #include "server/store/deployment.h"
@@ -60,6 +61,22 @@ bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, Speaker
     return *speakers != NULL;
 }
 
+static void read_sampled(const SqlValue *row, void *record)
+{
+    *(SpeakerRecord *)record =
+        (SpeakerRecord){.id = row[0].text, .revision = row[1].integer, .model = row[2].text};
+}
+
+SpeakerRecord *speakers_sample(Db *db, Realm realm, const char *model, size_t limit, size_t *count,
+                               Error *error)
+{
+    return sql_select(&db->sql,
+                      "SELECT id, revision, model FROM speakers WHERE model = $1 AND realm = $2"
+                      " ORDER BY sample_order, id LIMIT $3",
+                      ARGS(TEXT(model), INT(realm), INT(limit)), read_sampled,
+                      sizeof(SpeakerRecord), count, error);
+}
+
 bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count, Error *error)
 {
     return sql_integer(
@@ -92,14 +109,17 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                &db->sql,
                "INSERT INTO speakers (id, revision, model, speech_seconds, recordings, consent,"
                " enrolled_ms, updated_ms, used_ms, used_age_ms, last_fingerprint, failures, locks,"
-               " locked_until_ms, locking_attempt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
-               " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0) ON CONFLICT (id) DO UPDATE SET"
+               " locked_until_ms, locking_attempt, realm, sample_order)"
+               " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
+               " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0, $9, $10)"
+               " ON CONFLICT (id) DO UPDATE SET"
                " revision = $2, model = $3, speech_seconds = $4, recordings = $5, consent = $6,"
                " enrolled_ms = $7, updated_ms = $8, used_ms = $8,"
                " used_age_ms = excluded.used_age_ms",
                ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
                     REAL(speaker->speech_seconds), INT(speaker->recordings), TEXT(speaker->consent),
-                    INT(speaker->enrolled_ms), INT(db->now_ms)),
+                    INT(speaker->enrolled_ms), INT(db->now_ms), INT(speaker_realm(speaker->id)),
+                    INT(text_hash(speaker_name(speaker->id)))),
                error) &&
            answers_forget(db, speaker->id, error) &&
            secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&

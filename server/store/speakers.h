@@ -26,6 +26,11 @@ MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Err
 MUST_CHECK bool speakers_list(Db *db, Realm realm, const char *after, size_t limit,
                               SpeakerRecord **speakers, size_t *count, Error *error);
 
+/* A fixed, unbiased sample of a model's speakers: those whose names have the lowest text_hash. The
+ * records have only an id, a revision and a model. */
+MUST_CHECK SpeakerRecord *speakers_sample(Db *db, Realm realm, const char *model, size_t limit,
+                                          size_t *count, Error *error);
+
 MUST_CHECK bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count,
                                Error *error);
 

@@ -30,6 +30,7 @@ static bool start(Service *service, Error *error)
     return (service->models = model_registry_new(error)) &&
            (service->cache =
                 cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
+           (service->cohorts = cohort_cache_new(service->cache, error)) &&
            (service->voice_sets = voice_sets_new(service->models, error)) &&
            (service->compute = compute_new((size_t)config->threads, error)) &&
            (service->store = store_open(config, service->log, error)) &&
@@ -63,6 +64,7 @@ void service_free(Service *service)
         loop_free(service->shards[i].loop);
     free(service->shards);
     voice_sets_free(service->voice_sets);
+    cohort_cache_free(service->cohorts);
     cache_free(service->cache);
     model_registry_free(service->models);
     gate_model_free(service->gate);

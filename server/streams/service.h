@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "models/speech/gate/gate.h"
-#include "server/registry/cache.h"
+#include "server/registry/cohort_cache.h"
 #include "server/registry/voice_set.h"
 #include "server/runtime/compute.h"
 #include "server/streams/admission.h"
@@ -41,6 +41,7 @@ struct Service {
     Compute *compute;
     ModelRegistry *models;
     Cache *cache;
+    CohortCache *cohorts;
     VoiceSets *voice_sets;
     GateModel *gate;  /* NULL if replays are not looked for */
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */

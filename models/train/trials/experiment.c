@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
 #include "common/console/progress.h"
@@ -72,17 +73,55 @@ static void note_refusals(const Experiment *experiment)
                 refused, experiment->corpus->speaker_count, ENROLL_SPEECH_SECONDS);
 }
 
+typedef struct {
+    uint64_t order;
+    const Voiceprint *voiceprint;
+} Customer;
+
+static int by_order(const void *left, const void *right)
+{
+    const uint64_t a = ((const Customer *)left)->order;
+    const uint64_t b = ((const Customer *)right)->order;
+    return (a > b) - (a < b);
+}
+
+/* The sample that a daemon takes: the customers whose ids have the lowest hashes. */
+static CustomerCohort *sample_cohort(const Experiment *experiment, const Model *model, Error *error)
+{
+    Customer *customers = memory_new(experiment->corpus->speaker_count, sizeof *customers, error);
+    if (!customers)
+        return NULL;
+    size_t count = 0;
+    for (size_t s = 0; s < experiment->corpus->speaker_count; s++)
+        if (experiment->enrollments[s].voiceprint)
+            customers[count++] = (Customer){text_hash(experiment->corpus->speakers[s].id),
+                                            experiment->enrollments[s].voiceprint};
+    qsort(customers, count, sizeof *customers, by_order);
+    const Voiceprint *sample[COHORT_MAX];
+    count = MIN(count, COHORT_MAX);
+    for (size_t i = 0; i < count; i++)
+        sample[i] = customers[i].voiceprint;
+    free(customers);
+    return customer_cohort_new(model, sample, count, NULL, error);
+}
+
 bool experiment_run(Experiment *experiment, const TrialSettings *settings, Error *error)
 {
     if (!(experiment->enrollments = enroll_corpus(settings, experiment->corpus, error)) ||
         !(experiment->outcomes = memory_new(experiment->list->trial_count, sizeof(Outcome), error)))
         return false;
     note_refusals(experiment);
-    Job job = {.settings = settings, .experiment = experiment};
+    CustomerCohort *cohort = sample_cohort(experiment, settings->model, error);
+    if (!cohort)
+        return false;
+    TrialSettings with_cohort = *settings;
+    with_cohort.cohort = cohort;
+    Job job = {.settings = &with_cohort, .experiment = experiment};
     progress_start(&job.progress, "Scoring", experiment->list->test_count);
     const bool scored =
         parallel_for(settings->threads, experiment->list->test_count, run_test, &job, error);
     progress_finish(&job.progress);
+    customer_cohort_free(cohort);
     return scored;
 }
 
