@@ -25,3 +25,5 @@ foreach program : ['timbre', 'timbred', 'timbre-model']
     install_dir: get_option('datadir') / 'bash-completion' / 'completions',
   )
 endforeach
+
+install_data('fetch.sh', rename: 'timbre-fetch', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')

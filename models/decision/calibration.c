@@ -27,7 +27,7 @@ double normal_deviate(double rate)
 
 double tail_inverse_duration(double speech_seconds)
 {
-    return VERIFY_SPEECH_SECONDS / MAX(speech_seconds, VERIFY_SPEECH_SECONDS);
+    return VERIFY_SPEECH_SECONDS / MAX(speech_seconds, least_speech(true).verify_seconds);
 }
 
 double tail_row_inverse_duration(size_t row)
@@ -66,8 +66,10 @@ static double tail_score(const Tail *tail, double speech_seconds, double rate)
 double calibration_impostor_score(const Calibration *calibration, double speech_seconds,
                                   double rate)
 {
-    return calibration->impostor_trials ? tail_score(&calibration->impostors, speech_seconds, rate)
-                                        : INFINITY;
+    return calibration->impostor_trials
+               ? tail_score(&calibration->impostors, MAX(speech_seconds, VERIFY_SPEECH_SECONDS),
+                            rate)
+               : INFINITY;
 }
 
 double calibration_target_score(const Calibration *calibration, double speech_seconds, double rate)

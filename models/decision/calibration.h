@@ -19,7 +19,8 @@ enum {
 };
 
 /* The score that is exceeded at a given rate. Rows are evenly spaced in inverse duration (3 s
- * divided by the seconds of speech) from 0 to 1; columns are evenly spaced in normal deviates. */
+ * divided by the seconds of speech) from 0 to 1; columns are evenly spaced in normal deviates.
+ * With less than 3 s all scores fall: true callers' are extrapolated, and impostors' are held. */
 typedef struct {
     float scores[TAIL_DURATIONS][TAIL_RATES];
 } Tail;

@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "models/engine/model_parts.h"
 #include "models/evidence/likelihood/scorer.h"
+#include "models/evidence/network/scorer.h"
 #include "models/evidence/supervector/scorer.h"
 
 static const Scorer *const SCORERS[] = {
@@ -39,11 +40,28 @@ static bool read_ubms(Model *model, Reader *reader, Error *error)
     return true;
 }
 
+static ScorerBase base_of(const Model *model)
+{
+    return (ScorerBase){&model->recipe,   model->plan,       model->ubms,
+                        model->ubm_count, model->gmm_scorer, model->gmm_parameters};
+}
+
 static bool read_scorer(Model *model, Reader *reader, Error *error)
 {
-    model->scorer = SCORERS[model->recipe.scorer.method];
-    model->scorer_parameters = model->scorer->read(
-        (ScorerBase){&model->recipe, model->plan, model->ubms, model->ubm_count}, reader, error);
+    model->scorer = model->gmm_scorer = SCORERS[model->recipe.scorer.method];
+    model->scorer_parameters = model->gmm_parameters =
+        model->scorer->read(base_of(model), reader, error);
+    return model->scorer_parameters != NULL;
+}
+
+static bool read_network(Model *model, Reader *reader, Error *error)
+{
+    if (reader->rest.size == 0)
+        return true;
+    if (!front_end_plan_add_mel(model->plan, error))
+        return false;
+    model->scorer = &NETWORK_SCORER;
+    model->scorer_parameters = model->scorer->read(base_of(model), reader, error);
     return model->scorer_parameters != NULL;
 }
 
@@ -62,6 +80,7 @@ static const struct {
     [SECTION_GATE] = {"front end", read_gate},
     [SECTION_UBMS] = {"UBM", read_ubms},
     [SECTION_SCORER] = {"cohort", read_scorer},
+    [SECTION_NETWORK] = {"network", read_network},
     [SECTION_CALIBRATION] = {"calibration", read_calibration},
 };
 
@@ -102,8 +121,10 @@ void model_free(Model *model)
 {
     if (!model)
         return;
-    if (model->scorer_parameters)
+    if (model_has_network(model) && model->scorer_parameters)
         model->scorer->free(model->scorer_parameters);
+    if (model->gmm_parameters)
+        model->gmm_scorer->free(model->gmm_parameters);
     for (size_t u = 0; u < UBMS_MAX; u++)
         ubm_free(model->ubms[u]);
     front_end_plan_free(model->plan);
@@ -118,6 +139,16 @@ const char *model_hash(const Model *model)
 const char *model_recipe_name(const Model *model)
 {
     return model->recipe.name;
+}
+
+bool model_has_network(const Model *model)
+{
+    return model->scorer != model->gmm_scorer;
+}
+
+LeastSpeech model_least_speech(const Model *model)
+{
+    return least_speech(model_has_network(model));
 }
 
 double model_strictest_rate(const Model *model)

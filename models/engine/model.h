@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/engine/model_file.h"
+#include "models/evidence/least_speech.h"
 
 typedef struct Model Model;
 
@@ -18,6 +19,10 @@ void model_free(Model *model);
 const char *model_hash(const Model *model);
 
 const char *model_recipe_name(const Model *model);
+
+bool model_has_network(const Model *model);
+
+LeastSpeech model_least_speech(const Model *model);
 
 /* The range of false-accept rates that the calibration can hold; both are 0 without one. */
 double model_strictest_rate(const Model *model);

@@ -13,6 +13,7 @@ typedef enum {
     SECTION_GATE,
     SECTION_UBMS,
     SECTION_SCORER,
+    SECTION_NETWORK,     /* empty in a model without one */
     SECTION_CALIBRATION, /* outside the hash; empty in a model that has none */
     SECTION_COUNT,
 } Section;

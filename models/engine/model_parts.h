@@ -11,7 +11,9 @@ struct Model {
     FrontEndPlan *plan;
     Ubm *ubms[UBMS_MAX]; /* shared, the women's and the men's, or one for each treatment */
     size_t ubm_count;
-    const Scorer *scorer;
+    const Scorer *gmm_scorer; /* the recipe's */
+    void *gmm_parameters;
+    const Scorer *scorer; /* the same, or the network's around it */
     void *scorer_parameters;
     Calibration calibration;
 };

@@ -5,8 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define VERIFY_SPEECH_SECONDS 3.0
-#define ENROLL_SPEECH_SECONDS 15.0
+#include "models/evidence/least_speech.h"
 
 /* Why a call was decided as it was. */
 typedef enum {
@@ -62,6 +61,7 @@ typedef enum {
 typedef struct {
     Stage stage;
     bool failed;          /* an analyser did, so nothing can be concluded */
+    bool by_network;      /* a network hears the speech, and needs less of it */
     Reason audio_problem; /* REASON_NONE if the audio is fit to use */
 
     /* Against the claimed voiceprint. */

@@ -2,12 +2,14 @@ subdir('gmm')
 subdir('quality')
 subdir('replay')
 
-evidence_deps = [features_dep, gmm_dep, ini_dep, quality_dep, replay_dep]
+evidence_deps = [dependency('dl'), features_dep, gmm_dep, ini_dep, quality_dep, replay_dep]
 evidence_dep = declare_dependency(
   link_with: static_library(
     'evidence',
     'recipe.c', 'recipe_settings.c', 'speaker_change.c',
     'likelihood/adaptation.c', 'likelihood/cohort.c', 'likelihood/linear.c', 'likelihood/scorer.c',
+    'network/back_end.c', 'network/network.c', 'network/runtime.c', 'network/scorer.c',
+    'network/segments.c',
     'supervector/byte_matrix.c', 'supervector/cohort.c', 'supervector/embedder.c',
     'supervector/frame_stats.c', 'supervector/nibble_matrix.c', 'supervector/normaliser.c',
     'supervector/profiler.c', 'supervector/scorer.c', 'supervector/view.c',

@@ -3,6 +3,8 @@
  * `view`, and a call's `state`. */
 #pragma once
 
+#include <math.h>
+
 #include "common/base/sex.h"
 #include "models/evidence/analyser.h"
 #include "models/evidence/recipe.h"
@@ -18,12 +20,16 @@ typedef struct {
     float steadiness; /* how alike two halves of the speech sound */
 } Profile;
 
+typedef struct Scorer Scorer;
+
 /* The parts of a model that a scorer builds on. They outlive its parameters. */
 typedef struct {
     const Recipe *recipe;
     const FrontEndPlan *plan;
     Ubm *const *ubms;
     size_t ubm_count;
+    const Scorer *inner; /* for a scorer that wraps another */
+    const void *inner_parameters;
 } ScorerBase;
 
 typedef struct {
@@ -33,15 +39,20 @@ typedef struct {
     bool will_match;
     Sex sex;
     size_t search_width; /* 0 for the recipe's */
+
+    /* May be NULL. A state that outlives this one, and is given each frame before it. A scorer may
+     * then reuse its work. */
+    const void *leader;
 } ScorerOptions;
 
-typedef struct {
+struct Scorer {
     /* Reads the scorer's section of a model, and returns the parameters. */
     void *(*read)(ScorerBase base, Reader *reader, Error *error);
     void (*free)(void *parameters);
 
     /* Checks a voiceprint's payload and returns its view: one allocation of `*view_bytes`. That may
-     * point into the payload, which outlives it and is followed by 64 readable bytes. */
+     * be moved, and may point into the payload, which outlives it and is followed by 64 readable
+     * bytes. */
     void *(*view)(const void *parameters, Reader *payload, size_t *view_bytes, Error *error);
 
     /* Returns a call's state, which `analyser` feeds and frees. */
@@ -62,7 +73,17 @@ typedef struct {
     bool (*enroll)(const void *state, const void *previous, Writer *payload, Error *error);
 
     Profile (*profile)(const void *view); /* NULL in a scorer that keeps none */
-} Scorer;
+};
+
+/* In a voiceprint, a call counts for the square root of its seconds, up to a minute: past that its
+ * line matters more than its length. The weight of earlier calls is capped, so that a new one is
+ * never lost in rounding and the voiceprint follows an ageing voice. */
+#define MOST_EARLIER_WEIGHT 60.0F
+
+static inline float scorer_call_weight(double speech_seconds)
+{
+    return (float)sqrt(fmin(speech_seconds, 60));
+}
 
 static inline SearchSettings scorer_search(const Recipe *recipe, size_t width)
 {

@@ -4,3 +4,4 @@ foreach isa, flags : isa_flags
 endforeach
 executable('stages', 'stages.c', link_with: peak_libraries, dependencies: [audio_dep, trials_dep, ubm_training_dep])
 executable('populate', 'populate.c', dependencies: server_dep)
+executable('embed', 'embed.c', dependencies: network_training_dep)

@@ -93,7 +93,7 @@ static bool run_scorer(Work *work)
         return false;
     for (size_t f = 0; f + LANES <= work->speech.count; f += LANES)
         scorer->analyser.add(state,
-                             (Frames){work->speech.rows + f * work->speech.stride, LANES, false});
+                             (Frames){work->speech.rows + f * work->speech.stride, .count = LANES});
     scorer->analyser.free(state);
     return true;
 }

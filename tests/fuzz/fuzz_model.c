@@ -1,5 +1,6 @@
 /* Model files. The checksum would stop nearly every mutation, so the input's sections are also
- * tried under a good one. A model that loads must then get through a call. */
+ * tried under a good one, as those of a model without a network. A model that loads must then get
+ * through a call. */
 #include <math.h>
 
 #include "models/engine/call.h"
@@ -53,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_bytes(&reader, HEADER_BYTES);
     ModelFile file;
     for (Section s = 0; s < SECTION_COUNT; s++) {
-        const size_t length = read_u32(&reader, 0, size);
+        const size_t length = s == SECTION_NETWORK ? 0 : read_u32(&reader, 0, size);
         file.sections[s] = (Span){read_bytes(&reader, length), length};
     }
     Writer joined = {0};

@@ -1,4 +1,5 @@
 """Makes small.model, which the tests of the daemon and its clients run on: make.py MODEL.
+With --network after that, makes small-network.model: small.model with a tiny network.
 
 It tells Debian's four voices apart by a wide margin, and knows no others. It is committed, so
 that neither a new shipped model nor a change to training can move a protocol test's decisions.
@@ -10,6 +11,8 @@ import tempfile
 from pathlib import Path
 
 import model_tool
+import tiny_network
+from programs import SMALL_MODEL
 from voices import VOICES
 
 RECIPE = """
@@ -66,6 +69,13 @@ def train(scratch):
     return scratch / "trained.model"
 
 
+def add_network(scratch):
+    tiny_network.write_calls(scratch / "calls", 200, 20)
+    model_tool.output_of("add-network", tiny_network.write(scratch / "tiny.onnx"),
+                         scratch / "calls", "--model", SMALL_MODEL, "-o", scratch / "added.model")
+    return scratch / "added.model"
+
+
 def takes(scratch, starts, seconds):
     return [(voice, speed, model_tool.write_take(scratch / f"{voice}{speed}-{start}.wav", voice,
                                                  speed, start, start + seconds * speed))
@@ -83,5 +93,6 @@ def calibration_lists(scratch):
 
 
 with tempfile.TemporaryDirectory() as folder:
+    make = add_network if sys.argv[2:] == ["--network"] else train
     model_tool.output_of("calibrate", *calibration_lists(Path(folder)),
-                         "--model", train(Path(folder)), "-o", sys.argv[1])
+                         "--model", make(Path(folder)), "-o", sys.argv[1])

@@ -73,6 +73,19 @@ static void find_nearest(const ProductKernels *kernels, const ByteMatrix *sketch
     }
 }
 
+Neighbourhood neighbourhood_of_scores(const float *scores, size_t count)
+{
+    double mean = 0;
+    double mean_square = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double score = scores[i];
+        mean += score / (double)count;
+        mean_square += score * score / (double)count;
+    }
+    const float deviation = (float)sqrt(MAX(mean_square - mean * mean, 0));
+    return (Neighbourhood){(float)mean, MAX(deviation, NEIGHBOURS_LEAST_DEVIATION)};
+}
+
 static Neighbourhood measure_among(const ProductKernels *kernels, const EmbeddedCohort *cohort,
                                    Members among, size_t neighbours, Probe embedding)
 {
@@ -82,15 +95,9 @@ static Neighbourhood measure_among(const ProductKernels *kernels, const Embedded
     float scores[NEIGHBOURS_MAX];
     find_nearest(kernels, &cohort->sketches, sketch, among, count, &nearest);
     nibble_matrix_dots(&cohort->supervectors, nearest.members, count, embedding, scores);
-    double mean = 0;
-    double mean_square = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double score = scores[i] + nearest.likeness[i];
-        mean += score / (double)count;
-        mean_square += score * score / (double)count;
-    }
-    const float deviation = (float)sqrt(MAX(mean_square - mean * mean, 0));
-    return (Neighbourhood){(float)mean, MAX(deviation, NEIGHBOURS_LEAST_DEVIATION)};
+    for (size_t i = 0; i < count; i++)
+        scores[i] += nearest.likeness[i];
+    return neighbourhood_of_scores(scores, count);
 }
 
 Neighbourhood embedded_cohort_measure(const ProductKernels *kernels, const EmbeddedCohort *cohort,

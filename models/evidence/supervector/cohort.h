@@ -22,6 +22,8 @@ typedef struct {
     float deviation;
 } Neighbourhood;
 
+Neighbourhood neighbourhood_of_scores(const float *scores, size_t count);
+
 /* At least one member, all natural and all zeros. Destroy it even after a failure. */
 MUST_CHECK bool embedded_cohort_init(EmbeddedCohort *cohort, size_t members, size_t length,
                                      size_t sketch_length, Error *error);

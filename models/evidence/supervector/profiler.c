@@ -67,7 +67,7 @@ void profiler_add(Profiler *profiler, Frames frames)
     for (size_t h = 0; h < 2; h++)
         profiler->halves[h].stale |= frames.first;
     Half *half = &profiler->halves[frames_of(profiler) / TURN_FRAMES % 2];
-    frame_stats_add(half->stats, (Frames){frames.rows, frames.count, half->stale});
+    frame_stats_add(half->stats, (Frames){frames.rows, frames.count, .first = half->stale});
     half->frames += frames.count;
     half->stale = false;
 }

@@ -7,12 +7,6 @@
 #include "models/evidence/supervector/embedder.h"
 #include "models/evidence/supervector/profiler.h"
 
-/* A call counts for the square root of its seconds, up to a minute: past that its line matters more
- * than its length. The weight of earlier calls is capped, so that a new one is never lost in
- * rounding and the voiceprint follows an ageing voice. */
-static const double MOST_WEIGHED_SECONDS = 60;
-static const float MOST_EARLIER_WEIGHT = 60;
-
 /* Lengths of a voiceprint: the least of one call's, after rounding, and the least that is made up
  * for. */
 static const double SHORTEST_CALL = 0.99;
@@ -244,7 +238,7 @@ static bool enroll(const void *context, const void *previous, Writer *payload, E
     _Alignas(64) int16_t storage[SUPERVECTOR_MAX_VALUES];
     const VoiceView *earlier = previous;
     const double seconds = front_end_seconds(state->parameters->base.plan, state->looked_frames);
-    const float weight = (float)sqrt(MIN(seconds, MOST_WEIGHED_SECONDS));
+    const float weight = scorer_call_weight(seconds);
     const float total = weight + (earlier ? earlier->weight : 0);
     blend(state, earlier, weight / total, mean);
     const Neighbourhood around = neighbourhood_of(state, probe_of(kernels, mean, length, storage));

@@ -31,14 +31,20 @@ struct FrontEnd {
     Position at;
     Lanes levels_db[2]; /* of the block that `series` is about to give, and of the next */
     SpeechQueue queue;
+    float *mel; /* of the former, if the plan has mel bands */
     int16_t *samples;
     Series series[];
 };
 
+static size_t mel_floats(const FrontEndPlan *plan)
+{
+    return plan->mel ? LANES * MEL_STRIDE : 0;
+}
+
 static size_t front_end_bytes(const FrontEndPlan *plan)
 {
     return sizeof(FrontEnd) + plan->source_count * sizeof(Series) +
-           sources_span_samples(plan) * sizeof(int16_t);
+           mel_floats(plan) * sizeof(float) + sources_span_samples(plan) * sizeof(int16_t);
 }
 
 FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
@@ -47,7 +53,8 @@ FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error)
     if (!front_end)
         return NULL;
     front_end->plan = plan;
-    front_end->samples = (int16_t *)(front_end->series + plan->source_count);
+    front_end->mel = (float *)(front_end->series + plan->source_count);
+    front_end->samples = (int16_t *)(front_end->mel + mel_floats(plan));
     if (speech_queue_init(&front_end->queue, plan, error))
         return front_end;
     front_end_free(front_end);
@@ -114,19 +121,26 @@ static void queue_block(FrontEnd *front_end, size_t frames)
         if (kept != f)
             memcpy(rows + kept * plan->stride, rows + f * plan->stride,
                    plan->stride * sizeof *rows);
+        if (kept != f && plan->mel)
+            memcpy(front_end->mel + kept * MEL_STRIDE, front_end->mel + f * MEL_STRIDE,
+                   MEL_STRIDE * sizeof(float));
         levels_db[kept++] = front_end->levels_db[0].lane[f];
     }
     if (kept > 0)
-        speech_queue_add(&front_end->queue, rows, levels_db, kept);
+        speech_queue_add(&front_end->queue, (Frames){rows, kept, .mel = front_end->mel}, levels_db);
 }
 
 /* Measures a block of the buffered frames, which completes the deltas of the block before them. */
 static void step(FrontEnd *front_end)
 {
     const size_t waiting = front_end->at.measured_frames - front_end->at.queued_frames;
+    float mel[LANES * MEL_STRIDE];
+    if (front_end->plan->mel)
+        sources_measure_mel(front_end->plan, front_end->samples, mel);
     measure_block(front_end, MIN(buffered_frames(front_end), LANES));
     if (waiting > 0)
         queue_block(front_end, waiting);
+    memcpy(front_end->mel, mel, mel_floats(front_end->plan) * sizeof *mel);
 }
 
 void front_end_add(FrontEnd *front_end, const SpeechBlock *block)
@@ -173,7 +187,8 @@ Frames front_end_read(FrontEnd *front_end)
         drain_block(front_end);
     const size_t ready = speech_queue_ready(&front_end->queue);
     const size_t count = ready >= LANES ? LANES : at->drained ? ready : 0;
-    const Frames frames = {speech_queue_take(&front_end->queue, count), count, !at->read};
+    Frames frames = speech_queue_take(&front_end->queue, count);
+    frames.first = !at->read;
     at->read |= count > 0;
     return frames;
 }
@@ -183,34 +198,49 @@ size_t front_end_pending_frames(const FrontEnd *front_end)
     return speech_queue_ready(&front_end->queue) + front_end->queue.held_speech;
 }
 
-static void read_into(FrontEnd *front_end, float *rows, size_t *count)
+static void read_into(FrontEnd *front_end, bool mel, float *rows, size_t *count)
 {
-    const size_t stride = front_end->plan->stride;
+    const size_t stride = mel ? MEL_STRIDE : front_end->plan->stride;
     for (Frames frames; (frames = front_end_read(front_end)).count > 0; *count += frames.count)
-        memcpy(rows + *count * stride, frames.rows, frames.count * stride * sizeof *rows);
+        memcpy(rows + *count * stride, mel ? frames.mel : frames.rows,
+               frames.count * stride * sizeof *rows);
 }
 
-bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count, float **rows,
-                   size_t *frames, Error *error)
+static bool run(const FrontEndPlan *plan, bool mel, const int16_t *samples, size_t count,
+                float **rows, size_t *frames, Error *error)
 {
     const size_t blocks = count / GATE_BLOCK_SAMPLES + 1;
     const size_t most_frames = blocks * GATE_BLOCK_SAMPLES / plan->hop_samples + LANES;
     CallerSpeech *speech = caller_speech_new(plan->gate, blocks, error);
     FrontEnd *front_end = speech ? front_end_new(plan, error) : NULL;
     *frames = 0;
-    *rows = front_end ? memory_new(most_frames * plan->stride, sizeof **rows, error) : NULL;
+    *rows = front_end
+                ? memory_new(most_frames * (mel ? MEL_STRIDE : plan->stride), sizeof **rows, error)
+                : NULL;
     if (*rows) {
         for (size_t used = 0; used < count;)
             used += caller_speech_push(speech, samples + used, NULL, count - used);
         caller_speech_finish(speech);
         for (const SpeechBlock *block; (block = caller_speech_read(speech));) {
             front_end_add(front_end, block);
-            read_into(front_end, *rows, frames);
+            read_into(front_end, mel, *rows, frames);
         }
         front_end_finish(front_end);
-        read_into(front_end, *rows, frames);
+        read_into(front_end, mel, *rows, frames);
     }
     front_end_free(front_end);
     caller_speech_free(speech);
     return *rows != NULL;
+}
+
+bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count, float **rows,
+                   size_t *frames, Error *error)
+{
+    return run(plan, false, samples, count, rows, frames, error);
+}
+
+bool front_end_run_mel(const FrontEndPlan *plan, const int16_t *samples, size_t count, float **rows,
+                       size_t *frames, Error *error)
+{
+    return run(plan, true, samples, count, rows, frames, error);
 }

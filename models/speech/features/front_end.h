@@ -3,16 +3,10 @@
 #pragma once
 
 #include "models/speech/caller/speech_block.h"
+#include "models/speech/features/frames.h"
 #include "models/speech/features/plan.h"
 
 typedef struct FrontEnd FrontEnd;
-
-/* Frames of speech, the plan's stride apart. */
-typedef struct {
-    const float *rows;
-    size_t count;
-    bool first; /* of their recording */
-} Frames;
 
 /* The plan must outlive it. */
 MUST_CHECK FrontEnd *front_end_new(const FrontEndPlan *plan, Error *error);
@@ -40,3 +34,7 @@ size_t front_end_pending_frames(const FrontEnd *front_end);
  * frames. Rows of zeros fill their last block of LANES. */
 MUST_CHECK bool front_end_run(const FrontEndPlan *plan, const int16_t *samples, size_t count,
                               float **rows, size_t *frames, Error *error);
+
+/* The same for the plan's mel bands. */
+MUST_CHECK bool front_end_run_mel(const FrontEndPlan *plan, const int16_t *samples, size_t count,
+                                  float **rows, size_t *frames, Error *error);

@@ -72,19 +72,19 @@ double scale_to_hz(unsigned scale, double place)
     return scale == SCALE_MEL ? expm1(place) * MEL_KNEE_HZ : place;
 }
 
-/* Triangles, evenly spaced on the scale, each reaching to its neighbours' centres. */
-static bool plan_bands(FrontEndPlan *plan, Error *error)
+/* The first `count` of the triangles, which are evenly spaced on the scale and reach to their
+ * neighbours' centres. */
+static bool plan_bands(const FrontEndConfig *config, size_t fft_size, size_t count, BandRow *rows,
+                       float *weights, Error *error)
 {
-    const FrontEndConfig *config = &plan->config;
     const double low = scale_from_hz(config->band_scale, config->low_hz);
     const double step =
         (scale_from_hz(config->band_scale, config->high_hz) - low) / (double)(config->bands + 1);
-    float *weights = plan->band_weights;
-    for (size_t b = 0; b < config->bands; b++) {
-        BandRow *row = &plan->bands[b];
+    for (size_t b = 0; b < count; b++) {
+        BandRow *row = &rows[b];
         row->weights = weights;
-        for (size_t bin = 0; bin <= plan->fft.size / 2; bin++) {
-            const double hz = (double)(bin * AUDIO_RATE_HZ) / (double)plan->fft.size;
+        for (size_t bin = 0; bin <= fft_size / 2; bin++) {
+            const double hz = (double)(bin * AUDIO_RATE_HZ) / (double)fft_size;
             const double weight =
                 1 - fabs((scale_from_hz(config->band_scale, hz) - low) / step - (double)(b + 1));
             if (weight <= 0)
@@ -139,16 +139,40 @@ FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span gate_weights
     plan_spectrum(plan);
     plan_cosines(plan);
     pitch_plan_init(&plan->pitch, plan->fft.size, plan->window, plan->frame_samples);
-    if (plan_bands(plan, error) && (plan->gate = gate_model_new(gate_weights, error)))
+    if (plan_bands(config, plan->fft.size, config->bands, plan->bands, plan->band_weights, error) &&
+        (plan->gate = gate_model_new(gate_weights, error)))
         return plan;
     front_end_plan_free(plan);
     return NULL;
 }
 
+bool front_end_plan_add_mel(FrontEndPlan *plan, Error *error)
+{
+    static const FrontEndConfig KALDI = {.frame_ms = 25,
+                                         .hop_ms = 10,
+                                         .bands = 80,
+                                         .band_scale = SCALE_MEL,
+                                         .low_hz = 20,
+                                         .high_hz = 8000};
+    if (plan->config.hop_ms != KALDI.hop_ms || plan->config.frame_ms < KALDI.frame_ms)
+        return error_set(error, "a network needs frames of at least %zu ms, every %zu ms",
+                         KALDI.frame_ms, KALDI.hop_ms);
+    MelPlan *mel = plan->mel = memory_new(1, sizeof *mel, error);
+    if (!mel)
+        return false;
+    fft_plan_init(&mel->fft, MEL_FFT_SIZE);
+    for (size_t i = 0; i < MEL_FRAME_SAMPLES; i++)
+        mel->window[i] =
+            (float)pow(0.5 - 0.5 * cos(2 * M_PI * (double)i / (MEL_FRAME_SAMPLES - 1)), 0.85);
+    return plan_bands(&KALDI, MEL_FFT_SIZE, MEL_BANDS, mel->bands, mel->band_weights, error);
+}
+
 void front_end_plan_free(FrontEndPlan *plan)
 {
-    if (plan)
-        gate_model_free(plan->gate);
+    if (!plan)
+        return;
+    gate_model_free(plan->gate);
+    free(plan->mel);
     free(plan);
 }
 

@@ -10,8 +10,23 @@
 
 enum {
     FRAME_MAX_SAMPLES = 8 * FRAME_MAX_MS,
-    BINS_MAX = FRAME_MAX_SAMPLES / 2 + 1
+    BINS_MAX = FRAME_MAX_SAMPLES / 2 + 1,
+    MEL_BANDS = 60,
+    MEL_STRIDE = 64, /* floats in a row of them */
+    MEL_FRAME_SAMPLES = 200,
+    MEL_FFT_SIZE = 256
 };
+
+/* Kaldi's log mel filterbank, which speaker networks are trained on: 80 bands from 20 Hz to 8 kHz,
+ * of a 25 ms Povey window every 10 ms. Only the lowest 60 lie within a telephone's 4 kHz. A
+ * 256-point transform at 8 kHz has the bins of Kaldi's 512 points at 16 kHz, so nothing is
+ * resampled. The two differ by a gain in each band, which goes with the band's mean. */
+typedef struct {
+    float window[MEL_FRAME_SAMPLES];
+    FftPlan fft;
+    BandRow bands[MEL_BANDS];
+    float band_weights[MEL_FFT_SIZE + 2];
+} MelPlan;
 
 typedef struct {
     FrontEndConfig config;
@@ -40,11 +55,15 @@ typedef struct {
     BandRow cosines[CEPSTRA_MAX];
     float cosine_weights[CEPSTRA_MAX][BANDS_MAX];
     PitchPlan pitch;
+    MelPlan *mel; /* NULL unless the model has a network */
 } FrontEndPlan;
 
 /* Checks that the settings agree with each other. */
 MUST_CHECK FrontEndPlan *front_end_plan_new(const FrontEndConfig *config, Span gate_weights,
                                             Error *error);
+
+/* Has frames carry the mel bands too. Fails unless its frames can be Kaldi's. */
+MUST_CHECK bool front_end_plan_add_mel(FrontEndPlan *plan, Error *error);
 
 /* Takes NULL. */
 void front_end_plan_free(FrontEndPlan *plan);

@@ -7,6 +7,8 @@
 /* A power below the rounding noise of 16-bit samples, added before every logarithm. */
 static const Lanes FLOOR = {{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}};
 
+static const float KALDI_PRE_EMPHASIS = 0.97F;
+
 typedef struct {
     Lanes cepstra[CEPSTRA_MAX];
     Lanes lpcc[LPC_MAX_ORDER];
@@ -71,4 +73,18 @@ void sources_measure(const FrontEndPlan *plan, const int16_t *samples, Lanes *so
         plan->analysis->lpc_cepstra(frames, plan->frame_samples, plan->config.lpc_order,
                                     measures.lpcc);
     pick_sources(plan, &measures, sources);
+}
+
+void sources_measure_mel(const FrontEndPlan *plan, const int16_t *samples, float *rows)
+{
+    const MelPlan *mel = plan->mel;
+    Lanes frames[ROUND_UP(MEL_FRAME_SAMPLES, LANES)];
+    Lanes power[MEL_FFT_SIZE / 2 + 1];
+    Lanes bands[MEL_STRIDE] = {0};
+    plan->spectrum->cut(samples, plan->hop_samples, MEL_FRAME_SAMPLES, frames, power);
+    plan->spectrum->taper(frames, MEL_FRAME_SAMPLES, KALDI_PRE_EMPHASIS, mel->window, frames);
+    plan->spectrum->power(&mel->fft, frames, MEL_FRAME_SAMPLES, power);
+    plan->spectrum->weigh(mel->bands, MEL_BANDS, power, bands);
+    plan->spectrum->log(bands, MEL_BANDS, &FLOOR);
+    plan->spectrum->to_rows(bands, MEL_STRIDE, rows, MEL_STRIDE);
 }

@@ -10,3 +10,6 @@ size_t sources_span_samples(const FrontEndPlan *plan);
  * decibels above one step of a 16-bit sample. */
 void sources_measure(const FrontEndPlan *plan, const int16_t *samples, Lanes *sources,
                      Lanes *levels_db);
+
+/* Writes a row of the plan's mel bands for each of the same frames. */
+void sources_measure_mel(const FrontEndPlan *plan, const int16_t *samples, float *rows);

@@ -5,10 +5,15 @@
 
 #include "common/base/memory.h"
 
-/* One allocation holds the sums, the squares, the rows and the levels. */
+static size_t mel_stride(const SpeechQueue *queue)
+{
+    return queue->plan->mel ? MEL_STRIDE : 0;
+}
+
+/* One allocation holds the sums, the squares, the rows, the levels and the mel bands. */
 static size_t queue_floats(const SpeechQueue *queue)
 {
-    return (2 + queue->capacity) * queue->plan->stride + queue->capacity;
+    return (2 + queue->capacity) * queue->plan->stride + queue->capacity * (1 + mel_stride(queue));
 }
 
 bool speech_queue_init(SpeechQueue *queue, const FrontEndPlan *plan, Error *error)
@@ -24,6 +29,7 @@ bool speech_queue_init(SpeechQueue *queue, const FrontEndPlan *plan, Error *erro
         (Moments){floats, floats + plan->stride, plan->centre_mask, plan->scale_mask, 0};
     queue->rows = floats + 2 * plan->stride;
     queue->levels_db = queue->rows + queue->capacity * plan->stride;
+    queue->mel = queue->levels_db + queue->capacity;
     return true;
 }
 
@@ -46,6 +52,19 @@ static float *row_at(const SpeechQueue *queue, size_t index)
     return queue->rows + index * queue->plan->stride;
 }
 
+static Frames frames_at(const SpeechQueue *queue, size_t index, size_t count)
+{
+    return (Frames){row_at(queue, index), count, .mel = queue->mel + index * mel_stride(queue)};
+}
+
+static void put_frames(SpeechQueue *queue, size_t index, Frames frames)
+{
+    memmove(row_at(queue, index), frames.rows, frames.count * queue->plan->stride * sizeof(float));
+    if (queue->plan->mel)
+        memmove(queue->mel + index * MEL_STRIDE, frames.mel,
+                frames.count * MEL_STRIDE * sizeof(float));
+}
+
 void speech_queue_flush(SpeechQueue *queue)
 {
     const FrontEndPlan *plan = queue->plan;
@@ -55,7 +74,7 @@ void speech_queue_flush(SpeechQueue *queue)
         if (queue->levels_db[i] < threshold_db)
             continue;
         if (kept != i)
-            memcpy(row_at(queue, kept), row_at(queue, i), plan->stride * sizeof(float));
+            put_frames(queue, kept, frames_at(queue, i, 1));
         kept++;
     }
     if (kept > queue->ready)
@@ -76,18 +95,17 @@ static bool is_warm(SpeechQueue *queue)
     return queue->held_speech >= queue->warm_up_frames || queue->count + LANES > queue->capacity;
 }
 
-void speech_queue_add(SpeechQueue *queue, const float *rows, const float *levels_db, size_t count)
+void speech_queue_add(SpeechQueue *queue, Frames frames, const float *levels_db)
 {
-    const size_t row_bytes = queue->plan->stride * sizeof(float);
     if (queue->read > 0) {
         /* Once anything has been read, nothing is held. */
         queue->ready = queue->count = speech_queue_ready(queue);
-        memmove(queue->rows, row_at(queue, queue->read), queue->count * row_bytes);
+        put_frames(queue, 0, frames_at(queue, queue->read, queue->count));
         queue->read = 0;
     }
-    assert(queue->count + count <= queue->capacity);
-    memcpy(row_at(queue, queue->count), rows, count * row_bytes);
-    for (size_t i = 0; i < count; i++) {
+    assert(queue->count + frames.count <= queue->capacity);
+    put_frames(queue, queue->count, frames);
+    for (size_t i = 0; i < frames.count; i++) {
         detector_add(&queue->detector, levels_db[i]);
         queue->levels_db[queue->count++] = levels_db[i];
     }
@@ -100,8 +118,8 @@ size_t speech_queue_ready(const SpeechQueue *queue)
     return queue->ready - queue->read;
 }
 
-const float *speech_queue_take(SpeechQueue *queue, size_t count)
+Frames speech_queue_take(SpeechQueue *queue, size_t count)
 {
     queue->read += count;
-    return row_at(queue, queue->read - count);
+    return frames_at(queue, queue->read - count, count);
 }

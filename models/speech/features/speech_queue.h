@@ -4,6 +4,7 @@
 #pragma once
 
 #include "models/speech/features/detector.h"
+#include "models/speech/features/frames.h"
 #include "models/speech/features/plan.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
      * to `count`, are held. */
     float *rows;
     float *levels_db;
+    float *mel; /* a row beside each of those, if the plan has mel bands */
     size_t read, ready, count;
     size_t held_speech; /* how many held rows pass the present threshold */
 } SpeechQueue;
@@ -27,7 +29,7 @@ void speech_queue_destroy(SpeechQueue *queue);
 void speech_queue_restart(SpeechQueue *queue);
 
 /* Adds up to LANES rows. Fewer than LANES may be waiting to be read. */
-void speech_queue_add(SpeechQueue *queue, const float *rows, const float *levels_db, size_t count);
+void speech_queue_add(SpeechQueue *queue, Frames frames, const float *levels_db);
 
 /* Stops holding anything back. */
 void speech_queue_flush(SpeechQueue *queue);
@@ -35,4 +37,4 @@ void speech_queue_flush(SpeechQueue *queue);
 size_t speech_queue_ready(const SpeechQueue *queue);
 
 /* Takes ready rows, which last until the next change to the queue. */
-const float *speech_queue_take(SpeechQueue *queue, size_t count);
+Frames speech_queue_take(SpeechQueue *queue, size_t count);

@@ -4,6 +4,7 @@
 #include "common/console/command.h"
 
 extern const Command train_command;
+extern const Command add_network_command;
 extern const Command score_command;
 extern const Command calibrate_command;
 extern const Command eval_command;

@@ -4,8 +4,8 @@
 #include "models/train/cli/commands.h"
 
 static const Command *const COMMANDS[] = {
-    &train_command,           &calibrate_command, &score_command, &eval_command,
-    &select_features_command, &info_command,      NULL,
+    &add_network_command, &train_command,           &calibrate_command, &score_command,
+    &eval_command,        &select_features_command, &info_command,      NULL,
 };
 
 static const Program PROGRAM = {

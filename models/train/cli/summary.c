@@ -8,6 +8,7 @@
 #include "common/console/json.h"
 #include "models/decision/policy.h"
 #include "models/engine/model_parts.h"
+#include "models/evidence/network/scorer.h"
 
 /* The threshold that is shown is that at the end of a call with this much speech and no looks. */
 static const Stage SHOWN_STAGE = {.speech_seconds = 10, .ended = true};
@@ -15,6 +16,24 @@ static const Stage SHOWN_STAGE = {.speech_seconds = 10, .ended = true};
 static double shown_threshold(const Model *model)
 {
     return policy_accept_score(&model->calibration, SHOWN_STAGE, DEFAULT_FALSE_ACCEPT_RATE);
+}
+
+static json_t *network_json(const Model *model)
+{
+    if (!model_has_network(model))
+        return json_null();
+    const NetworkSummary network = network_scorer_summary(model->scorer_parameters);
+    return json_pack("{sI sI sf}", "dimensions", (json_int_t)network.dimensions, "cohort",
+                     (json_int_t)network.cohort, "gmm_weight", network.inner_weight);
+}
+
+static void print_network(const Model *model)
+{
+    if (!model_has_network(model))
+        return;
+    const NetworkSummary network = network_scorer_summary(model->scorer_parameters);
+    printf("Network      %zu dimensions, a cohort of %zu, and a weight of %.2f on the GMM\n",
+           network.dimensions, network.cohort, network.inner_weight);
 }
 
 static bool print_json(const Model *model, const char *features, Error *error)
@@ -28,14 +47,15 @@ static bool print_json(const Model *model, const char *features, Error *error)
                         (json_int_t)calibration->target_trials, "strictest_rate",
                         model_strictest_rate(model), "laxest_rate", model_laxest_rate(model),
                         "threshold", shown_threshold(model));
-    json_t *object = json_pack("{ss ss sI sI sI sI ss sI sI sI so}", "hash", model->hash, "recipe",
-                               model->recipe.name, "ubms", (json_int_t)model->ubm_count,
+    json_t *object = json_pack("{ss ss sI sI sI sI ss sI sI sI so so}", "hash", model->hash,
+                               "recipe", model->recipe.name, "ubms", (json_int_t)model->ubm_count,
                                "gaussians", (json_int_t)model->recipe.ubm.gaussians, "dimensions",
                                (json_int_t)model->plan->dimensions, "ubm_dimensions",
                                (json_int_t)recipe_ubm_dimensions(&model->recipe), "features",
                                features, "hop_ms", (json_int_t)model->recipe.front_end.hop_ms,
                                "sort_keys", (json_int_t)model->ubms[0]->keys.count, "search_width",
-                               (json_int_t)model->recipe.search.width, "calibration", calibrated);
+                               (json_int_t)model->recipe.search.width, "network",
+                               network_json(model), "calibration", calibrated);
     return json_print_line(object, error);
 }
 
@@ -77,6 +97,7 @@ bool summary_print(const Model *model, bool as_json, Error *error)
     printf("Search       top %zu in a width of %zu, by %zu sort key%s\n", model->recipe.search.top,
            model->recipe.search.width, model->ubms[0]->keys.count,
            model->ubms[0]->keys.count == 1 ? "" : "s");
+    print_network(model);
     print_calibration(model);
     return true;
 }

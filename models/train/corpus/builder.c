@@ -16,7 +16,9 @@ static bool add_speaker(Builder *builder, const Entry *entry, size_t *number, Er
         return false;
     corpus->speakers = speakers;
     if (!cell_check_text("id", entry->id, error) ||
-        !names_add(&builder->ids, entry->id, number, error))
+        !(*entry->id
+              ? names_add(&builder->ids, entry->id, number, error)
+              : names_add_format(&builder->ids, number, error, "\n%zu", builder->unlabelled++)))
         return false;
     Speaker *speaker = &speakers[*number];
     if (*number == corpus->speaker_count)

@@ -6,7 +6,7 @@
 #include "models/train/corpus/names.h"
 
 typedef struct {
-    const char *id;
+    const char *id;     /* empty makes the entry a speaker of its own */
     const char *folder; /* empty, or ending with a slash */
     const char *path;
     const char *session; /* empty makes the file a session of its own */
@@ -17,7 +17,10 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    Corpus corpus; /* its recordings are in the order of entry */
+    bool needs_no_ids;
+    bool ignores_folders; /* of a tree */
+    size_t unlabelled;    /* entries */
+    Corpus corpus;        /* its recordings are in the order of entry */
     size_t speaker_capacity;
     size_t recording_capacity;
     Names ids;

@@ -42,6 +42,11 @@ MUST_CHECK Corpus *corpus_read(const char *path, Error *error);
 /* Frees what a corpus points to. */
 void corpus_clear(Corpus *corpus);
 
+/* The same for recordings that need no labels. One without an id is a speaker of its own. So is
+ * each file in a folder, unless all are in subfolders and there are `least_speakers` of those. */
+MUST_CHECK Corpus *corpus_read_calls(const char *path, size_t least_speakers, bool *labelled,
+                                     Error *error);
+
 /* Takes NULL. */
 void corpus_free(Corpus *corpus);
 

@@ -17,14 +17,6 @@ enum {
     PART
 };
 
-static const Column columns[] = {
-    [ID] = {"id", COLUMN_FILLED, "speaker"},
-    [PATH] = {"path", COLUMN_FILLED, "file"},
-    [SESSION] = {.name = "session"},
-    [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
-    [PART] = PART_COLUMNS,
-};
-
 typedef struct {
     Builder *builder;
     char folder[PATH_MAX];
@@ -42,6 +34,13 @@ static bool add_row(void *context, const Row *row, Error *error)
 
 static bool add_list(Builder *builder, const char *path, Error *error)
 {
+    const Column columns[] = {
+        [ID] = {"id", builder->needs_no_ids ? COLUMN_OPTIONAL : COLUMN_FILLED, "speaker"},
+        [PATH] = {"path", COLUMN_FILLED, "file"},
+        [SESSION] = {.name = "session"},
+        [GENDER] = {"gender", COLUMN_OPTIONAL, "sex"},
+        [PART] = PART_COLUMNS,
+    };
     ListReading reading = {.builder = builder};
     list_folder(path, reading.folder);
     return table_read(path, &(TableReader){columns, COUNT_OF(columns), add_row, &reading}, error);
@@ -58,14 +57,36 @@ static bool add_folder(Builder *builder, const char *path, Error *error)
                                     : builder_add_tree(builder, folder, error);
 }
 
-Corpus *corpus_read(const char *path, Error *error)
+static bool is_folder(const char *path)
 {
     struct stat status;
-    Builder builder = {0};
-    const bool added = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
-                           ? add_folder(&builder, path, error)
-                           : add_list(&builder, path, error);
-    Corpus *corpus = added ? builder_finish(&builder, error) : NULL;
-    builder_clear(&builder);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static Corpus *read_with(Builder *builder, const char *path, Error *error)
+{
+    const bool added =
+        is_folder(path) ? add_folder(builder, path, error) : add_list(builder, path, error);
+    Corpus *corpus = added ? builder_finish(builder, error) : NULL;
+    builder_clear(builder);
+    return corpus;
+}
+
+Corpus *corpus_read(const char *path, Error *error)
+{
+    return read_with(&(Builder){0}, path, error);
+}
+
+Corpus *corpus_read_calls(const char *path, size_t least_speakers, bool *labelled, Error *error)
+{
+    Builder builder = {.needs_no_ids = true};
+    Corpus *corpus = read_with(&builder, path, error);
+    if (corpus && is_folder(path) &&
+        (builder.unlabelled > 0 || corpus->speaker_count < least_speakers)) {
+        corpus_free(corpus);
+        builder = (Builder){.needs_no_ids = true, .ignores_folders = true};
+        corpus = read_with(&builder, path, error);
+    }
+    *labelled = builder.unlabelled == 0;
     return corpus;
 }

@@ -48,10 +48,11 @@ static bool visit(Builder *builder, FTS *walk, FTSENT *node, Error *error)
         return error_set(error, "%s: %s", node->fts_path, strerror(node->fts_errno));
     if ((node->fts_info != FTS_F && node->fts_info != FTS_SLNONE) || !is_audio(node->fts_name))
         return true;
-    if (node->fts_level == SPEAKER_LEVEL)
+    if (node->fts_level == SPEAKER_LEVEL && !builder->needs_no_ids)
         return error_set(error, "%s: not in a speaker's folder; give each speaker one",
                          node->fts_path);
-    const Entry entry = {name_at_level(node, SPEAKER_LEVEL), "", node->fts_path,
+    const bool named = node->fts_level > SPEAKER_LEVEL && !builder->ignores_folders;
+    const Entry entry = {named ? name_at_level(node, SPEAKER_LEVEL) : "", "", node->fts_path,
                          .session = name_at_level(node, SESSION_LEVEL)};
     return builder_add(builder, &entry, error);
 }
@@ -66,7 +67,7 @@ bool builder_add_tree(Builder *builder, const char *folder, Error *error)
         added = visit(builder, walk, node, error);
     fts_close(walk);
     if (added && builder->corpus.recording_count == 0)
-        return error_set(error, "%s: holds neither SPEAKER/.../AUDIO files nor Kaldi's wav.scp",
-                         folder);
+        return error_set(error, "%s: holds neither %s files nor Kaldi's wav.scp", folder,
+                         builder->needs_no_ids ? "audio" : "SPEAKER/.../AUDIO");
     return added;
 }

@@ -5,7 +5,8 @@
 #include "common/base/memory.h"
 
 enum {
-    MOST_SAMPLES = 120 * AUDIO_RATE_HZ
+    MOST_SAMPLES = 120 * AUDIO_RATE_HZ,
+    BABBLE_SAMPLES = 10 * AUDIO_RATE_HZ
 };
 
 size_t speaker_sessions(const Corpus *corpus, const Speaker *speaker)
@@ -38,4 +39,15 @@ bool speaker_audio(const Corpus *corpus, const Speaker *speaker, Sessions sessio
         free(part.samples);
     }
     return audio->samples != NULL;
+}
+
+bool speaker_lend_voice(const Corpus *corpus, const Speaker *speaker, NoiseBank *bank, Error *error)
+{
+    Audio audio;
+    if (!recording_read(&corpus->recordings[speaker->first_recording], &audio, error))
+        return false;
+    audio.count = MIN(audio.count, BABBLE_SAMPLES);
+    const bool lent = noise_bank_add_voice(bank, &audio, error);
+    free(audio.samples);
+    return lent;
 }

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "models/train/corpus/corpus.h"
+#include "models/train/line/noise.h"
+
+enum {
+    BABBLE_VOICES = 100 /* that are worth lending */
+};
 
 /* Those whose number leaves `remainder` when divided by `divisor`. */
 typedef struct {
@@ -19,3 +24,7 @@ size_t speaker_sessions(const Corpus *corpus, const Speaker *speaker);
  * caller frees `audio->samples`. */
 MUST_CHECK bool speaker_audio(const Corpus *corpus, const Speaker *speaker, Sessions sessions,
                               Audio *audio, Error *error);
+
+/* Adds some of the speaker's speech to the bank, for babble. */
+MUST_CHECK bool speaker_lend_voice(const Corpus *corpus, const Speaker *speaker, NoiseBank *bank,
+                                   Error *error);

@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 #include "models/engine/model_parts.h"
+#include "models/train/data/speaker_audio.h"
 #include "models/train/model/frame_sample.h"
 #include "models/train/model/held_out.h"
 #include "models/train/model/likelihood.h"
@@ -13,9 +14,7 @@
 #include "models/train/ubm/growth.h"
 
 enum {
-    LEAST_SPEAKERS_OF_A_SEX = 5,
-    BABBLE_VOICES = 100,
-    BABBLE_SAMPLES = 10 * AUDIO_RATE_HZ
+    LEAST_SPEAKERS_OF_A_SEX = 5
 };
 
 typedef bool (*ScorerTrainer)(const Training *training, Ubm *const *ubms, size_t ubm_count,
@@ -57,19 +56,12 @@ static bool check_source(const Build *build, Error *error)
     return true;
 }
 
-/* Voices for babble. */
 static bool lend_voices(const Training *training, Error *error)
 {
     bool done = true;
-    for (size_t place = 0; done && place < MIN(training->speakers.count, BABBLE_VOICES); place++) {
-        const Speaker *speaker = training_speaker(training, place);
-        Audio audio;
-        if (!recording_read(&training->corpus->recordings[speaker->first_recording], &audio, error))
-            return false;
-        audio.count = MIN(audio.count, BABBLE_SAMPLES);
-        done = noise_bank_add_voice(training->noise, &audio, error);
-        free(audio.samples);
-    }
+    for (size_t place = 0; done && place < MIN(training->speakers.count, BABBLE_VOICES); place++)
+        done = speaker_lend_voice(training->corpus, training_speaker(training, place),
+                                  training->noise, error);
     return done;
 }
 

@@ -22,7 +22,7 @@ bool cutting_gather_whole(const Training *training, Audio audio, FrameStats *sta
     size_t frames = 0;
     if (!front_end_run(training->plan, audio.samples, audio.count, &rows, &frames, error))
         return false;
-    frame_stats_add(stats, (Frames){rows, frames, true});
+    frame_stats_add(stats, (Frames){rows, frames, .first = true});
     *seconds += front_end_seconds(training->plan, frames);
     free(rows);
     return true;

@@ -39,6 +39,7 @@ typedef struct {
     size_t capacity;
     size_t voiceprints[CONDITIONS_MAX][SEXES];
     size_t impostor_trials;
+    double easy_share; /* of those, taken to be easier than any real impostor */
     size_t target_trials;
 
     SeenProfile *profiles; /* of the enrollments, where the scorer keeps them */

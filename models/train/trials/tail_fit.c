@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/memory.h"
+#include "common/base/sort.h"
 
 enum {
     ANY = UINT8_MAX,
@@ -29,17 +30,10 @@ typedef struct {
     double offset, slope;
 } Line;
 
-static int compare_descending(const void *left, const void *right)
-{
-    const float a = *(const float *)left;
-    const float b = *(const float *)right;
-    return (a < b) - (a > b);
-}
-
 /* Amounts of speech go in bins of half an octave, from the least that is scored. */
 static size_t bin_of(double speech_seconds)
 {
-    return (size_t)MIN(lround(-2 * log2(tail_inverse_duration(speech_seconds))), BINS - 1);
+    return (size_t)MIN(lround(-2 * log2(fmin(tail_inverse_duration(speech_seconds), 1))), BINS - 1);
 }
 
 static size_t collect(const Observations *observations, Group group, size_t bin, float *scores,
@@ -108,7 +102,7 @@ static Line fit_line(const float *scores, size_t count, double population)
  * A standard error is added: that from the number of voices, or from the scores above the rate. */
 static void fit_curve(float *scores, size_t count, double population, double pairs, Curve *curve)
 {
-    qsort(scores, count, sizeof *scores, compare_descending);
+    sort_descending(scores, count);
     const Line line = fit_line(scores, count, population);
     for (size_t column = 0; column < TAIL_RATES; column++) {
         const double q = tail_column_deviate(column);
@@ -145,7 +139,8 @@ static double population_of(const Observations *observations, Group group, size_
     for (size_t c = 0; c < CONDITIONS_MAX; c++)
         known += observations->voiceprints[c][SEX_FEMALE] + observations->voiceprints[c][SEX_MALE];
     const bool mixed = group.kind == OBSERVED_IMPOSTOR && (group.sex == SEX_UNKNOWN || known == 0);
-    return (double)count / (mixed ? 2 : 1);
+    const double easy = group.kind == OBSERVED_IMPOSTOR ? observations->easy_share : 0;
+    return (double)count * (1 - easy) / (mixed ? 2 : 1);
 }
 
 static bool fit_bin(const Observations *observations, Group group, size_t bin, float *scores,

@@ -3,7 +3,7 @@ engine_test_support = static_library('support', 'mixture.c', 'speech.c', depende
 
 foreach name : [
   'spectrum', 'products', 'nibbles', 'front_end', 'search', 'em', 'likelihood', 'frame_stats',
-  'supervector', 'policy', 'cohort', 'decide', 'budget', 'call',
+  'supervector', 'mel', 'policy', 'cohort', 'decide', 'budget', 'call',
 ]
   test(
     name,

@@ -142,8 +142,8 @@ static void gather_twice(const Fixture *fixture, float tilt, size_t chunk, size_
     for (int recording = 0; recording < 2; recording++) {
         const FrameSet frames = frames_of(fixture, FRAMES, recording ? tilt : 0);
         for (size_t f = 0; f < FRAMES; f += chunk)
-            frame_stats_add(stats,
-                            (Frames){frames.rows + f * STRIDE, MIN(chunk, FRAMES - f), f == 0});
+            frame_stats_add(
+                stats, (Frames){frames.rows + f * STRIDE, MIN(chunk, FRAMES - f), .first = f == 0});
         free(frames.rows);
     }
     frame_stats_sum(stats, ubm, totals);

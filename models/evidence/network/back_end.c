@@ -1,0 +1,111 @@
+#include "models/evidence/network/back_end.h"
+
+#include <math.h>
+
+#include "common/base/memory.h"
+#include "common/base/sort.h"
+
+enum {
+    NEIGHBOURS_LEAST = 20,
+    MEMBERS_PER_NEIGHBOUR = 10,
+    HALF_TRUSTED_MEMBERS = 700
+};
+static const float VALUE_LIMIT = 1e9F;
+
+bool back_end_init(BackEnd *back_end, size_t dimensions, size_t members, Error *error)
+{
+    const size_t length = ROUND_UP(dimensions, (size_t)DOT_UNIT);
+    *back_end = (BackEnd){.kernels = product_kernels(isa_best()), .length = length};
+    return (back_end->whitening = memory_new(length, length * sizeof(float), error)) &&
+           byte_matrix_init(&back_end->cohort, members, length, error);
+}
+
+void back_end_destroy(BackEnd *back_end)
+{
+    free(back_end->whitening);
+    byte_matrix_destroy(&back_end->cohort);
+}
+
+void back_end_write(const BackEnd *back_end, Writer *writer)
+{
+    write_u32(writer, back_end->cohort.rows);
+    write_floats(writer, back_end->centre.values, back_end->length);
+    write_floats(writer, back_end->whitening, back_end->length * back_end->length);
+    byte_matrix_write(&back_end->cohort, writer);
+    write_floats(writer, (float[]){back_end->typical.mean, back_end->typical.deviation}, 2);
+}
+
+bool back_end_read(BackEnd *back_end, size_t dimensions, Reader *reader, Error *error)
+{
+    const size_t members = read_u32(reader, BACK_END_COHORT_LEAST, BACK_END_COHORT_MAX);
+    if (!back_end_init(back_end, dimensions, members, error))
+        return false;
+    const size_t length = back_end->length;
+    read_floats(reader, back_end->centre.values, length, -VALUE_LIMIT, VALUE_LIMIT);
+    read_floats(reader, back_end->whitening, length * length, -VALUE_LIMIT, VALUE_LIMIT);
+    byte_matrix_read(&back_end->cohort, reader);
+    read_floats(reader, &back_end->typical.mean, 1, -2, 2);
+    read_floats(reader, &back_end->typical.deviation, 1, NEIGHBOURS_LEAST_DEVIATION, 2);
+    return reader_has(reader, 0, error);
+}
+
+Embedding back_end_project(const BackEnd *back_end, const Embedding *embedding)
+{
+    Embedding projected = {0};
+    for (size_t i = 0; i < back_end->length; i++) {
+        const float centred = embedding->values[i] - back_end->centre.values[i];
+        for (size_t j = 0; j < back_end->length; j++)
+            projected.values[j] += centred * back_end->whitening[i * back_end->length + j];
+    }
+    return projected;
+}
+
+/* Of the cosines with the nearest members, after the first `skipped`. */
+static Neighbourhood measure(const BackEnd *back_end, Probe probe, size_t skipped)
+{
+    const ByteMatrix *cohort = &back_end->cohort;
+    const size_t count = MAX(cohort->rows / MEMBERS_PER_NEIGHBOUR, NEIGHBOURS_LEAST);
+    float cosines[BACK_END_COHORT_MAX];
+    for (size_t member = 0; member < cohort->rows; member++)
+        cosines[member] = byte_matrix_dot(back_end->kernels, cohort, member, probe);
+    sort_descending(cosines, cohort->rows);
+    return neighbourhood_of_scores(cosines + skipped, count);
+}
+
+/* Moves `from` that share of the way to `to`. */
+static Neighbourhood blend(Neighbourhood from, Neighbourhood to, float share)
+{
+    const float deviation = from.deviation + share * (to.deviation - from.deviation);
+    return (Neighbourhood){from.mean + share * (to.mean - from.mean),
+                           MAX(deviation, NEIGHBOURS_LEAST_DEVIATION)};
+}
+
+void back_end_measure_cohort(BackEnd *back_end)
+{
+    _Alignas(64) int16_t storage[EMBEDDING_MAX];
+    for (size_t member = 0; member < back_end->cohort.rows; member++) {
+        Embedding own = {0};
+        byte_matrix_add(back_end->kernels, &back_end->cohort, member, 1, own.values);
+        const Probe probe = probe_of(back_end->kernels, own.values, back_end->length, storage);
+        back_end->typical =
+            blend(back_end->typical, measure(back_end, probe, 1), 1 / (float)(member + 1));
+    }
+}
+
+/* A small cohort measures a neighbourhood so noisily that it would add errors, so the measure is
+ * shrunk towards the typical one. */
+void back_end_locate(const BackEnd *back_end, Embedding projected, VoicePoint *point)
+{
+    const float members = (float)back_end->cohort.rows;
+    vector_set_norm(back_end->kernels, projected.values, back_end->length, 1);
+    const Probe probe =
+        probe_of(back_end->kernels, projected.values, back_end->length, point->values);
+    point->scale = probe.scale;
+    point->neighbourhood = blend(back_end->typical, measure(back_end, probe, 0),
+                                 members / (members + HALF_TRUSTED_MEMBERS));
+}
+
+double back_end_normalise(double cosine, Neighbourhood a, Neighbourhood b)
+{
+    return ((cosine - a.mean) / a.deviation + (cosine - b.mean) / b.deviation) / 2;
+}

@@ -1,0 +1,111 @@
+#include "models/train/network/onnx_file.h"
+
+#include <string.h>
+
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/console/text.h"
+#include "models/engine/model.h"
+#include "models/evidence/network/network.h"
+#include "models/evidence/network/runtime.h"
+
+static const char *metadata_of(const Onnx__Model *model, const char *key)
+{
+    for (size_t i = 0; i < model->n_metadata; i++)
+        if (strcmp(model->metadata[i]->key, key) == 0)
+            return model->metadata[i]->value;
+    return "";
+}
+
+/* Both frameworks train on features less their mean, which also takes out the samples' scale, so
+ * the metadata's normalize_samples and feature_normalize_type make no difference. */
+static bool check_metadata(const Onnx__Model *model, Error *error)
+{
+    const char *framework = metadata_of(model, "framework");
+    const char *rate = metadata_of(model, "sample_rate");
+    if (strcmp(framework, "wespeaker") != 0 && strcmp(framework, "3d-speaker") != 0)
+        return error_set(error,
+                         "its metadata gives the framework as \"%s\"; Timbre takes \"wespeaker\" "
+                         "and \"3d-speaker\" networks, as sherpa-onnx publishes them",
+                         TEXT_ESCAPED(framework));
+    if (strcmp(rate, "16000") != 0)
+        return error_set(error, "its metadata gives the sample_rate as \"%s\", not 16000",
+                         TEXT_ESCAPED(rate));
+    return true;
+}
+
+static bool check_weights(const Onnx__Graph *graph, Error *error)
+{
+    for (size_t i = 0; i < graph->n_initializer; i++)
+        if (graph->initializer[i]->n_external_data > 0)
+            return error_set(error, "its weights are in other files; export it as one file");
+    return true;
+}
+
+static bool set_input_shape(Onnx__Graph *graph, Error *error)
+{
+    const Onnx__Type *type = graph->n_input == 1 ? graph->input[0]->type : NULL;
+    const Onnx__Shape *shape = type && type->tensor ? type->tensor->shape : NULL;
+    if (!shape || shape->n_dim != 3 || shape->dim[1]->has_value ||
+        shape->dim[2]->value != NETWORK_BANDS || graph->n_output == 0)
+        return error_set(error, "it does not take one input of any number of frames of %d bands",
+                         NETWORK_BANDS);
+    Onnx__Dimension *batch = shape->dim[0];
+    Onnx__Dimension *frames = shape->dim[1];
+    free(batch->name);
+    free(frames->name);
+    batch->name = NULL;
+    batch->has_value = true;
+    batch->value = 1;
+    frames->name = strdup(RUNTIME_FRAMES_DIMENSION);
+    return frames->name || error_set(error, "out of memory");
+}
+
+Onnx__Model *onnx_read(const char *path, Error *error)
+{
+    size_t size = 0;
+    uint8_t *bytes = file_read(path, MODEL_MAX_BYTES, &size, error);
+    if (!bytes)
+        return NULL;
+    Onnx__Model *model = onnx__model__unpack(NULL, size, bytes);
+    free(bytes);
+    if (!model || !model->graph)
+        error_format(error, "not an ONNX file, or only part of one");
+    else if (check_metadata(model, error) && check_weights(model->graph, error) &&
+             set_input_shape(model->graph, error))
+        return model;
+    error_add_context(error, "%s", path);
+    onnx_free(model);
+    return NULL;
+}
+
+void onnx_free(Onnx__Model *model)
+{
+    if (model)
+        onnx__model__free_unpacked(model, NULL);
+}
+
+typedef struct {
+    ProtobufCBuffer base;
+    Writer *writer;
+} WriterBuffer;
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    write_bytes(((WriterBuffer *)buffer)->writer, bytes, size);
+}
+
+void onnx_append(const ProtobufCMessage *message, Writer *writer)
+{
+    WriterBuffer buffer = {{append}, writer};
+    protobuf_c_message_pack_to_buffer(message, &buffer.base);
+}
+
+bool onnx_write(const Onnx__Model *model, Onnx__Graph graph, Writer *writer, Error *error)
+{
+    Onnx__Model changed = *model;
+    changed.graph = &graph;
+    graph.n_value_info = 0; /* they name the input's dimensions as the exporter did */
+    onnx_append(&changed.base, writer);
+    return writer_check(writer, error);
+}
