@@ -2,6 +2,7 @@ server_deps = [
   console_dep, crypto_dep, decoder_dep, ini_dep, proto_json_dep, engine_dep,
   cc.find_library('http_parser'),
   cc.find_library('wslay'),
+  dependency('libcjson'),
   dependency('libevent_core', version: '>= 2.1.12'),
   dependency('libevent_extra'),
   dependency('libpq', version: '>= 14'),

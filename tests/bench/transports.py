@@ -4,7 +4,8 @@
     TIMBRE_BUILD=build tests/bench/transports.py [calls] [requests]
 
 A call is 12 s of mu-law in packets of 20 ms, sent in real time on its own connection, and scored
-whole. TIMBRE_BENCH_CALLS sets how many run at once (300).
+whole. TIMBRE_BENCH_CALLS sets how many run at once (300). Each figure is the least of
+TIMBRE_BENCH_ROUNDS (2).
 """
 
 import json
@@ -28,6 +29,7 @@ from web import HTTP, Api, raw_socket, upgrade_request  # noqa: E402
 from wire import frame, pb  # noqa: E402
 
 CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", "300"))
+ROUNDS = int(os.environ.get("TIMBRE_BENCH_ROUNDS", "2"))
 NEAR, FAR = ulaw(take("en")), ulaw(bytes(160000) + take("it")[:32000])
 BOTH = interleave(NEAR, FAR)
 CLOSE = b"\x88\x80" + bytes(4)
@@ -113,7 +115,9 @@ def calls(daemon):
                                 zip(twilio_media(NEAR), twilio_media(FAR, "outbound")))}}
     rows = []
     for legs, transports in groups.items():
-        costs = {name: cpu_per_call_second(daemon, *each) for name, each in transports.items()}
+        rounds = [[cpu_per_call_second(daemon, *each) for each in transports.values()]
+                  for _ in range(ROUNDS)]
+        costs = dict(zip(transports, map(min, zip(*rounds))))
         rows += [[legs, name, f"{1e6 * cost:.0f}", f"{costs['protobuf'] / cost:.0%}"]
                  for name, cost in costs.items()]
     print_table(["Legs", "Transport", "CPU, µs a call-second", "Calls, against protobuf"], rows)
