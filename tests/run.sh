@@ -12,7 +12,7 @@ source deploy/packages.sh
 
 TEST_PACKAGES=(
     asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3 ffmpeg
-    libcmocka-dev python3-{numpy,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
+    libcmocka-dev python3-{numpy,onnx,pip,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
     curl haproxy postgresql python3-{venv,websockets}
     mandoc openssl sqlite3 strace systemd
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
@@ -38,6 +38,16 @@ install_tools() {
         "$TIMBRE_TOOLS/pip" install -q --no-deps -r tests/tools.txt
         cp tests/tools.txt "$BUILDS/tools"
     }
+}
+
+# ONNX Runtime, and with a real network also sherpa-onnx, to compare embeddings with.
+fetch_network_tools() {
+    export TIMBRE_ONNXRUNTIME=${TIMBRE_ONNXRUNTIME:-$BUILDS/onnxruntime/libonnxruntime.so.1}
+    [[ -e $TIMBRE_ONNXRUNTIME ]] || deploy/fetch.sh runtime "$BUILDS/onnxruntime" >/dev/null
+    [[ -n ${TIMBRE_NETWORK:-} ]] || return 0
+    export PYTHONPATH=$BUILDS/sherpa${PYTHONPATH:+:$PYTHONPATH}
+    [[ -e $BUILDS/sherpa ]] || /usr/bin/python3 -m pip install --quiet --root-user-action ignore \
+        --no-deps --target "$BUILDS/sherpa" sherpa-onnx{,-core}==2.0.4
 }
 
 # build NAME MESON_OPTION...
@@ -100,6 +110,7 @@ for stage in "${stages[@]}"; do
 done
 install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 find_promtool
+fetch_network_tools
 install_tools
 for stage in "${stages[@]}"; do
     echo "== $stage (at $SECONDS s)"

@@ -86,7 +86,7 @@ static bool finish_comparison(EnrollmentCheck *check, Error *error)
 {
     const Model *model = check->model;
     const double seconds = front_end_seconds(model->plan, check->later_frames);
-    if (seconds < VERIFY_SPEECH_SECONDS)
+    if (seconds < model_least_speech(model).verify_seconds)
         return true;
     if (!model->scorer->analyser.look(check->later, &(Evidence){.stage = {seconds, 0, true}},
                                       error))
@@ -112,7 +112,7 @@ static bool start_comparison(EnrollmentCheck *check, Error *error)
                                         error) &&
            (check->earlier = voiceprint_make(model, check->all, 0, NULL, error)) &&
            (check->later = model->scorer->start(model->scorer_parameters,
-                                                &(ScorerOptions){.will_match = true}, error));
+                                                &(ScorerOptions){.will_match = true, .leader = check->all}, error));
 }
 
 static bool end_recording(void *state, bool last, Error *error)

@@ -94,12 +94,12 @@ void back_end_measure_cohort(BackEnd *back_end)
 
 /* A small cohort measures a neighbourhood so noisily that it would add errors, so the measure is
  * shrunk towards the typical one. */
-void back_end_locate(const BackEnd *back_end, Embedding projected, VoicePoint *point)
+void back_end_locate(const BackEnd *back_end, const Embedding *projected, VoicePoint *point)
 {
     const float members = (float)back_end->cohort.rows;
-    vector_set_norm(back_end->kernels, projected.values, back_end->length, 1);
+    const Embedding unit = embedding_unit(projected);
     const Probe probe =
-        probe_of(back_end->kernels, projected.values, back_end->length, point->values);
+        probe_of(back_end->kernels, unit.values, back_end->length, point->values);
     point->scale = probe.scale;
     point->neighbourhood = blend(back_end->typical, measure(back_end, probe, 0),
                                  members / (members + HALF_TRUSTED_MEMBERS));

@@ -41,6 +41,6 @@ Embedding back_end_project(const BackEnd *back_end, const Embedding *embedding);
 void back_end_measure_cohort(BackEnd *back_end);
 
 /* Takes a projected embedding of any length. */
-void back_end_locate(const BackEnd *back_end, Embedding projected, VoicePoint *point);
+void back_end_locate(const BackEnd *back_end, const Embedding *projected, VoicePoint *point);
 
 double back_end_normalise(double cosine, Neighbourhood a, Neighbourhood b);

@@ -190,7 +190,8 @@ static bool look(void *context, Evidence *evidence, Error *error)
     Embedding mean = {0};
     embedding_add(&mean, 1 / frames, &all.sum);
     embedding_add(&mean, -1 / frames, &state->before.sum);
-    back_end_locate(back_end, back_end_project(back_end, &mean), &state->point);
+    const Embedding projected = back_end_project(back_end, &mean);
+    back_end_locate(back_end, &projected, &state->point);
     state->seconds = evidence->stage.speech_seconds;
     evidence->by_network = true;
     return state->parameters->inner->analyser.look(state->inner, evidence, error);
@@ -259,7 +260,7 @@ static bool enroll(const void *context, const void *previous, Writer *payload, E
         sum.values[i] = weight * state->point.scale * (float)state->point.values[i] +
                         (earlier ? earlier_weight * earlier->scale * (float)earlier->values[i] : 0);
     VoicePoint point;
-    back_end_locate(back_end, sum, &point);
+    back_end_locate(back_end, &sum, &point);
     write_floats(payload,
                  (const float[]){MIN(weight + earlier_weight, MOST_EARLIER_WEIGHT),
                                  point.neighbourhood.mean, point.neighbourhood.deviation},

@@ -24,7 +24,7 @@ static const Option OPTIONS[] = {
     {"false-accept-rate", "RATE", "Decide at this rate, as in 0.1% or 0.001", OPTION_RATE,
      .offset = offsetof(Settings, false_accept_rate)},
     {"speech-seconds", "SECONDS", "End each call once it has this much speech", OPTION_NUMBER,
-     offsetof(Settings, max_speech_seconds), .least = VERIFY_SPEECH_SECONDS, .most = 3600},
+     offsetof(Settings, max_speech_seconds), .least = 2, .most = 3600},
     THREADS_OPTION(Settings),
     {0},
 };

@@ -55,7 +55,7 @@ static bool run_test(void *context, size_t item, size_t worker, Error *error)
     return played;
 }
 
-static void note_refusals(const Experiment *experiment)
+static void note_refusals(const Experiment *experiment, const Model *model)
 {
     size_t refused = 0;
     for (size_t s = 0; s < experiment->corpus->speaker_count; s++) {
@@ -70,7 +70,7 @@ static void note_refusals(const Experiment *experiment)
         fprintf(stderr,
                 "Note: the daemon would refuse %zu of the %zu enrollments, for poor audio or under "
                 "%.0f s of speech. They are scored all the same.\n",
-                refused, experiment->corpus->speaker_count, ENROLL_SPEECH_SECONDS);
+                refused, experiment->corpus->speaker_count, model_least_speech(model).enroll_seconds);
 }
 
 typedef struct {
@@ -110,7 +110,7 @@ bool experiment_run(Experiment *experiment, const TrialSettings *settings, Error
     if (!(experiment->enrollments = enroll_corpus(settings, experiment->corpus, error)) ||
         !(experiment->outcomes = memory_new(experiment->list->trial_count, sizeof(Outcome), error)))
         return false;
-    note_refusals(experiment);
+    note_refusals(experiment, settings->model);
     CustomerCohort *cohort = sample_cohort(experiment, settings->model, error);
     if (!cohort)
         return false;
