@@ -7,9 +7,17 @@
 
 #define INCOMPLETE (-1) /* the version of a set that failed to load, which no list has */
 
+/* A list that has been asked for. Slots are only ever added, at the head. */
+typedef struct Slot {
+    struct Slot *next;
+    VoiceList list;
+    Realm realm;
+    VoiceSet *latest; /* may be NULL */
+} Slot;
+
 struct VoiceSets {
-    pthread_mutex_t mutex; /* held only to swap or keep a pointer */
-    VoiceSet *latest[LIST_COUNT][REALM_COUNT];
+    pthread_mutex_t mutex; /* held only to find a slot, or to swap or keep its set */
+    Slot *_Atomic slots;
     ModelRegistry *models;
 };
 
@@ -81,33 +89,47 @@ static bool load_entry(VoiceSet *set, ModelRegistry *models, Db *db, VoiceList l
     return true;
 }
 
-static VoiceSet *keep_latest(VoiceSets *sets, VoiceList list, Realm realm)
+static Slot *find_slot(VoiceSets *sets, VoiceList list, Realm realm, Error *error)
 {
     pthread_mutex_lock(&sets->mutex);
-    VoiceSet *set = sets->latest[list][realm];
+    Slot *slot = sets->slots;
+    while (slot && (slot->list != list || slot->realm != realm))
+        slot = slot->next;
+    if (!slot && (slot = memory_new(1, sizeof *slot, error))) {
+        *slot = (Slot){sets->slots, list, realm, NULL};
+        sets->slots = slot;
+    }
+    pthread_mutex_unlock(&sets->mutex);
+    return slot;
+}
+
+static VoiceSet *keep_latest(VoiceSets *sets, const Slot *slot)
+{
+    pthread_mutex_lock(&sets->mutex);
+    VoiceSet *set = slot->latest;
     if (set)
         set->users++;
     pthread_mutex_unlock(&sets->mutex);
     return set;
 }
 
-static void install(VoiceSets *sets, VoiceList list, Realm realm, VoiceSet *set)
+static void install(VoiceSets *sets, Slot *slot, VoiceSet *set)
 {
     set->users++;
     pthread_mutex_lock(&sets->mutex);
-    VoiceSet *old = sets->latest[list][realm];
-    sets->latest[list][realm] = set;
+    VoiceSet *old = slot->latest;
+    slot->latest = set;
     pthread_mutex_unlock(&sets->mutex);
     voice_set_release(old);
 }
 
 /* Even an incomplete set is installed, so that the next try need not decrypt its voices again. */
-static VoiceSet *load(VoiceSets *sets, Db *db, VoiceList list, Realm realm, int64_t version,
-                      const VoiceSet *old, Error *error)
+static VoiceSet *load(VoiceSets *sets, Db *db, Slot *slot, int64_t version, const VoiceSet *old,
+                      Error *error)
 {
     VoiceRecord *records;
     size_t count;
-    if (!voices_read(db, list, realm, &records, &count, error))
+    if (!voices_read(db, slot->list, slot->realm, &records, &count, error))
         return NULL;
     qsort(records, count, sizeof *records, compare_records);
     VoiceSet *set = memory_new(1, sizeof *set + count * sizeof(VoiceEntry), error);
@@ -116,37 +138,43 @@ static VoiceSet *load(VoiceSets *sets, Db *db, VoiceList list, Realm realm, int6
     bool loaded = true;
     for (size_t i = 0; i < count; i++)
         if (!share_entry(set, old, &records[i]) && loaded)
-            loaded = load_entry(set, sets->models, db, list, &records[i], error);
+            loaded = load_entry(set, sets->models, db, slot->list, &records[i], error);
     set->version = loaded ? version : INCOMPLETE;
     set->users = loaded; /* the caller */
-    install(sets, list, realm, set);
+    install(sets, slot, set);
     return loaded ? set : NULL;
+}
+
+static VoiceSet *refresh(VoiceSets *sets, Db *db, Slot *slot, const Deployment *deployment,
+                         Error *error)
+{
+    const int64_t version = deployment->list_versions[slot->list];
+    VoiceSet *old = keep_latest(sets, slot);
+    if (old && old->version == version)
+        return old;
+    VoiceSet *set = load(sets, db, slot, version, old, error);
+    voice_set_release(old);
+    return set;
 }
 
 VoiceSet *voice_set_get(VoiceSets *sets, Db *db, VoiceList list, Realm realm, Error *error)
 {
     Deployment deployment;
-    if (!deployment_read(db, &deployment, error))
-        return NULL;
-    VoiceSet *old = keep_latest(sets, list, realm);
-    if (old && old->version == deployment.list_versions[list])
-        return old;
-    VoiceSet *set = load(sets, db, list, realm, deployment.list_versions[list], old, error);
-    voice_set_release(old);
-    return set;
+    Slot *slot =
+        deployment_read(db, &deployment, error) ? find_slot(sets, list, realm, error) : NULL;
+    return slot ? refresh(sets, db, slot, &deployment, error) : NULL;
 }
 
 bool voice_sets_follow(VoiceSets *sets, Db *db, Error *error)
 {
+    Deployment deployment;
+    if (!deployment_read(db, &deployment, error))
+        return false;
     bool followed = true;
-    for (VoiceList list = 0; list < LIST_COUNT; list++) {
-        for (Realm realm = 0; realm < REALM_COUNT; realm++) {
-            VoiceSet *old = keep_latest(sets, list, realm);
-            VoiceSet *set = old ? voice_set_get(sets, db, list, realm, error) : NULL;
-            followed &= !old || set;
-            voice_set_release(set);
-            voice_set_release(old);
-        }
+    for (Slot *slot = sets->slots; slot; slot = slot->next) {
+        VoiceSet *set = refresh(sets, db, slot, &deployment, error);
+        followed &= set != NULL;
+        voice_set_release(set);
     }
     return followed;
 }
@@ -161,8 +189,10 @@ VoiceSets *voice_sets_new(ModelRegistry *models, Error *error)
 
 void voice_sets_free(VoiceSets *sets)
 {
-    for (VoiceList list = 0; sets && list < LIST_COUNT; list++)
-        for (Realm realm = 0; realm < REALM_COUNT; realm++)
-            voice_set_release(sets->latest[list][realm]);
+    for (Slot *slot = sets ? sets->slots : NULL, *next; slot; slot = next) {
+        next = slot->next;
+        voice_set_release(slot->latest);
+        free(slot);
+    }
     free(sets);
 }

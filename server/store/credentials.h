@@ -4,13 +4,19 @@
 
 #include "server/store/db.h"
 
-/* These bits are stored. */
+/* These bits are stored. Each is 1 << (its field's number in the protocol's Rights, less one). */
 enum {
     RIGHT_VERIFY = 1,
     RIGHT_ENROLL = 2,
     RIGHT_ADMIN = 4,
     RIGHT_MEDIA = 8, /* to send live audio over a WebSocket, and nothing else */
-    RIGHT_ANY = 7    /* but that */
+    RIGHT_REVIEW = 16,
+    RIGHT_FRAUD = 32,
+
+    /* Sets of which any one will do. */
+    RIGHTS_TO_REVIEW = RIGHT_REVIEW | RIGHT_ADMIN,
+    RIGHTS_FOR_FRAUD = RIGHT_FRAUD | RIGHT_ADMIN,
+    RIGHT_ANY = RIGHT_VERIFY | RIGHT_ENROLL | RIGHT_ADMIN | RIGHT_REVIEW | RIGHT_FRAUD
 };
 
 enum {

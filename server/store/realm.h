@@ -1,19 +1,21 @@
-/* A realm is a separate set of speakers and voice lists; load tests have their own. A stored name
- * starts with its realm's prefix, which is empty or a control character. No name from a client
- * holds one, so no realm can name anything of another. */
+/* A realm is a tenant's number. Every name that is stored for a tenant, such as a speaker's id,
+ * starts with that number written in control characters. No name from a client holds one, so no
+ * tenant can name anything of another, and a tenant's rows are one range of each index. */
 #pragma once
 
+#include <stdint.h>
+
+typedef int32_t Realm;
+
 enum {
-    NAME_BYTES = 130 /* holds any id, name or reference, with a realm's prefix and a NUL */
+    REALM_REAL = 0,  /* the default tenant, whose prefix is empty */
+    REALM_BENCH = 1, /* that of load tests */
+    REALM_PREFIX_BYTES = 4,
+    REALM_MAX = 31 * 31 * 31 * 31,
+    NAME_BYTES = REALM_PREFIX_BYTES + 128 + 1 /* holds any id, name or reference */
 };
 
-typedef enum {
-    REALM_REAL,
-    REALM_BENCH,
-    REALM_COUNT,
-} Realm;
-
-/* The stored form of a speaker's id or a listed voice's name. */
+/* The stored form of a speaker's id, or of any other name. */
 typedef struct {
     char text[NAME_BYTES];
 } SpeakerId;
@@ -24,8 +26,8 @@ const char *speaker_name(const char *id);
 
 /* A realm's stored names are those with `name > above AND name <= up_to`. */
 typedef struct {
-    const char *above;
-    const char *up_to;
+    char above[NAME_BYTES];
+    char up_to[NAME_BYTES];
 } RealmRange;
 
 RealmRange realm_range(Realm realm);
