@@ -6,7 +6,8 @@ cli_sources = files(
   'cli/bench/load.c', 'cli/bench/pbx.c', 'cli/bench/report.c', 'cli/bench/voices.c',
 )
 foreach command : [
-  'audit', 'backup', 'bench', 'credential', 'delete', 'enroll', 'identify', 'key', 'list',
+  'audit', 'backup', 'bench', 'credential', 'delete', 'enroll', 'flagged',
+  'identify', 'key', 'list',
   'listen', 'models',
   'opt_out', 'reload', 'show', 'status', 'unlock', 'verify', 'watchlist',
 ]

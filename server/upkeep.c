@@ -1,4 +1,5 @@
 #include "server/upkeep.h"
+#include "server/calls/failed_voices.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -185,6 +186,12 @@ static bool expire_audit(void *context, Db *db, Error *error)
     return !retention_ms || audit_expire_some(db, retention_ms, &upkeep->more, error);
 }
 
+static bool expire_failed_voices(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    return failed_voices_expire(db, upkeep->service->config, &upkeep->more, error);
+}
+
 static bool find_expired(void *context, Db *db, Error *error)
 {
     Upkeep *upkeep = context;
@@ -236,6 +243,7 @@ static const Chore CHORES[] = {
     {"fill the cache", .read = warm_cache},
     {"tidy the store", .write = tidy, TIDY_MS, .retention = true},
     {"expire audit rows", .write = expire_audit, EXPIRE_MS, .retention = true},
+    {"expire failed voices", .write = expire_failed_voices, TIDY_MS, .retention = true},
     {"expire voiceprints", find_expired, erase_expired, EXPIRE_MS, .retention = true},
 };
 _Static_assert(COUNT_OF(CHORES) <= MAX_CHORES, "raise the limit");
@@ -243,7 +251,8 @@ _Static_assert(COUNT_OF(CHORES) <= MAX_CHORES, "raise the limit");
 static int64_t period_ms(const Config *config, const Chore *chore)
 {
     int64_t period = chore->period_ms;
-    const int64_t retentions[] = {config->retention.voiceprints_ms, config->retention.audit_ms};
+    const int64_t retentions[] = {config->retention.voiceprints_ms, config->retention.audit_ms,
+                                  config->retention.failed_voices_ms};
     for (size_t i = 0; chore->retention && i < COUNT_OF(retentions); i++)
         if (retentions[i])
             period = MIN(period, MAX(retentions[i] / 10, 50));

@@ -27,7 +27,7 @@ typedef struct {
     atomic_size_t enrolled, skipped;
 
     pthread_mutex_t lock; /* over the rest */
-    json_t *failures;
+    json_t *failures, *flagged;
     int exit_status;
 } Bulk;
 
@@ -48,6 +48,23 @@ static void note_failure(Bulk *bulk, Speaker speaker, const char *reason, const 
                                     TEXT_ESCAPED(message)));
     if (bulk->exit_status != EXIT_ERROR)
         bulk->exit_status = exit_status;
+    pthread_mutex_unlock(&bulk->lock);
+}
+
+static void note_enrolled(Bulk *bulk, Speaker speaker, const TimbreResult *result)
+{
+    const Recording *first = speaker.recordings;
+    bulk->enrolled++;
+    if (!result->same_voice_count && !result->different_voice)
+        return;
+    progress_note(&bulk->progress, "%s (line %zu): %s", first->id, first->line, result->message);
+    json_t *ids = json_array();
+    for (size_t i = 0; i < result->same_voice_count; i++)
+        json_array_append_new(ids, json_string(result->same_voice[i]));
+    pthread_mutex_lock(&bulk->lock);
+    json_array_append_new(bulk->flagged, json_pack("{s:s, s:I, s:o, s:b}", "id", first->id, "line",
+                                                   (json_int_t)first->line, "same_voice", ids,
+                                                   "different_voice", result->different_voice));
     pthread_mutex_unlock(&bulk->lock);
 }
 
@@ -123,7 +140,7 @@ static bool try_speaker(Bulk *bulk, TimbreClient *client, Speaker speaker, Timbr
     const bool decided = call && send_recordings(bulk->plan, speaker, client, call, failure);
     const TimbreResult *result = decided ? timbre_call_result(call) : NULL;
     if (result && result->decision == TIMBRE_ACCEPT)
-        bulk->enrolled++;
+        note_enrolled(bulk, speaker, result);
     else if (result)
         note_failure(bulk, speaker, result->reason, result->message,
                      verdict_exit_status(result->decision));
@@ -170,8 +187,9 @@ static void summarise(const Bulk *bulk)
 {
     const size_t enrolled = bulk->enrolled, skipped = bulk->skipped;
     if (bulk->session->json)
-        output_json(json_pack("{s:I, s:I, s:O}", "enrolled", (json_int_t)enrolled, "skipped",
-                              (json_int_t)skipped, "failures", bulk->failures));
+        output_json(json_pack("{s:I, s:I, s:O, s:O}", "enrolled", (json_int_t)enrolled, "skipped",
+                              (json_int_t)skipped, "failures", bulk->failures, "flagged",
+                              bulk->flagged));
     else
         printf("%zu enrolled, %zu already enrolled, %zu failed\n", enrolled, skipped,
                json_array_size(bulk->failures));
@@ -199,7 +217,7 @@ static bool run_jobs(Bulk *bulk, Error *error)
 bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
 {
     Bulk bulk = {plan, invocation->globals, .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .failures = json_array()};
+                 .failures = json_array(), .flagged = json_array()};
     const bool finished = enroll_list_read(plan->list, &bulk.list, error) &&
                           session_client(bulk.session, error) && run_jobs(&bulk, error);
     invocation->exit_status = bulk.exit_status;
@@ -207,5 +225,6 @@ bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
         timbre_client_free(bulk.clients[i]);
     enroll_list_free(&bulk.list);
     json_decref(bulk.failures);
+    json_decref(bulk.flagged);
     return finished;
 }

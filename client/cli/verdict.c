@@ -25,7 +25,7 @@ static void print_evidence(const TimbreResult *result)
         printf("score %.2f against a threshold of %.2f (%g%% false accepts), on %.1f s of speech\n",
                result->score, result->threshold, 100 * result->false_accept_rate,
                result->speech_seconds);
-    if (*result->watchlist_entry)
+    if (result->watchlist_threshold != 0)
         printf("The voice matches %s on the watchlist: %.2f against a threshold of %.2f.\n",
                TEXT_ESCAPED(result->watchlist_entry), result->watchlist_score,
                result->watchlist_threshold);
@@ -38,17 +38,17 @@ static void print_evidence(const TimbreResult *result)
         puts("This is the recorded answer to an earlier call with the same reference.");
 }
 
-static void print_for_people(const TimbreResult *result, const char *subject, const char *stored)
+void verdict_report_stored(const Session *session, const char *subject, const char *reference,
+                           const char *stored)
 {
-    if (stored && result->decision == TIMBRE_ACCEPT) {
-        printf("%s %s, with %.1f s of speech\n", stored, TEXT_ESCAPED(subject),
-               result->speech_seconds);
+    const Timbre__V1__Result *result = session->reply->result;
+    if (session->json) {
+        output_json(result_to_json(result, subject, reference));
         return;
     }
-    printf("%s (%s): %s\n", stored ? "refused" : DECISIONS[result->decision].word, result->reason,
-           TEXT_ESCAPED(result->message));
-    if (!stored)
-        print_evidence(result);
+    printf("%s %s, with %.1f s of speech\n", stored, TEXT_ESCAPED(subject), result->speech_seconds);
+    if (result->n_same_voice || result->different_voice)
+        printf("Flagged: %s.\n", TEXT_ESCAPED(result->message));
 }
 
 void verdict_report(Invocation *invocation, const TimbreCall *call, const char *subject,
@@ -57,8 +57,14 @@ void verdict_report(Invocation *invocation, const TimbreCall *call, const char *
     const Session *session = invocation->globals;
     const TimbreResult *result = timbre_call_result(call);
     invocation->exit_status = verdict_exit_status(result->decision);
-    if (session->json)
+    if (stored && result->decision == TIMBRE_ACCEPT) {
+        verdict_report_stored(session, subject, result->reference, stored);
+    } else if (session->json) {
         output_json(result_to_json(session->reply->result, subject, result->reference));
-    else
-        print_for_people(result, subject, stored);
+    } else {
+        printf("%s (%s): %s\n", stored ? "refused" : DECISIONS[result->decision].word,
+               result->reason, TEXT_ESCAPED(result->message));
+        if (!stored)
+            print_evidence(result);
+    }
 }

@@ -39,6 +39,9 @@ static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
         .migrated = result->migrated,
         .watchlist_score = score_of(result->watchlist_score).score,
         .watchlist_threshold = score_of(result->watchlist_score).threshold,
+        .same_voice = (const char *const *)result->same_voice,
+        .same_voice_count = result->n_same_voice,
+        .different_voice = result->different_voice,
     };
 }
 
@@ -55,6 +58,7 @@ static void publish_speaker(TimbreCall *call, const Timbre__V1__Speaker *speaker
         .used_ms = speaker->used_ms,
         .failed_attempts = speaker->failed_attempts,
         .locked_until_ms = speaker->locked_until_ms,
+        .listed_as = speaker->listed_as,
     };
 }
 

@@ -238,6 +238,10 @@ typedef struct {
     bool migrated;
     double watchlist_score; /* against the entry, and what a hit needed */
     double watchlist_threshold;
+    const char *const
+        *same_voice; /* of an enrollment: other ids that are enrolled with this voice */
+    size_t same_voice_count;
+    bool different_voice; /* than the voiceprint that it replaced */
 } TimbreResult;
 
 typedef struct {
@@ -251,6 +255,7 @@ typedef struct {
     uint64_t used_ms;
     uint32_t failed_attempts;
     uint64_t locked_until_ms;
+    const char *listed_as; /* the watchlist entry that bars this id, or "" */
 } TimbreSpeaker;
 
 TimbreProgress timbre_call_progress(const TimbreCall *call);

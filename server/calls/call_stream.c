@@ -270,7 +270,7 @@ static void resume(Stream *stream)
     advance(call);
 }
 
-static void release(Stream *stream)
+static void detach(Stream *stream)
 {
     CallStream *call = (CallStream *)stream;
     if (call->on_release)
@@ -279,6 +279,11 @@ static void release(Stream *stream)
         tap_detach(call->tap);
     else
         audio_buffer_free(call->audio);
+}
+
+static void release(Stream *stream)
+{
+    CallStream *call = (CallStream *)stream;
     analysis_clear(&call->analysis);
     if (call->state && call->purpose->clear)
         call->purpose->clear(call->state);
@@ -367,6 +372,7 @@ void call_stream_open(Client *client, uint64_t id, const Timbre__V1__Open *open)
         return;
     call->stream.resume = resume;
     call->stream.expire = expire;
+    call->stream.detach = detach;
     call->stream.release = release;
     call->opened_ms = clock_steady_ms();
     call->end_position = UINT64_MAX;

@@ -57,6 +57,8 @@ struct CallStream {
     SpeakerId speaker; /* these two are for the audit row; prepare sets them */
     const char *reference;
     Outcome outcome;
+    struct CustomerSearch *search; /* both are NULL until needed, and live in the arena */
+    struct FailedVoice *failed_voice;
 };
 
 /* NULL if the stream is a request. */

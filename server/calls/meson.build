@@ -3,6 +3,8 @@ server_sources += files(
   'audio_buffer.c',
   'call_stream.c',
   'claims.c',
+  'customer_search.c',
+  'failed_voices.c',
   'open_call.c',
   'outcome.c',
   'replay_check.c',

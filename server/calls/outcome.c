@@ -1,6 +1,7 @@
 #include "server/calls/outcome.h"
 
 #include <math.h>
+#include <string.h>
 
 static const Timbre__V1__Decision DECISIONS[] = {
     [DECISION_INCONCLUSIVE] = DECIDED(INCONCLUSIVE),
@@ -81,25 +82,45 @@ WireLabel outcome_reason(const Outcome *outcome)
     return wire_label(&timbre__v1__reason__descriptor, (int)outcome->reason);
 }
 
+static void append(Error *text, const char *first, const char *second)
+{
+    const size_t used = strlen(text->message);
+    snprintf(text->message + used, sizeof text->message - used, "%s%s", first, second);
+}
+
+/* Two ids of any length fit. */
+static void explain_flags(const Outcome *outcome, Error *text)
+{
+    if (outcome->different_voice)
+        append(text, "; it is not the voice of the one that it replaces", "");
+    for (size_t i = 0; i < outcome->same_voice_count && i < 2; i++)
+        append(text, i ? ", " : "; the voice is also enrolled as ", outcome->same_voice[i]);
+    if (outcome->same_voice_count > 2)
+        append(text, " and others", "");
+}
+
 void outcome_explain(const Outcome *outcome, Error *text)
 {
     Error reason;
+    const char *listed =
+        outcome->watchlist && outcome->watchlist->by_id ? "id's voiceprint" : "voice";
     if (outcome->reason == BECAUSE(WATCHLIST))
-        error_format(&reason, "the voice matches the watchlist entry \"%s\"",
+        error_format(&reason, "the %s matches the watchlist entry \"%s\"", listed,
                      outcome->watchlist->entry);
     else if (outcome->reason == BECAUSE(TOO_LITTLE_SPEECH))
         error_format(&reason, "the audio has %.1f s of speech, and %.1f s more are needed",
                      floor(outcome->speech_seconds * 10) / 10,
                      ceil(outcome->missing_seconds * 10) / 10);
     else if (outcome->watchlist)
-        error_format(&reason, "%s, and the voice matches the watchlist entry \"%s\"",
-                     SENTENCES[outcome->reason], outcome->watchlist->entry);
+        error_format(&reason, "%s, and the %s matches the watchlist entry \"%s\"",
+                     SENTENCES[outcome->reason], listed, outcome->watchlist->entry);
     else
         error_format(&reason, "%s", SENTENCES[outcome->reason]);
     const bool rejected = outcome->decision == DECIDED(REJECT); /* whatever the threshold */
     error_format(text, "%s%s%s%s", reason.message,
                  rejected ? "" : RAISES[outcome->raised_by].clause, outcome->note ? "; " : "",
                  outcome->note ? outcome->note : "");
+    explain_flags(outcome, text);
 }
 
 Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error *error)
@@ -122,13 +143,17 @@ Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error 
         .audio_seconds = outcome->audio_seconds,
         .model = (char *)outcome->model,
         .watchlist_entry = hit ? (char *)hit->entry : NULL,
-        .watchlist_score = hit ? &hit_score : NULL,
+        .watchlist_score = hit && !hit->by_id ? &hit_score : NULL,
         .locked_until_ms = (uint64_t)outcome->locked_until_ms,
         .retried = outcome->retried,
         .outdated = outcome->outdated,
         .migrated = outcome->migrated,
         .n_candidates = outcome->candidate_count,
         .candidates = outcome->candidates,
+        .n_same_voice = outcome->same_voice_count,
+        .same_voice = outcome->same_voice,
+        .customers_searched = (uint64_t)outcome->customers_searched,
+        .different_voice = outcome->different_voice,
     };
     return message_copy(&result.base, arena, error);
 }
@@ -155,7 +180,7 @@ AuditEntry watchlist_hit_row(const WatchlistHit *hit, const char *speaker)
     return (AuditEntry){.action = "watchlist_hit",
                         .speaker = speaker,
                         .reason = "watchlist",
-                        .scored = true,
+                        .scored = !hit->by_id,
                         .score = hit->score,
                         .detail = hit->entry};
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     char entry[NAME_BYTES]; /* the listed voice that the call matches, or "" */
+    bool by_id; /* the entry matches the claimed id's voiceprint instead; there is no score */
     AuditScore score;
 } WatchlistHit;
 
@@ -29,6 +30,10 @@ typedef struct {
     const char *detail; /* for the audit row, if there is no watchlist entry */
     Timbre__V1__Candidate **candidates;
     size_t candidate_count;
+    char **same_voice; /* ids */
+    size_t same_voice_count;
+    int64_t customers_searched;
+    bool different_voice;
 } Outcome;
 
 Outcome outcome_of(Verdict verdict);

@@ -80,6 +80,15 @@ bool screening_is_current(const Screening *screening, const Deployment *deployme
     return deployment->list_versions[LIST_WATCHLIST] == screening->list->version;
 }
 
+void screening_note_speaker(Screening *screening, const SpeakerRecord *speaker)
+{
+    WatchlistHit *hit = &screening->hit;
+    if (*hit->entry || !*speaker->listed_as)
+        return;
+    *hit = (WatchlistHit){.by_id = true};
+    snprintf(hit->entry, sizeof hit->entry, "%s", speaker->listed_as);
+}
+
 void screening_report(const Screening *screening, Evidence *evidence)
 {
     evidence->watchlisted = *screening->hit.entry;

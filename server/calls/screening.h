@@ -27,6 +27,9 @@ MUST_CHECK bool screening_compare(Screening *screening, const Service *service,
 /* Whether the list is still the store's. The transaction that decides must confirm it. */
 bool screening_is_current(const Screening *screening, const Deployment *deployment);
 
+/* Makes a hit of a claimed speaker whose voiceprint an entry matches, unless there is one. */
+void screening_note_speaker(Screening *screening, const SpeakerRecord *speaker);
+
 /* Adds the findings to the evidence. */
 void screening_report(const Screening *screening, Evidence *evidence);
 

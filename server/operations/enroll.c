@@ -1,8 +1,10 @@
 /* Enrollment. What may refuse it is checked when it starts, to spare the caller, and again in the
  * transaction that stores it. */
+#include <math.h>
 #include <string.h>
 
 #include "models/decision/decide.h"
+#include "server/calls/customer_search.h"
 #include "server/calls/replay_check.h"
 #include "server/calls/screening.h"
 #include "server/operations/operations.h"
@@ -10,11 +12,17 @@
 
 #define MODE(name) PB(ENROLL_MODE__ENROLL_MODE_##name)
 
+/* A replacement is of another voice if it would not pass as a verification at this rate. */
+#define REPLACE_FALSE_ACCEPT_RATE 0.05
+
 typedef struct {
     Cached *previous; /* that the audio is added to */
+    Cached *replaced; /* NULL if there is none, or it is damaged */
+    const ModelSession *replaced_session;
     int64_t revision;
     Voiceprint *voiceprint;
     Screening screening;
+    bool different_voice;
     char detail[2 * NAME_BYTES];
 } Enrollment;
 
@@ -24,6 +32,7 @@ static void clear(void *state)
 {
     Enrollment *enrollment = state;
     cached_release(enrollment->previous);
+    cached_release(enrollment->replaced);
     voiceprint_free(enrollment->voiceprint);
     screening_clear(&enrollment->screening);
 }
@@ -74,6 +83,25 @@ static bool refuse_changed(Stream *stream, Error *error)
                          "the voiceprint changed while audio was being added to it");
 }
 
+/* A load test's speakers share their recordings, and added audio is checked against its id. */
+static bool searches_customers(const Stream *stream)
+{
+    return stream->request->enroll->mode != MODE(ADD) && stream->caller.realm != REALM_BENCH;
+}
+
+static bool prepare_comparisons(CallStream *call, Db *db, const SpeakerRecord *speaker,
+                                Error *error)
+{
+    Enrollment *enrollment = call->state;
+    const Service *service = call->stream.service;
+    if (!analysis_include_all(&call->analysis, service->models, db, error))
+        return false;
+    enrollment->replaced_session = analysis_find(&call->analysis, speaker->model);
+    return !enrollment->replaced_session ||
+           cache_get(service->cache, db, speaker, enrollment->replaced_session->model, CACHE_SCAN,
+                     &enrollment->replaced, error);
+}
+
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     static const Sex SEXES[] = {SEX_UNKNOWN, SEX_FEMALE, SEX_MALE};
@@ -98,8 +126,19 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return false;
     if (adds && !enrollment->previous)
         return refuse_changed(stream, error);
-    return analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
+    return (!searches_customers(stream) || prepare_comparisons(call, db, &speaker, error)) &&
+           analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
            screening_start(&enrollment->screening, stream, db, &call->analysis, error);
+}
+
+static bool has_other_voice(const Enrollment *enrollment)
+{
+    if (!enrollment->replaced)
+        return false;
+    const Call *call = enrollment->replaced_session->call;
+    const Voiceprint *replaced = cached_voiceprint(enrollment->replaced);
+    const double score = call_match(call, replaced);
+    return isfinite(score) && score < call_threshold(call, replaced, REPLACE_FALSE_ACCEPT_RATE);
 }
 
 static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
@@ -107,10 +146,12 @@ static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
     Enrollment *enrollment = call->state;
     SharedModel *model = call->analysis.primary->model;
     const bool adds = enrollment->previous != NULL, replaces = speaker->revision && !adds;
-    snprintf(enrollment->detail, sizeof enrollment->detail, "%s%s%s",
+    call->outcome.different_voice = replaces && enrollment->different_voice;
+    snprintf(enrollment->detail, sizeof enrollment->detail, "%s%s%s%s",
              adds       ? "add"
              : replaces ? "replace"
                         : "new",
+             call->outcome.different_voice ? ", different voice" : "",
              *speaker->consent ? ", consent " : "", speaker->consent);
     call->outcome.reason = BECAUSE(ENROLLED);
     call->outcome.detail = enrollment->detail;
@@ -123,6 +164,9 @@ static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
     stored.bytes = voiceprint_bytes(enrollment->voiceprint, &stored.size);
     Cached *cached = NULL; /* read back, which proves the record and leaves it in memory */
     const bool saved =
+        (!call->search || (customer_search_confirm(call, db, error) &&
+                           customer_search_report(call, db, speaker_name(speaker->id), error))) &&
+        (!replaces || speaker_unlink(db, speaker->id, error)) &&
         speaker_save(db, speaker, stored, error) &&
         replay_remember(&(ReplayCheck){0}, &call->analysis, db, speaker, true, error) &&
         cache_get(call->stream.service->cache, db, speaker, model, CACHE_SCAN, &cached, error);
@@ -173,9 +217,19 @@ static bool look(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
-    return call_enroll(call->analysis.primary->call, previous_voiceprint(enrollment),
-                       &enrollment->voiceprint, &(Verdict){0}, error) &&
-           stream_continue(stream, LANE_URGENT, load_watchlist);
+    if (!call_enroll(call->analysis.primary->call, previous_voiceprint(enrollment),
+                     &enrollment->voiceprint, &(Verdict){0}, error))
+        return false;
+    enrollment->different_voice = has_other_voice(enrollment);
+    const SearchOptions search = {stream->service->config->fraud.customers_searched,
+                                  SEARCH_MAX_MATCHES,
+                                  .matches_only = true,
+                                  .except = call->speaker.text,
+                                  .lane = LANE_BULK,
+                                  .then = {LANE_URGENT, .store = load_watchlist}};
+    return enrollment->voiceprint && searches_customers(stream)
+               ? customer_search_start(call, search, error)
+               : stream_continue(stream, LANE_URGENT, load_watchlist);
 }
 
 const Purpose ENROLL_PURPOSE = {

@@ -1,4 +1,5 @@
 /* Listening to a whole call: what is loaded and compared. listen_record.c has what comes of it. */
+#include "server/calls/failed_voices.h"
 #include "server/operations/listening.h"
 #include "server/store/call_log.h"
 
@@ -14,7 +15,8 @@ static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Service *service = stream->service;
-    const CallOptions options = {.will_match = true, .open = true};
+    const CallOptions options = {
+        .will_match = true, .open = true, .will_enroll = failed_voices_are_kept(stream)};
     call->analysis.window_end = FINGERPRINT_WINDOW_SAMPLES;
     call->reference = open_call_reference(open_call_of(call));
     return analysis_add(&call->analysis, db, model_registry_current(service->models, db, error),

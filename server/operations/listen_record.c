@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "server/calls/failed_voices.h"
 #include "server/operations/listening.h"
 #include "server/store/call_log.h"
 #include "server/store/deployment.h"
@@ -107,6 +108,7 @@ static bool report_speaker_change(CallStream *call, Db *db, Error *error)
 {
     Listening *listening = call->state;
     listening->speaker_changed = false;
+    failed_voice_forget(call);
     return emit(call, db, EVENT(SPEAKER_CHANGE, .message = (char *)"another person is speaking"),
                 (AuditEntry){.speaker = concerned_id(&listening->claims)}, error);
 }
@@ -123,7 +125,7 @@ static bool report_hit(CallStream *call, Db *db, Error *error)
     Timbre__V1__Score score = score_message(hit->score);
     return emit(call, db,
                 EVENT(WATCHLIST, .message = sentence.message, .watchlist_entry = hit->entry,
-                      .score = &score),
+                      .score = hit->by_id ? NULL : &score),
                 entry, error);
 }
 
@@ -187,7 +189,10 @@ static bool settle_claim(CallStream *call, const Deployment *deployment, Db *db,
                        (!listening->told_pending &&
                         (claims->repeated || answer.verdict.speech_seconds >= PATIENCE_SECONDS));
     listening->told_pending |= tells;
-    return claims_record(claims, &answer, call->stream.service->config, db, error) &&
+    const bool steps_up = answer.candidate->attempt.accepted.rate > 0;
+    return (steps_up || failed_voice_note(call, answer.verdict, claims->latest.ids,
+                                          claims->latest.count, error)) &&
+           claims_record(claims, &answer, call->stream.service->config, db, error) &&
            (!tells || report_decision(call, &answer, deployment, db, error));
 }
 
@@ -234,6 +239,9 @@ bool listening_record(Stream *stream, Db *db, Error *error)
         return false;
     if (!unchanged)
         return stream_continue(stream, LANE_URGENT, call->purpose->review);
+    for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
+        if (candidate_matters(candidate) && !*listening->hit.entry)
+            screening_note_speaker(&listening->screening, &candidate->speaker);
     stream->on_commit = count_events;
     if ((listening->speaker_changed && !report_speaker_change(call, db, error)) ||
         (listening_has_new_hit(listening) && !report_hit(call, db, error)))

@@ -4,6 +4,7 @@ server_sources += files(
   'credentials.c',
   'enroll.c',
   'exposition.c',
+  'flagged.c',
   'health.c',
   'hello.c',
   'identify.c',

@@ -39,6 +39,15 @@ bool serve_key_rotate(Stream *stream, Db *db, Error *error);
 bool serve_key_list(Stream *stream, Db *db, Error *error);
 bool serve_key_drop(Stream *stream, Db *db, Error *error);
 
+bool serve_flagged_list(Stream *stream, Db *db, Error *error);
+bool serve_flagged_watch(Stream *stream, Db *db, Error *error);
+bool serve_flagged_remove(Stream *stream, Db *db, Error *error);
+
+/* Finding one refuses a name that is not flagged. */
+MUST_CHECK bool flagged_find(Stream *stream, Db *db, const char *name, VoiceRecord *voice,
+                             Error *error);
+MUST_CHECK bool flagged_erase(Db *db, const VoiceRecord *voice, Error *error);
+
 bool serve_watchlist_list(Stream *stream, Db *db, Error *error);
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error);
 

@@ -5,6 +5,7 @@
 #include "server/operations/operations.h"
 #include "server/store/attempts.h"
 #include "server/store/deployment.h"
+#include "server/store/voice_links.h"
 
 static Timbre__V1__Speaker describe(const SpeakerRecord *speaker, const Deployment *deployment)
 {
@@ -21,6 +22,7 @@ static Timbre__V1__Speaker describe(const SpeakerRecord *speaker, const Deployme
         .used_ms = (uint64_t)speaker->used_ms,
         .failed_attempts = (uint32_t)speaker->failures,
         .locked_until_ms = (uint64_t)speaker->locked_until_ms,
+        .listed_as = (char *)speaker->listed_as,
     };
 }
 
@@ -106,6 +108,6 @@ bool serve_unlock(Stream *stream, Db *db, Error *error)
     SpeakerRecord speaker;
     return stream_read_speaker(stream, db, stream->request->unlock->name, &speaker, error) &&
            stream_check_enrolled(stream, db, &speaker, error) &&
-           attempts_unlock(db, speaker.id, error) &&
+           attempts_unlock(db, speaker.id, error) && speaker_unlink(db, speaker.id, error) &&
            stream_done(stream, db, (AuditEntry){.action = "unlock", .speaker = speaker.id}, error);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "server/calls/failed_voices.h"
 #include "server/operations/operations.h"
 #include "server/operations/verification.h"
 #include "server/store/deployment.h"
@@ -46,8 +47,11 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
     if (!verification->claimed)
         return verification_refuse_changed(&call->stream, error);
     const Voiceprint *claim = cached_voiceprint(verification->claimed);
-    const CallOptions options = {
-        .claims = &claim, .claim_count = 1, .will_match = true, .live = verification_is_live(call)};
+    const CallOptions options = {.claims = &claim,
+                                 .claim_count = 1,
+                                 .will_match = true,
+                                 .live = verification_is_live(call),
+                                 .will_enroll = failed_voices_are_kept(&call->stream)};
     call->analysis.window_end = service->config->fraud.replay ? FINGERPRINT_WINDOW_SAMPLES : 0;
     snprintf(verification->terms, sizeof verification->terms, "%s %a %d %d", model->digest,
              verification->rate, options.live, request->migrate);

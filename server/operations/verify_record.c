@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "models/decision/decide.h"
+#include "server/calls/failed_voices.h"
 #include "server/operations/verification.h"
 #include "server/store/attempts.h"
 #include "server/store/deployment.h"
@@ -139,12 +140,16 @@ static bool record_look(CallStream *call, Db *db, SpeakerRecord *speaker,
     verification->evidence.counted = verification->counted;
     verification->evidence.locked =
         speaker->locked_until_ms && speaker->locking_attempt != verification->attempt;
+    screening_note_speaker(&verification->screening, speaker);
+    verification->evidence.watchlisted = *verification->screening.hit.entry;
     const Verdict verdict = verification_decide(call);
     call->outcome = outcome_of(verdict);
     call->outcome.score.false_accept_rate = verification->rate;
     screening_explain(&verification->screening, &call->outcome);
     const bool is_new = !verdict.retried && verdict.reason != REASON_LOCKED;
-    if (is_new && !count_attempt(call, db, speaker, error))
+    if ((is_new && !count_attempt(call, db, speaker, error)) ||
+        (!verification->follows_accept &&
+         !failed_voice_note(call, verdict, &call->speaker, 1, error)))
         return false;
     if (!verdict.settled)
         return true;

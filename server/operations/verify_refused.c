@@ -1,8 +1,9 @@
 /* A verification of an id that is locked or not enrolled. Its answer is known, but while there is a
- * watchlist the caller is screened first. A live call waits only so long for that, and a media
- * source's audio is left for the request that corrects the id. */
+ * watchlist, or failed voices are kept, the caller is heard first. A live call waits only so long
+ * for that, and a media source's audio is left for the request that corrects the id. */
 #include "common/base/clock.h"
 #include "models/decision/decide.h"
+#include "server/calls/failed_voices.h"
 #include "server/operations/verification.h"
 
 #define ENOUGH_SPEECH_SECONDS 12.0
@@ -37,15 +38,19 @@ bool refused_prepare(CallStream *call, Db *db, Error *error)
 {
     Stream *stream = &call->stream;
     Screening *screening = &((Verification *)call->state)->screening;
-    const CallOptions options = {.will_match = true, .live = verification_is_live(call)};
+    const CallOptions options = {.will_match = true,
+                                 .live = verification_is_live(call),
+                                 .will_enroll = failed_voices_are_kept(stream)};
     if (!screening_load(screening, stream, db, error))
         return false;
-    if (screening->list->count == 0)
+    if (screening->list->count == 0 && !options.will_enroll)
         return answer(stream, db, error);
     call->deadline_ms = options.live || call->tap ? clock_steady_ms() + LONGEST_WAIT_MS : 0;
     call->leaves_audio = call->tap != NULL;
-    return analysis_add(&call->analysis, db, shared_model_keep(screening->list->entries[0].model),
-                        &options, error) &&
+    SharedModel *model = options.will_enroll
+                             ? model_registry_current(stream->service->models, db, error)
+                             : shared_model_keep(screening->list->entries[0].model);
+    return analysis_add(&call->analysis, db, model, &options, error) &&
            screening_start(screening, stream, db, &call->analysis, error);
 }
 
@@ -57,6 +62,9 @@ bool refused_look(CallStream *call, Error *error)
     if (last)
         analysis_finish_followers(&call->analysis);
     if (!screening_compare(screening, call->stream.service, &call->analysis, last, error))
+        return false;
+    const Verdict verdict = {.reason = *screening->hit.entry ? REASON_WATCHLIST : REASON_LOCKED};
+    if (!failed_voice_note(call, verdict, &call->speaker, 1, error))
         return false;
     return !(last || *screening->hit.entry) || stream_continue(&call->stream, LANE_URGENT, answer);
 }

@@ -111,12 +111,20 @@ const Setting SETTINGS[] = {
     {"fraud.watchlist_false_alarm_rate", "1%",
      FIELD(fraud.watchlist_false_alarm_rate, VALUE_RATE, 0.001 * PERCENT, 20 * PERCENT),
      .help = "The share of unlisted voices that may match the watchlist, however long it is."},
+    {"fraud.customers_searched", "10000",
+     FIELD(fraud.customers_searched, VALUE_COUNT, 0, 1000000000),
+     .help = "How many of the most recently enrolled customers a new voiceprint is compared with, "
+             "to find its voice under other ids."},
 
     {"retention.voiceprints", "3y", FIELD(retention.voiceprints_ms, VALUE_AGE, 0, 100 * YEAR),
      .help = "Erase a voiceprint this long after its last enrollment or accepted call; 0 never "
              "does. Only time during which a daemon runs counts."},
     {"retention.audit", "7y", FIELD(retention.audit_ms, VALUE_AGE, 0, 100 * YEAR),
      .help = "Delete audit rows of this age, counted likewise; 0 never does."},
+    {"retention.failed_voices", "0", FIELD(retention.failed_voices_ms, VALUE_AGE, 0, YEAR),
+     .help = "Keep the voiceprints of callers who are not accepted, to flag one who tries several "
+             "ids: for at most a day, or if flagged for this long. These people have not enrolled. "
+             "0 keeps none."},
 
     {"limits.connections", "20000", FIELD(limits.connections, VALUE_COUNT, 1, 1000000),
      .help = "Authenticated connections. It is lowered to fit the limit on open files. A "

@@ -64,10 +64,12 @@ typedef struct {
         int64_t replay;
         int64_t retry_window_ms;
         double watchlist_false_alarm_rate;
+        int64_t customers_searched;
     } fraud;
     struct {
         int64_t voiceprints_ms;
         int64_t audit_ms;
+        int64_t failed_voices_ms;
     } retention;
     struct {
         int64_t connections;

@@ -36,6 +36,9 @@ static const Operation OPERATIONS[] = {
     [REQUEST(BACKUP)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_backup, NULL},
     [REQUEST(WATCHLIST_LIST)] = {RIGHT_ADMIN, LANE_BULK, serve_watchlist_list, NULL},
     [REQUEST(WATCHLIST_REMOVE)] = {RIGHT_ADMIN, LANE_WRITE, serve_watchlist_remove, NULL},
+    [REQUEST(FLAGGED_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_flagged_list, NULL},
+    [REQUEST(FLAGGED_WATCH)] = {RIGHT_ADMIN, LANE_WRITE, serve_flagged_watch, NULL},
+    [REQUEST(FLAGGED_REMOVE)] = {RIGHT_ADMIN, LANE_WRITE, serve_flagged_remove, NULL},
     [REQUEST(RELOAD)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_reload, NULL},
 };
 

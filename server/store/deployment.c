@@ -16,14 +16,16 @@ bool deployment_read(Db *db, Deployment *deployment, Error *error)
     Rows rows;
     if (!sql_query(&db->sql,
                    "SELECT active_key, model, age_ms, watchlist_version, staff_version,"
-                   " flagged_version FROM deployment",
+                   " flagged_version, failed_version FROM deployment",
                    NO_ARGS, &rows, error))
         return false;
     if (rows.count != 1)
         return error_set(error, "the database has been emptied: restore it from a backup");
     const SqlValue *row = rows.row[0];
-    *deployment = (Deployment){
-        row[0].text, row[1].text, row[2].integer, {row[3].integer, row[4].integer, row[5].integer}};
+    *deployment = (Deployment){row[0].text,
+                               row[1].text,
+                               row[2].integer,
+                               {row[3].integer, row[4].integer, row[5].integer, row[6].integer}};
     return true;
 }
 

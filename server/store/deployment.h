@@ -21,7 +21,8 @@ enum {
 typedef enum {
     LIST_WATCHLIST, /* known fraudsters */
     LIST_STAFF,     /* the bank's own agents and prompts */
-    LIST_FLAGGED,   /* callers who were flagged */
+    LIST_FLAGGED,   /* callers who failed against several ids */
+    LIST_FAILED,    /* the last day's callers who failed against any */
     LIST_COUNT,
 } VoiceList;
 

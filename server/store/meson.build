@@ -29,6 +29,7 @@ server_sources += files(
   'state_dir.c',
   'store.c',
   'task.c',
+  'voice_links.c',
   'voices.c',
   'writer.c',
 )

@@ -88,6 +88,12 @@ static const char *const VERSION_2[] = {
     "DROP TABLE watchlist",
     "ALTER TABLE deployment ADD COLUMN staff_version @int NOT NULL DEFAULT 0",
     "ALTER TABLE deployment ADD COLUMN flagged_version @int NOT NULL DEFAULT 0",
+    "ALTER TABLE deployment ADD COLUMN failed_version @int NOT NULL DEFAULT 0",
+    "CREATE TABLE voice_links (list @int NOT NULL, name @text NOT NULL, kind @int NOT NULL,"
+    " id @text NOT NULL, PRIMARY KEY (list, name, kind, id),"
+    " FOREIGN KEY (list, name) REFERENCES voices ON DELETE CASCADE) @strict",
+    "CREATE INDEX voice_links_by_id ON voice_links (id, list, name)",
+    "CREATE INDEX speakers_by_time ON speakers (realm, enrolled_ms, id)",
 
     "ALTER TABLE answers ADD COLUMN terms @text NOT NULL DEFAULT ''",
     "ALTER TABLE answers ADD COLUMN fingerprint @int NOT NULL DEFAULT 0",

@@ -23,6 +23,7 @@ static const Kind KINDS[] = {
     [SECRET_WATCHLIST_VOICEPRINT] = {"watchlist entry", false},
     [SECRET_STAFF_VOICEPRINT] = {"staff voice", false},
     [SECRET_FLAGGED_VOICEPRINT] = {"flagged voice", false},
+    [SECRET_FAILED_VOICEPRINT] = {"failed call's voice", false},
 };
 
 static Kind kind_of(int kind)

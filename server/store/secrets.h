@@ -12,6 +12,7 @@ typedef enum {
     SECRET_WATCHLIST_VOICEPRINT = 4,
     SECRET_STAFF_VOICEPRINT = 5,
     SECRET_FLAGGED_VOICEPRINT = 6,
+    SECRET_FAILED_VOICEPRINT = 7,
 } SecretKind;
 
 typedef struct {

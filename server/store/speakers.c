@@ -5,11 +5,15 @@
 #include "server/store/answers.h"
 #include "server/store/deployment.h"
 #include "server/store/secrets.h"
+#include "server/store/voice_links.h"
 
 #define SELECT_SPEAKERS                                                                            \
     "SELECT id, revision, model, speech_seconds, recordings, consent, enrolled_ms, updated_ms,"    \
     " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt,"               \
-    " lock_ends_age_ms - (SELECT age_ms FROM deployment) FROM speakers"
+    " lock_ends_age_ms - (SELECT age_ms FROM deployment),"                                         \
+    " coalesce((SELECT min(name) FROM voice_links WHERE id = speakers.id AND list = 0), '')"       \
+    " FROM speakers"
+_Static_assert(LIST_WATCHLIST == 0, "as in SELECT_SPEAKERS");
 #define UNUSED EXPIRED("used_ms", "used_age_ms")
 
 /* A lock also ends by the deployment's age, in case the calendar was ahead when it was set. */
@@ -31,6 +35,7 @@ static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
         .locks = row[11].integer,
         .locked_until_ms = lock_ends_ms > db->now_ms ? lock_ends_ms : 0,
         .locking_attempt = row[13].integer,
+        .listed_as = speaker_name(row[15].text),
     };
 }
 
@@ -40,8 +45,17 @@ bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error)
     if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id = $1", ARGS(TEXT(id)), &rows, error))
         return false;
     *speaker = rows.count ? speaker_from(db, rows.row[0])
-                          : (SpeakerRecord){.id = id, .model = "", .consent = ""};
+                          : (SpeakerRecord){.id = id, .model = "", .consent = "", .listed_as = ""};
     return true;
+}
+
+static bool speakers_from(Db *db, Rows rows, SpeakerRecord **speakers, size_t *count, Error *error)
+{
+    *count = rows.count;
+    *speakers = arena_take(&db->sql.arena, rows.count, sizeof **speakers, error);
+    for (size_t i = 0; *speakers && i < rows.count; i++)
+        (*speakers)[i] = speaker_from(db, rows.row[i]);
+    return *speakers != NULL;
 }
 
 bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, SpeakerRecord **speakers,
@@ -54,11 +68,34 @@ bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, Speaker
                         TEXT(realm_range(realm).up_to), INT(limit)),
                    &rows, error))
         return false;
-    *count = rows.count;
-    *speakers = arena_take(&db->sql.arena, rows.count, sizeof **speakers, error);
-    for (size_t i = 0; *speakers && i < rows.count; i++)
-        (*speakers)[i] = speaker_from(db, rows.row[i]);
-    return *speakers != NULL;
+    return speakers_from(db, rows, speakers, count, error);
+}
+
+bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
+                          SpeakerRecord **speakers, size_t *count, Error *error)
+{
+    Rows rows;
+    if (!sql_query(&db->sql,
+                   SELECT_SPEAKERS " WHERE realm = $1 AND (enrolled_ms, id) < ($2, $3)"
+                                   " ORDER BY enrolled_ms DESC, id DESC LIMIT $4",
+                   ARGS(INT(realm), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
+                        TEXT(after->id.text), INT(limit)),
+                   &rows, error) ||
+        !speakers_from(db, rows, speakers, count, error))
+        return false;
+    if (*count) {
+        const SpeakerRecord *last = &(*speakers)[*count - 1];
+        *after = (SpeakerCursor){last->enrolled_ms, speaker_id(realm, speaker_name(last->id))};
+    }
+    return true;
+}
+
+bool speakers_count_up_to(Db *db, Realm realm, int64_t most, int64_t *count, Error *error)
+{
+    return sql_integer(
+        &db->sql,
+        "SELECT count(*) FROM (SELECT 1 FROM speakers WHERE realm = $1 LIMIT $2) AS counted",
+        ARGS(INT(realm), INT(most)), count, error);
 }
 
 static void read_sampled(const SqlValue *row, void *record)
@@ -129,6 +166,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
 bool speaker_erase(Db *db, const char *id, Error *error)
 {
     return secrets_erase(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
+           links_erase_speaker(db, id, error) &&
            sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error);
 }
 

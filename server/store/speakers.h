@@ -18,6 +18,7 @@ typedef struct {
     int64_t locks;            /* likewise */
     int64_t locked_until_ms;  /* 0 unless locked now */
     int64_t locking_attempt;  /* the id of the attempt that caused the lock */
+    const char *listed_as;    /* the watchlist entry that matched the voiceprint, or "" */
 } SpeakerRecord;
 
 MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error);
@@ -31,6 +32,18 @@ MUST_CHECK bool speakers_list(Db *db, Realm realm, const char *after, size_t lim
 MUST_CHECK SpeakerRecord *speakers_sample(Db *db, Realm realm, const char *model, size_t limit,
                                           size_t *count, Error *error);
 
+/* Start it zeroed. */
+typedef struct {
+    int64_t enrolled_ms;
+    SpeakerId id;
+} SpeakerCursor;
+
+/* The next of them from the most recently enrolled back. It advances the cursor. */
+MUST_CHECK bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
+                                     SpeakerRecord **speakers, size_t *count, Error *error);
+
+MUST_CHECK bool speakers_count_up_to(Db *db, Realm realm, int64_t most, int64_t *count,
+                                     Error *error);
 MUST_CHECK bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count,
                                Error *error);
 

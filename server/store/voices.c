@@ -21,6 +21,7 @@ static const struct {
                         "UPDATE deployment SET watchlist_version = $1"},
     [LIST_STAFF] = {SECRET_STAFF_VOICEPRINT, "UPDATE deployment SET staff_version = $1"},
     [LIST_FLAGGED] = {SECRET_FLAGGED_VOICEPRINT, "UPDATE deployment SET flagged_version = $1"},
+    [LIST_FAILED] = {SECRET_FAILED_VOICEPRINT, "UPDATE deployment SET failed_version = $1"},
 };
 
 static SecretName copy_name(VoiceList list, const VoiceRecord *voice, int copy)
@@ -121,15 +122,21 @@ bool voice_delete(Db *db, VoiceList list, const char *name, Error *error)
            change_version(db, list, error);
 }
 
-bool voices_expire(Db *db, VoiceList list, int64_t retention_ms, Rows *names, Error *error)
+bool voices_expire(Db *db, VoiceList list, int64_t retention_ms, int64_t most, bool *more,
+                   Error *error)
 {
+    Rows names;
     if (!sql_query(&db->sql,
-                   "SELECT name FROM voices WHERE " EXPIRED(
-                       "added_ms", "added_age_ms") " AND list = $3 LIMIT $4",
-                   ARGS(INT(db->now_ms), INT(retention_ms), INT(list), INT(BATCH)), names, error))
+                   "SELECT name FROM (SELECT name, added_ms, added_age_ms,"
+                   " row_number() OVER (ORDER BY added_ms DESC) AS place FROM voices WHERE list = "
+                   "$3) AS numbered"
+                   " WHERE place > $4 OR " EXPIRED("added_ms", "added_age_ms") " LIMIT $5",
+                   ARGS(INT(db->now_ms), INT(retention_ms), INT(list), INT(most), INT(BATCH)),
+                   &names, error))
         return false;
-    for (size_t i = 0; i < names->count; i++)
-        if (!voice_delete(db, list, names->row[i][0].text, error))
+    *more = names.count == BATCH;
+    for (size_t i = 0; i < names.count; i++)
+        if (!voice_delete(db, list, names.row[i][0].text, error))
             return false;
     return true;
 }

@@ -33,9 +33,10 @@ MUST_CHECK bool voice_insert(Db *db, VoiceList list, VoiceRecord voice, Span voi
                              Error *error);
 MUST_CHECK bool voice_delete(Db *db, VoiceList list, const char *name, Error *error);
 
-/* Deletes a batch of the voices added over `retention_ms` ago, and gives their names, one a row. */
-MUST_CHECK bool voices_expire(Db *db, VoiceList list, int64_t retention_ms, Rows *names,
-                              Error *error);
+/* Deletes a batch of the voices that were added over `retention_ms` ago, or are not among the
+ * newest `most`, and says whether there may be more. */
+MUST_CHECK bool voices_expire(Db *db, VoiceList list, int64_t retention_ms, int64_t most,
+                              bool *more, Error *error);
 
 /* Where voices_repair has got to. Start it zeroed. */
 typedef struct {

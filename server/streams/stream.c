@@ -101,6 +101,15 @@ static void destroy(Stream *stream)
         submit(stream, (Step){LANE_WRITE, .store = on_abandon}, false);
         return;
     }
+    if (stream->detach)
+        stream->detach(stream);
+    stream->detach = NULL;
+    const Step epilogue = stream->epilogue;
+    stream->epilogue = (Step){0};
+    if (epilogue.store) {
+        submit(stream, epilogue, false);
+        return;
+    }
     if (stream->release)
         stream->release(stream);
     event_free(stream->timer);

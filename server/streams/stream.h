@@ -52,6 +52,7 @@ struct Stream {
     Weight weight;
     Hook resume;
     Hook expire;  /* closes it, or sets a later expiry */
+    Hook detach;  /* gives up what other streams may wait for, before the epilogue */
     Hook release; /* frees what a larger struct around the stream holds */
 
     /* The step's. */
@@ -66,6 +67,7 @@ struct Stream {
     bool finished;        /* the outbox ends with the last reply */
     Hook on_commit;       /* runs once the step has succeeded, before the outbox is sent */
     StoreStep on_abandon; /* runs on the writer if the stream closes without a reply */
+    Step epilogue;        /* runs after that, however the stream has closed */
 };
 
 /* On the loop */

@@ -14,6 +14,7 @@ static const Field ENROLLED[] = {
     {"Earlier model", "outdated"},
     {"Failed attempts", "failed_attempts"},
     {"Locked until", "locked_until_ms"},
+    {"On the watchlist as", "listed_as"},
     {0},
 };
 

@@ -12,6 +12,7 @@ const Command unlock_command = {
     .name = "unlock",
     .arguments = "ID",
     .summary = "Lift a lock-out and forget the failed attempts",
+    .details = "It also lifts the bar on an id that 'watchlist add' matched.",
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run,

@@ -62,7 +62,9 @@ const Command watchlist_add_command = {
     .name = "watchlist add",
     .arguments = "NAME FILE...",
     .summary = "Have every call compared with a known fraudster's voice",
-    .details = INPUT_FILE_HELP,
+    .details =
+        INPUT_FILE_HELP "\n\nIt names the ids that are enrolled with this voice. They are not "
+                        "accepted until the entry is removed, or 'timbre unlock' clears them.",
     .least_arguments = 2,
     .most_arguments = ANY_NUMBER,
     .options = ADD_OPTIONS,

@@ -1,0 +1,50 @@
+/* Compares a finished call with the enrolled customers, newest first. Store steps read a page of
+ * voiceprints and compute steps score it, so a search holds up neither live calls nor erasures. */
+#pragma once
+
+#include "server/calls/call_stream.h"
+#include "server/store/voice_links.h"
+
+enum {
+    SEARCH_MAX_MATCHES = 100 /* that are reported of one voice */
+};
+
+#define SEARCH_ALL INT64_MAX
+
+typedef struct {
+    int64_t most_customers;
+    size_t most_ranked;
+    bool matches_only;
+    const char *except; /* a stored id; may be NULL */
+    Lane lane;          /* of its store steps */
+    Step then;
+} SearchOptions;
+
+typedef struct {
+    SpeakerId id;
+    AuditScore score; /* its log likelihood ratio ranks the scores of different models */
+    bool match;       /* a stranger matches any of those searched once in a hundred searches */
+} Ranked;
+
+typedef struct CustomerSearch {
+    SearchOptions options;
+    int64_t customers; /* that are searched */
+    size_t count;
+    Ranked *ranked; /* closest first */
+    struct SearchPage *page;
+} CustomerSearch;
+
+/* Names the search as the stream's next steps. Its findings are in `call->search`. It covers the
+ * models that the analysis has. */
+MUST_CHECK bool customer_search_start(CallStream *call, SearchOptions options, Error *error);
+
+/* On the writer: adds those who enrolled during the search, and drops those who were erased. */
+MUST_CHECK bool customer_search_confirm(CallStream *call, Db *db, Error *error);
+
+/* After that: puts the matches in the outcome, and audits each as of the same voice as `subject`.
+ */
+MUST_CHECK bool customer_search_report(CallStream *call, Db *db, const char *subject, Error *error);
+
+/* Or stores them as the links of a voice. */
+MUST_CHECK bool customer_search_link(const CallStream *call, Db *db, VoiceList list,
+                                     const char *name, Error *error);
