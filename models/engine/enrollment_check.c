@@ -111,8 +111,9 @@ static bool start_comparison(EnrollmentCheck *check, Error *error)
     return model->scorer->analyser.look(check->all, &(Evidence){.stage = {seconds, 0, false}},
                                         error) &&
            (check->earlier = voiceprint_make(model, check->all, 0, NULL, error)) &&
-           (check->later = model->scorer->start(model->scorer_parameters,
-                                                &(ScorerOptions){.will_match = true, .leader = check->all}, error));
+           (check->later = model->scorer->start(
+                model->scorer_parameters,
+                &(ScorerOptions){.will_match = true, .leader = check->all}, error));
 }
 
 static bool end_recording(void *state, bool last, Error *error)

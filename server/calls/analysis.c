@@ -147,7 +147,8 @@ void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *
 bool analysis_followers_can_score(const CallAnalysis *analysis)
 {
     const ModelSession *session = analysis->primary->next;
-    while (session && call_speech_seconds(session->call) >= model_least_speech(session->model->model).verify_seconds)
+    while (session && call_speech_seconds(session->call) >=
+                          model_least_speech(session->model->model).verify_seconds)
         session = session->next;
     return !session;
 }

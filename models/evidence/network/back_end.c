@@ -98,8 +98,7 @@ void back_end_locate(const BackEnd *back_end, const Embedding *projected, VoiceP
 {
     const float members = (float)back_end->cohort.rows;
     const Embedding unit = embedding_unit(projected);
-    const Probe probe =
-        probe_of(back_end->kernels, unit.values, back_end->length, point->values);
+    const Probe probe = probe_of(back_end->kernels, unit.values, back_end->length, point->values);
     point->scale = probe.scale;
     point->neighbourhood = blend(back_end->typical, measure(back_end, probe, 0),
                                  members / (members + HALF_TRUSTED_MEMBERS));

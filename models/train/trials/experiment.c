@@ -70,7 +70,8 @@ static void note_refusals(const Experiment *experiment, const Model *model)
         fprintf(stderr,
                 "Note: the daemon would refuse %zu of the %zu enrollments, for poor audio or under "
                 "%.0f s of speech. They are scored all the same.\n",
-                refused, experiment->corpus->speaker_count, model_least_speech(model).enroll_seconds);
+                refused, experiment->corpus->speaker_count,
+                model_least_speech(model).enroll_seconds);
 }
 
 typedef struct {
