@@ -23,3 +23,4 @@ if not meson.is_cross_build()
     install_dir: get_option('datadir') / 'timbre',
   )
 endif
+install_man('man/timbre-fetch.1')
