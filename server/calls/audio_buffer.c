@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "server/calls/pause_finder.h"
 
 enum {
     HELD_SAMPLES = 30 * AUDIO_RATE_HZ,
+    PAUSE_LAG_SAMPLES = PAUSE_LAG_BLOCKS * GATE_BLOCK_SAMPLES,
     SPARE_SAMPLES = 2 * AUDIO_RATE_HZ /* of room after each move */
 };
 
@@ -22,6 +24,9 @@ struct AudioBuffer {
     size_t touched;  /* how much of the array has held samples */
     bool keeps_all;
     bool was_read;
+
+    PauseFinder *pauses; /* NULL until it overflows, which most calls never do */
+    size_t unsearched;   /* the latest samples, which that has yet to take */
 
     Wakeup *wakeup; /* NULL unless a reader is waiting */
     size_t awaited_samples;
@@ -65,6 +70,49 @@ static bool move_samples(AudioBuffer *buffer)
     return true;
 }
 
+/* Takes out `count` samples from index `at`, by moving the shorter side. */
+static void cut(AudioBuffer *buffer, size_t at, size_t count)
+{
+    const size_t width = buffer->width, after = buffer->status.count - at - count;
+    int16_t *samples = oldest(buffer);
+    if (at <= after) {
+        memmove(samples + count * width, samples, at * width * sizeof *samples);
+        buffer->start += count;
+    } else {
+        memmove(samples + at * width, samples + (at + count) * width,
+                after * width * sizeof *samples);
+    }
+    buffer->status.first += count;
+    buffer->status.count -= count;
+}
+
+/* Without the memory to find pauses, it drops only the oldest samples. */
+static void make_room(AudioBuffer *buffer)
+{
+    const AudioStatus *status = &buffer->status;
+    if (!buffer->pauses && status->count > HELD_SAMPLES) {
+        buffer->pauses = pause_finder_new(&(Error){0});
+        buffer->unsearched = status->count;
+    }
+    for (; buffer->pauses && buffer->unsearched >= GATE_BLOCK_SAMPLES;
+         buffer->unsearched -= GATE_BLOCK_SAMPLES) {
+        const size_t at = status->count - buffer->unsearched;
+        if (pause_finder_push(buffer->pauses, oldest(buffer) + at * buffer->width, buffer->width) &&
+            at >= PAUSE_LAG_SAMPLES)
+            cut(buffer, at - PAUSE_LAG_SAMPLES, GATE_BLOCK_SAMPLES);
+    }
+    if (status->count > HELD_SAMPLES)
+        cut(buffer, 0, status->count - HELD_SAMPLES);
+}
+
+/* The samples up to where make_room next finds pauses, so that chunking does not change what is
+ * held. */
+static size_t held_step(const AudioBuffer *buffer)
+{
+    return buffer->pauses ? GATE_BLOCK_SAMPLES - buffer->unsearched
+                          : HELD_SAMPLES + 1 - MIN(buffer->status.count, HELD_SAMPLES);
+}
+
 /* Decodes `bytes`, or flushes if that is NULL. */
 static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
 {
@@ -72,7 +120,8 @@ static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
     while (buffer->decoder && status->count < most &&
            (buffer->start + status->count < buffer->capacity || move_samples(buffer))) {
         const size_t end = buffer->start + status->count;
-        const size_t room = MIN(buffer->capacity - end, most - status->count);
+        const size_t room = MIN(buffer->capacity - end,
+                                buffer->keeps_all ? most - status->count : held_step(buffer));
         int16_t *samples = buffer->samples + end * buffer->width;
         const size_t made =
             bytes ? decoder_read(buffer->decoder, &bytes->bytes, &bytes->size, samples, room)
@@ -84,11 +133,9 @@ static void fill(AudioBuffer *buffer, Span *bytes, size_t most)
             add_silent_far_leg(samples, made);
         buffer->touched = MAX(buffer->touched, (end + made) * buffer->width);
         status->count += made;
-        if (!buffer->keeps_all && status->count > HELD_SAMPLES) {
-            buffer->start += status->count - HELD_SAMPLES;
-            status->first += status->count - HELD_SAMPLES;
-            status->count = HELD_SAMPLES;
-        }
+        buffer->unsearched += made;
+        if (!buffer->keeps_all)
+            make_room(buffer);
     }
 }
 
@@ -117,6 +164,7 @@ void audio_buffer_free(AudioBuffer *buffer)
     if (!buffer)
         return;
     decoder_free(buffer->decoder);
+    pause_finder_free(buffer->pauses);
     memory_wipe_free(buffer->samples, buffer->touched * sizeof *buffer->samples);
     pthread_mutex_destroy(&buffer->mutex);
     free(buffer);
@@ -205,6 +253,8 @@ void audio_buffer_keep_all(AudioBuffer *buffer)
 {
     pthread_mutex_lock(&buffer->mutex);
     buffer->keeps_all = true;
+    pause_finder_free(buffer->pauses);
+    buffer->pauses = NULL;
     unlock(buffer);
 }
 

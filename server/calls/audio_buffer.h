@@ -1,5 +1,6 @@
 /* A call's samples, between the source that writes them and the analysis that reads them, on any
- * threads. Until a reader asks it to keep all, it holds the latest 30 s. */
+ * threads. Until a reader asks it to keep all, it holds at most 30 s: beyond that it
+ * drops the pauses, and then the oldest speech. */
 #pragma once
 
 #include "common/audio/decoder.h"
@@ -54,7 +55,7 @@ void audio_buffer_break(AudioBuffer *buffer, Code code, const char *fault);
 /* The reader's side */
 
 typedef struct {
-    uint64_t first; /* the position of the oldest sample in the call */
+    uint64_t first; /* how many samples have left it */
     size_t count;
     bool ended;
     bool wrong_format; /* the bytes are not audio in the declared encoding */

@@ -7,6 +7,7 @@ server_sources += files(
   'failed_voices.c',
   'open_call.c',
   'outcome.c',
+  'pause_finder.c',
   'replay_check.c',
   'screening.c',
   'switchboard.c',

@@ -3,13 +3,14 @@
 import signal
 import socket
 
+import numpy
 import pytest
 
 from model_tool import scores_of, write_list
 from programs import SMALL_MODEL
 from raw_audio import recoded
 from timbred import wait_until
-from voices import enrollment, speech, take, write_wav
+from voices import enrollment, hold_music, speech, take, write_wav
 from wire import PCM, Refused, frame, pb, reason, refusal, turned_away
 
 NO_REPLAY = {"fraud.replay": "off", "lockout.attempts": 0}
@@ -76,6 +77,21 @@ def test_a_late_claim_gets_the_latest_30_seconds(bank, before, ended):
     bank.send(stream, verify={"id": "alice", "decide_at_end": True})
     late = bank.reply(stream) if ended else bank.finish(stream, rest)
     assert late == bank.verify("alice", early[-30 * 16000:] + rest, decide_at_end=True)
+
+
+@pytest.mark.settings(NO_REPLAY)
+@pytest.mark.parametrize("queue", ["silence", "music", "announcements"])
+def test_speech_outlasts_a_queue_before_the_claim(bank, queue):
+    faint = (numpy.frombuffer(speech("it", 0, 60), "<i2") // 50).astype("<i2").tobytes()
+    wait = {"silence": bytes(60 * 16000), "music": hold_music(60), "announcements": faint}[queue]
+    results = []
+    for chunk in 64000, 999:
+        stream = bank.open()
+        bank.feed(stream, take("en") + wait, chunk)
+        bank.send(stream, verify={"id": "alice", "decide_at_end": True})
+        results.append(bank.finish(stream))
+    assert results[0] == results[1] and reason(results[0]) == "match"
+    assert results[0].speech_seconds > 9
 
 
 def test_one_enrollment_holds_recordings_in_several_formats(client):

@@ -37,6 +37,11 @@ def take(voice, number=0):
     return speech(voice, 30 + 12 * number, 12)
 
 
+def hold_music(seconds):
+    with wave.open(str(SOUNDS.parent / "moh/macroform-cold_day.wav")) as file:
+        return file.readframes(8000 * seconds)
+
+
 def write_wav(path, audio, rate=8000):
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))

@@ -14,7 +14,7 @@ static size_t offer(AudioBuffer *buffer, const int16_t *samples, size_t from_byt
     return size - audio_buffer_write_some(buffer, chunk, 2 * AUDIO_RATE_HZ).size;
 }
 
-/* Whatever the chunks and the reader's pace, it gets the 30 s before the claim and all after. */
+/* Whatever the chunks and the reader's pace, it gets all of a call that is claimed within 30 s. */
 static void nothing_is_lost_after_a_claim(void **state)
 {
     (void)state;
@@ -27,7 +27,7 @@ static void nothing_is_lost_after_a_claim(void **state)
         AudioBuffer *buffer = audio_buffer_new(&(Error){0});
         require(buffer &&
                 audio_buffer_set_legs(buffer, ENCODING_S16LE, AUDIO_RATE_HZ, false, &(Error){0}));
-        const size_t claim = seed ? rng_below(&rng, TOTAL) : 0;
+        const size_t claim = seed < 2 ? seed * HELD : rng_below(&rng, HELD);
         size_t written = 0;
         while (written < 2 * claim) {
             const size_t size = 1 + rng_below(&rng, 2 * claim - written);
@@ -35,7 +35,7 @@ static void nothing_is_lost_after_a_claim(void **state)
             written += size;
         }
         audio_buffer_keep_all(buffer);
-        for (size_t read = claim - MIN(claim, HELD), count; read < TOTAL; read += count) {
+        for (size_t read = 0, count; read < TOTAL; read += count) {
             const size_t size = rng_below(&rng, 99999);
             written +=
                 offer(buffer, samples, written, MIN(size, TOTAL * sizeof *samples - written));
