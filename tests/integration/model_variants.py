@@ -8,8 +8,8 @@ from programs import SMALL_MODEL
 HEADER_BYTES = 12
 
 
-def rewrite(path, change):
-    data, at, sections = SMALL_MODEL.read_bytes(), HEADER_BYTES, []
+def rewrite(path, change, model=SMALL_MODEL):
+    data, at, sections = model.read_bytes(), HEADER_BYTES, []
     while at < len(data) - 64:
         size, = struct.unpack_from("<I", data, at)
         sections.append(data[at + 4:at + 4 + size])
@@ -20,10 +20,10 @@ def rewrite(path, change):
     return path
 
 
-def renamed(path):
-    """Its hash differs, so it shares no voiceprint with the small one."""
-    return rewrite(path,
-                   lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]])
+def renamed(path, model=SMALL_MODEL):
+    """Its hash differs, so it shares no voiceprint with the original."""
+    return rewrite(
+        path, lambda parts: [parts[0].replace(b"name = ", b"name = new-", 1), *parts[1:]], model)
 
 
 def recalibrated(path):
