@@ -450,6 +450,7 @@ static bool receive_next_recording(CallStream *call, const Timbre__V1__Format *f
 
 static void receive_end(CallStream *call)
 {
+    call->end_received = true;
     if (!call->tap)
         audio_buffer_end(call->audio);
     call_stream_end(call);
@@ -463,7 +464,7 @@ bool call_stream_receive(CallStream *call, Request *request)
     else if (*call->media_id.text && request->body_case != REQUEST(END))
         stream_fail(&call->stream, CODE(OUT_OF_ORDER),
                     "the call's audio comes from its media source");
-    else if (!call->tap && has_ended(call))
+    else if (!call->tap && call->end_received)
         stream_fail(&call->stream, CODE(OUT_OF_ORDER), "the call's audio has already ended");
     else if (request->body_case == REQUEST(AUDIO))
         return receive_audio(call, &request->audio);

@@ -40,6 +40,7 @@ struct CallStream {
     int64_t opened_ms;
     int64_t heard_us;      /* when the latest input came */
     uint64_t end_position; /* in the buffer; UINT64_MAX until the audio has ended */
+    bool end_received;
     bool cancelled;
 
     /* The steps', while one is under way. */

@@ -11,6 +11,7 @@ struct OpenCall {
     SpeakerId key; /* the name within its realm; first, so that it serves as the key of a search */
     bool named;
     char reference[NAME_BYTES];
+    int64_t number;
     OpenCalls *calls;
     atomic_size_t users;
     Stream *listener; /* NULL once closed */
@@ -53,15 +54,22 @@ const char *open_call_reference(const OpenCall *call)
     return call->reference;
 }
 
+int64_t open_call_number(const OpenCall *call)
+{
+    return call->number;
+}
+
 OpenCall *open_call_new(Stream *listener, AudioBuffer *audio, const char *name,
                         const char *reference, Error *error)
 {
     OpenCalls *calls = &listener->service->open_calls;
-    OpenCall *call = memory_new(1, sizeof *call, error);
+    int64_t number;
+    OpenCall *call = crypto_unique(&number, error) ? memory_new(1, sizeof *call, error) : NULL;
     if (!call)
         return NULL;
     *call = (OpenCall){.key = speaker_id(listener->caller.realm, name),
                        .named = *name,
+                       .number = number,
                        .calls = calls,
                        .users = 1,
                        .listener = listener,
@@ -111,13 +119,6 @@ Claim open_call_take_claim(OpenCall *call)
 bool open_call_is_told_to_stop(const OpenCall *call)
 {
     return call->told_to_stop;
-}
-
-void open_call_note_start(OpenCall *call)
-{
-    pthread_mutex_lock(&call->calls->mutex);
-    call->status.started = true;
-    pthread_mutex_unlock(&call->calls->mutex);
 }
 
 void open_call_publish(OpenCall *call, const Reply *reply)

@@ -18,7 +18,9 @@ OpenCall *open_call_find(OpenCalls *calls, Realm realm, const char *name);
 /* Takes NULL. */
 void open_call_release(OpenCall *call);
 
+/* These two find its rows in the audit log. */
 const char *open_call_reference(const OpenCall *call);
+int64_t open_call_number(const OpenCall *call);
 
 /* The listener's side */
 
@@ -47,9 +49,6 @@ Claim open_call_take_claim(OpenCall *call);
 
 bool open_call_is_told_to_stop(const OpenCall *call);
 
-/* The call's first audit row is durable, so its name no longer finds an earlier call's events. */
-void open_call_note_start(OpenCall *call);
-
 /* Tells the followers of a message that the listener has sent. */
 void open_call_publish(OpenCall *call, const Reply *reply);
 
@@ -63,7 +62,6 @@ MUST_CHECK Code open_call_claim(OpenCall *call, const Stream *sender,
 void open_call_stop(OpenCall *call);
 
 typedef struct {
-    bool started;
     double speech_seconds;
     double needed_seconds; /* 0 until the first progress report */
     uint32_t events;

@@ -37,6 +37,14 @@ static bool list_accepted(const Claims *claims, Db *db, Timbre__V1__Event *event
     return event->accepted != NULL;
 }
 
+static bool audit(const CallStream *call, Db *db, AuditEntry entry, Error *error)
+{
+    entry.action = CALL_LOG_ACTION;
+    entry.reference = call->reference;
+    entry.call_number = open_call_number(open_call_of(call));
+    return stream_audit(&call->stream, db, entry, error);
+}
+
 /* Completes the event and its audit row, writes the row, and queues the event. */
 static bool emit(CallStream *call, Db *db, Timbre__V1__Event event, AuditEntry entry, Error *error)
 {
@@ -48,11 +56,9 @@ static bool emit(CallStream *call, Db *db, Timbre__V1__Event event, AuditEntry e
         !message_pack(&event.base, &db->sql.arena, &entry.event, error))
         return false;
     const WireLabel kind = wire_label(&timbre__v1__event_kind__descriptor, (int)event.kind);
-    entry.action = CALL_LOG_ACTION;
-    entry.reference = call->reference;
     entry.reason = entry.reason ? entry.reason : kind.text;
     listening->kinds_emitted |= 1U << event.kind;
-    return stream_audit(&call->stream, db, entry, error) &&
+    return audit(call, db, entry, error) &&
            (event.kind == KIND(END) ? stream_reply : stream_emit)(
                &call->stream, REPLY(EVENT, .event = &event), error);
 }
@@ -69,17 +75,13 @@ static bool record_abandoned(Stream *stream, Db *db, Error *error)
 
 static void note_start(Stream *stream)
 {
-    open_call_note_start(open_call_of((CallStream *)stream));
     stream->on_abandon = record_abandoned;
 }
 
 bool listening_record_start(Stream *stream, Db *db, Error *error)
 {
-    const AuditEntry entry = {.action = CALL_LOG_ACTION,
-                              .reference = ((CallStream *)stream)->reference,
-                              .reason = CALL_LOG_START};
     stream->on_commit = note_start;
-    return stream_audit(stream, db, entry, error);
+    return audit((CallStream *)stream, db, (AuditEntry){.reason = CALL_LOG_START}, error);
 }
 
 static void count_events(Stream *stream)

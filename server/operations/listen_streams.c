@@ -25,21 +25,18 @@ typedef struct {
     OpenCall *call;
 } Headless;
 
-static bool read_events(Stream *stream, Db *db, const char *reference, size_t limit,
+static bool read_events(Db *db, const char *reference, int64_t number, size_t limit,
                         Timbre__V1__CallState *state, Error *error)
 {
     Span *packed;
-    bool found;
-    if (!call_log_read(db, stream->caller.realm, reference, limit, &packed, &state->n_events,
-                       &found, error) ||
+    if (!call_log_read(db, reference, number, limit, &packed, &state->n_events, error) ||
         !(state->events = arena_take(&db->sql.arena, state->n_events, sizeof(void *), error)))
         return false;
     for (size_t i = 0; i < state->n_events; i++)
         if (!(state->events[i] =
                   message_unpack(&timbre__v1__event__descriptor, packed[i], &db->sql.arena, error)))
             return false;
-    return found || stream_refuse(stream, NOT_FOUND, error, "no call \"%s\" has been listened to",
-                                  reference);
+    return true;
 }
 
 /* Following */
@@ -48,8 +45,8 @@ static bool send_events(Stream *stream, Db *db, Error *error)
 {
     Following *following = (Following *)stream;
     Timbre__V1__CallState state = {MESSAGE(call_state)};
-    if (!read_events(stream, db, open_call_reference(stream->carried), FOLLOWED_EVENTS, &state,
-                     error))
+    if (!read_events(db, open_call_reference(stream->carried), open_call_number(stream->carried),
+                     FOLLOWED_EVENTS, &state, error))
         return false;
     for (size_t i = 0; i < state.n_events; i++) {
         Timbre__V1__Event *event = state.events[i];
@@ -246,8 +243,11 @@ bool serve_call_state(Stream *stream, Db *db, Error *error)
         return false;
     OpenCall *call = open_call_find(&stream->service->open_calls, stream->caller.realm, name);
     Timbre__V1__CallState state = {MESSAGE(call_state), .listening = call != NULL};
-    const bool read = (call && !open_call_status(call).started) ||
-                      read_events(stream, db, call ? open_call_reference(call) : name, STATE_EVENTS,
+    int64_t number = call ? open_call_number(call) : 0;
+    const bool read = (call || call_log_find(db, stream->caller.realm, name, &number, error)) &&
+                      (number || stream_refuse(stream, NOT_FOUND, error,
+                                               "no call \"%s\" has been listened to", name)) &&
+                      read_events(db, call ? open_call_reference(call) : name, number, STATE_EVENTS,
                                   &state, error);
     open_call_release(call);
     const Timbre__V1__Event *last =

@@ -20,9 +20,10 @@ bool audit_write(Db *db, const AuditEntry *entry, Error *error)
         &db->sql,
         "INSERT INTO audit (time_ms, age_ms, credential, action, reference, speaker, decision,"
         " reason, score, threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model,"
-        " detail, event) VALUES ($1, (SELECT age_ms FROM deployment), $2, $3, $4, $5, $6, $7, $8, "
+        " detail, event, call_number) VALUES ($1, (SELECT age_ms FROM deployment), $2, $3, $4, $5, "
+        "$6, $7, $8, "
         "$9, $10,"
-        " $11, $12, $13, $14, $15)",
+        " $11, $12, $13, $14, $15, $16)",
         ARGS(INT(db->now_ms), TEXT(or_empty(entry->credential)), TEXT(entry->action),
              TEXT(or_empty(entry->reference)), TEXT(or_empty(entry->speaker)),
              TEXT(or_empty(entry->decision)), TEXT(or_empty(entry->reason)),
@@ -30,7 +31,8 @@ bool audit_write(Db *db, const AuditEntry *entry, Error *error)
              {type, .real = entry->score.log_likelihood_ratio},
              {type, .real = entry->score.false_accept_rate}, REAL(entry->speech_seconds),
              TEXT(or_empty(entry->model)), TEXT(or_empty(entry->detail)),
-             {entry->event.size ? SQL_BLOB : SQL_NULL, .blob = entry->event}),
+             {entry->event.size ? SQL_BLOB : SQL_NULL, .blob = entry->event},
+             INT(entry->call_number)),
         error);
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     double speech_seconds;
     const char *model;
     const char *detail;
-    Span event; /* see call_log.h; it is only written */
+    int64_t call_number; /* these two are only written; see call_log.h */
+    Span event;
 } AuditEntry;
 
 /* Empty texts and zeros do not filter. */

@@ -1,26 +1,25 @@
 #include "server/store/call_log.h"
 
-#define ROWS_OF_CALL                                                                               \
-    " FROM audit WHERE reference = $1 AND action = '" CALL_LOG_ACTION                              \
-    "' AND (speaker > $2 OR speaker = $5) AND speaker <= $3"
-
-bool call_log_read(Db *db, Realm realm, const char *reference, size_t limit, Span **events,
-                   size_t *count, bool *found, Error *error)
+bool call_log_find(Db *db, Realm realm, const char *reference, int64_t *number, Error *error)
 {
-    const RealmRange range = realm_range(realm);
+    return sql_integer(&db->sql,
+                       "SELECT call_number FROM audit WHERE reference = $1 AND speaker = $2"
+                       " AND reason = '" CALL_LOG_START "' ORDER BY sequence DESC LIMIT 1",
+                       ARGS(TEXT(reference), TEXT(speaker_id(realm, "").text)), number, error);
+}
+
+bool call_log_read(Db *db, const char *reference, int64_t number, size_t limit, Span **events,
+                   size_t *count, Error *error)
+{
     Rows rows;
     if (!sql_query(&db->sql,
-                   "SELECT event" ROWS_OF_CALL " AND sequence >= (SELECT max(sequence)" ROWS_OF_CALL
-                   " AND reason = '" CALL_LOG_START "') ORDER BY sequence DESC LIMIT $4",
-                   ARGS(TEXT(reference), TEXT(range.above), TEXT(range.up_to), INT(limit),
-                        TEXT(speaker_id(realm, "").text)),
-                   &rows, error) ||
+                   "SELECT event FROM audit WHERE reference = $1 AND call_number = $2"
+                   " AND event IS NOT NULL ORDER BY sequence DESC LIMIT $3",
+                   ARGS(TEXT(reference), INT(number), INT(limit)), &rows, error) ||
         !(*events = arena_take(&db->sql.arena, rows.count, sizeof **events, error)))
         return false;
-    *found = rows.count > 0;
-    *count = 0;
-    for (size_t i = rows.count; i-- > 0;)
-        if (rows.row[i][0].blob.size)
-            (*events)[(*count)++] = rows.row[i][0].blob;
+    *count = rows.count;
+    for (size_t i = 0; i < rows.count; i++)
+        (*events)[i] = rows.row[rows.count - 1 - i][0].blob;
     return true;
 }

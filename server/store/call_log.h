@@ -1,4 +1,5 @@
-/* The events of calls that stay open. They are audit rows, each with the event as it was sent. */
+/* The events of calls that stay open. They are audit rows, each with the event as it was sent.
+ * A random number tells apart calls that share a reference. */
 #pragma once
 
 #include "server/store/speakers.h"
@@ -6,7 +7,10 @@
 #define CALL_LOG_ACTION "listen"
 #define CALL_LOG_START "start" /* the reason in a call's first row, which has no event */
 
-/* Up to `limit` of the latest events of the latest call with that reference, oldest first.
- * `*found` is false if there is no such call. */
-MUST_CHECK bool call_log_read(Db *db, Realm realm, const char *reference, size_t limit,
-                              Span **events, size_t *count, bool *found, Error *error);
+/* The number of the latest call with that reference, or 0. */
+MUST_CHECK bool call_log_find(Db *db, Realm realm, const char *reference, int64_t *number,
+                              Error *error);
+
+/* Up to `limit` of a call's latest events, oldest first. */
+MUST_CHECK bool call_log_read(Db *db, const char *reference, int64_t number, size_t limit,
+                              Span **events, size_t *count, Error *error);

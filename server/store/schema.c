@@ -97,6 +97,7 @@ static const char *const VERSION_2[] = {
 
     "ALTER TABLE answers ADD COLUMN terms @text NOT NULL DEFAULT ''",
     "ALTER TABLE answers ADD COLUMN fingerprint @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN call_number @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN event @blob",
 
     "CREATE TABLE probes (id @int PRIMARY KEY, filler @blob NOT NULL) @strict",

@@ -41,6 +41,10 @@ def conversations():
            frame(1, audio=b"abc") + frame(1, enroll={"id": "b"}) + frame(1, next_recording=PCM) +
            spoken(1, 0, 1) + frame(1, cancel={}))
     yield frame(1, open={"call_uuid": bytes(16)}) + frame(1, verify={"id": "a"})
+    yield (frame(1, open={"format": PCM}) + frame(1, listen={"reference": "r"}) +
+           frame(1, claim={"ids": ["a", "b"]}) + spoken(1, 50, 16) +
+           frame(2, claim={"ids": ["a"], "false_accept_rate": 0.001, "call": "r"}) +
+           frame(3, call_state={"name": "r"}) + frame(1, end={}))
     yield frame(1, credential_create={"name": "a", "rights": {"admin": True}})
     yield frame(1, audit={"id": "a", "reference": "r", "limit": 2, "newest_first": True})
     yield frame(1, backup={}) + frame(2, backup={"offset": 4096})

@@ -250,6 +250,14 @@ def test_a_cancel_leaves_a_media_call_and_an_end_ends_it(bank, daemon):
 
 
 @MEDIA
+def test_calls_that_share_a_reference_keep_their_own_events(bank, daemon):
+    honest, other = (Pbx(daemon).send(packets(take(voice))) for voice in ("en", "it"))
+    calls = [Listened(bank, call=pbx.call, reference="same") for pbx in (other, honest)]
+    assert describe(calls[1].claim("alice").next()) == ACCEPTED
+    assert calls[0].claim("alice").finish() == ["decision mismatch alice"]
+
+
+@MEDIA
 def test_screening_a_mistyped_id_leaves_a_media_call_for_the_right_one(daemon, bank):
     watch(bank, "it")
     pbx = Pbx(daemon).send(packets(speech("en", 30, 20)))
