@@ -151,7 +151,7 @@ const Setting SETTINGS[] = {
     {"limits.call_idle_time", "2m", FIELD(limits.call_idle_ms, VALUE_DURATION, 10, DAY),
      .help = "How long a call may go without a message. A PBX's call that has sent any audio may "
              "be on hold for longer."},
-    {"limits.call_length", "2h", FIELD(limits.call_ms, VALUE_DURATION, 10, DAY),
+    {"limits.call_length", "4h", FIELD(limits.call_ms, VALUE_DURATION, 10, DAY),
      .help = "How long a call may stay open, and how much audio it may hold."},
     {"limits.drain_time", "60s", FIELD(limits.drain_ms, VALUE_DURATION, 0, DAY),
      .help = "How long open calls have to finish once the daemon is told to stop."},
