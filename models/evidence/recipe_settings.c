@@ -7,7 +7,7 @@
 #include "models/simd/analysis.h"
 #include "models/simd/offsets.h"
 
-#define FIELD(field, ...) offsetof(Recipe, field), .rule = {__VA_ARGS__}
+#define FIELD(field, ...) offsetof(Recipe, field), .rule = {.type = __VA_ARGS__}
 #define COUNT(field, least, most) FIELD(field, VALUE_COUNT, least, most)
 #define REAL(field, least, most) FIELD(field, VALUE_NUMBER, least, most)
 #define CHOICE(field, choices) FIELD(field, VALUE_CHOICE, .words = (choices))

@@ -17,8 +17,9 @@ static const Code CODES[PBX_CAUSE_COUNT] = {
 
 Media *media_new(const Config *config, Error *error)
 {
-    Media *media =
-        memory_new(1, sizeof *media + (size_t)config->threads * sizeof *media->ended, error);
+    Media *media = memory_new(1, sizeof *media, error);
+    if (media)
+        pthread_mutex_init(&media->mutex, NULL);
     if (media && allow_list_parse(config->audiosocket.allow, &media->allowed, error) &&
         signing_key_read(&media->twilio_token, config->twilio.auth_token_file, false, error) &&
         signing_key_read(&media->genesys_secret, config->genesys.secret_file, true, error))
@@ -68,17 +69,24 @@ static void expire(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    LIST_REMOVE((MediaCall *)context, link);
-    destroy(context);
+    MediaCall *call = context;
+    pthread_mutex_lock(&call->media->mutex);
+    LIST_REMOVE(call, link);
+    pthread_mutex_unlock(&call->media->mutex);
+    destroy(call);
 }
 
 void media_clear(Media *media, const Shard *shard)
 {
-    MediaCall *call = LIST_FIRST(&media->ended[shard - shard->service->shards]);
-    for (MediaCall *next; call; call = next) {
+    pthread_mutex_lock(&media->mutex);
+    for (MediaCall *call = LIST_FIRST(&media->ended), *next; call; call = next) {
         next = LIST_NEXT(call, link);
-        expire(-1, 0, call);
+        if (call->shard == shard) {
+            LIST_REMOVE(call, link);
+            destroy(call);
+        }
     }
+    pthread_mutex_unlock(&media->mutex);
 }
 
 MediaCall *media_call_new(Media *media, const Connection *connection, Error *error)
@@ -158,6 +166,8 @@ void media_call_end(MediaCall **handle, PbxCause cause, const char *why)
         destroy(call);
         return;
     }
-    LIST_INSERT_HEAD(&call->media->ended[call->shard - service->shards], call, link);
+    pthread_mutex_lock(&call->media->mutex);
+    LIST_INSERT_HEAD(&call->media->ended, call, link);
+    pthread_mutex_unlock(&call->media->mutex);
     timer_set(call->expiry, clock_steady_ms() + service->config->audiosocket.wait_ms);
 }

@@ -3,6 +3,8 @@
  * comes late. It belongs to its connection's loop. */
 #pragma once
 
+#include <pthread.h>
+
 #include "server/calls/switchboard.h"
 #include "server/media/allow_list.h"
 #include "server/media/signature.h"
@@ -21,7 +23,8 @@ typedef struct {
     SigningKey twilio_token;
     SigningKey genesys_secret;
     Throttle throttle;
-    LIST_HEAD(, MediaCall) ended[]; /* for each shard */
+    pthread_mutex_t mutex;
+    LIST_HEAD(, MediaCall) ended; /* under the mutex; each belongs to its shard */
 } Media;
 
 struct MediaCall {

@@ -10,7 +10,7 @@
 #include "tests/fuzz/fuzz.h"
 
 static FuzzDaemon server;
-static ApiSite site = {"{}", MEDIA_ROUTES};
+static ApiSite site = {"{}", MEDIA_ROUTES, NULL};
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

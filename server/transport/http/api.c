@@ -76,6 +76,7 @@ static void start_socket(Api *api, const SocketRoute *route)
     Http *http = &api->http;
     ConnectionPool *pool = http->connection.pool;
     Error error;
+    http->closing = true; /* after a refusal, since a signature gives it no session to count */
     if (!websocket_check_request(http))
         return;
     api->route = route;

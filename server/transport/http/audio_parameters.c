@@ -5,7 +5,7 @@
 
 #include "server/transport/http/sample_layout.h"
 
-#define FIELD(field, ...) .offset = offsetof(AudioParameters, field), .rule = {__VA_ARGS__}
+#define FIELD(field, ...) .offset = offsetof(AudioParameters, field), .rule = {.type = __VA_ARGS__}
 
 bool call_id_parse(void *id, const char *text, Error *error)
 {

@@ -1,4 +1,4 @@
-foreach name : ['wire', 'audio_buffer', 'admission', 'store']
+foreach name : ['wire', 'audio_buffer', 'admission', 'media', 'store']
   test(
     name,
     executable(
