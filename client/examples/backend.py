@@ -46,7 +46,10 @@ def serve(call: Call, customer: str) -> None:
     stepping_up = False
     for event in events:
         kind = event.get("event", "error")
-        if kind == "error":
+        if kind == "error" and event["code"] == "elsewhere":  # its audio came to another node
+            call.url = event["url"]
+            serve(call, customer)
+        elif kind == "error":
             print("no longer watched, so use other factors:", event["message"], flush=True)
         elif kind in ("watchlist", "replay"):
             print("alert the fraud team:", event["message"], flush=True)

@@ -7,6 +7,7 @@
 #include "common/base/memory.h"
 #include "models/decision/decide.h"
 #include "server/calls/open_call.h"
+#include "server/calls/redirect.h"
 
 enum {
     BATCH_SAMPLES = 2 * AUDIO_RATE_HZ, /* also as far as a client may send ahead of the analysis */
@@ -83,11 +84,25 @@ static bool report_progress(CallStream *call, Error *error)
     return stream_emit(&call->stream, REPLY(PROGRESS, .progress = &progress), error);
 }
 
+static bool may_be_elsewhere(const CallStream *call)
+{
+    return call->takes_redirects && call->tap && tap_is_awaited(call->tap);
+}
+
+static bool look_elsewhere(Stream *stream, Db *db, Error *error)
+{
+    return redirect_send(stream, db, ((CallStream *)stream)->media_id.text, &(bool){0}, error);
+}
+
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    return call->purpose->prepare(stream, db, error) &&
-           (stream->next.store || report_progress(call, error));
+    bool redirected = false;
+    if (may_be_elsewhere(call) &&
+        !redirect_send(stream, db, call->media_id.text, &redirected, error))
+        return false;
+    return redirected || (call->purpose->prepare(stream, db, error) &&
+                          (stream->next.store || report_progress(call, error)));
 }
 
 /* Those at the front of the buffer that it has analysed. */
@@ -160,6 +175,8 @@ static void note_input(CallStream *call)
     int64_t due_ms = call->tap && tap_is_awaited(call->tap)
                          ? call->opened_ms + config->audiosocket.wait_ms
                          : call->heard_us / 1000 + config->limits.call_idle_ms;
+    if (may_be_elsewhere(call))
+        due_ms = MIN(due_ms, call->heard_us / 1000 + REDIRECT_POLL_MS);
     if (call->deadline_ms && !has_ended(call))
         due_ms = MIN(due_ms, call->deadline_ms);
     stream_set_expiry(&call->stream, MIN(due_ms, call->opened_ms + config->limits.call_ms));
@@ -177,6 +194,11 @@ static void expire(Stream *stream)
     else if (stream->expires_ms == call->deadline_ms) {
         call_stream_end(call);
         wakeup_post(&stream->wakeup);
+    } else if (may_be_elsewhere(call) &&
+               stream->expires_ms < call->opened_ms + config->audiosocket.wait_ms) {
+        note_input(call);
+        if (call->purpose)
+            stream_run(stream, (Step){LANE_URGENT, .store = look_elsewhere}, WEIGHT_NONE);
     } else if (call->tap && tap_is_awaited(call->tap))
         stream_fail(stream, CODE(NOT_FOUND),
                     "no call with that id reached this daemon within %g s (audiosocket.wait)",
@@ -339,6 +361,7 @@ static bool read_media_id(CallStream *call, const Timbre__V1__Open *open, Error 
             stream, UNSUPPORTED, error,
             "the daemon takes no calls from a PBX; set audiosocket.listen or http.listen");
     if (open->source_case == PB(OPEN__SOURCE_CALL_ID)) {
+        call->takes_redirects = store_dialect(stream->service->store)->shared;
         snprintf(call->media_id.text, sizeof call->media_id.text, "%s", open->call_id);
         return stream_check_name(stream, "the call's id", open->call_id, true, error);
     }

@@ -33,7 +33,8 @@ struct CallStream {
     Tap *tap; /* NULL unless it is attached to a media source */
 
     /* The loop's. */
-    CallId media_id;  /* empty unless it was opened on a media source's call */
+    CallId media_id;      /* empty unless it was opened on a media source's call */
+    bool takes_redirects; /* it named its call by `call_id`, in a cluster */
     bool occupied;    /* that call is open and has a listener, so this stream can only follow it */
     Client *headless; /* its client, if it listens without a connection */
     void (*on_release)(CallStream *call); /* may be NULL */

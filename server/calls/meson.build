@@ -8,6 +8,7 @@ server_sources += files(
   'open_call.c',
   'outcome.c',
   'pause_finder.c',
+  'redirect.c',
   'replay_check.c',
   'screening.c',
   'switchboard.c',

@@ -133,6 +133,10 @@ void open_call_publish(OpenCall *call, const Reply *reply)
     } else if (reply->body_case == PB(SERVER_MESSAGE__BODY_FAILURE)) {
         status->code = reply->failure->code;
         error_format(&status->failure, "%s", reply->failure->message);
+        snprintf(status->server, sizeof status->server, "%s",
+                 reply->failure->server ? reply->failure->server : "");
+        snprintf(status->url, sizeof status->url, "%s",
+                 reply->failure->url ? reply->failure->url : "");
     }
     for (Follower *follower = LIST_FIRST(&call->followers); follower;
          follower = LIST_NEXT(follower, link))

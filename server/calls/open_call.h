@@ -67,6 +67,7 @@ typedef struct {
     uint32_t events;
     Code code; /* these two say why listening has failed, if it has */
     Error failure;
+    char server[256], url[256]; /* with ELSEWHERE */
 } OpenCallStatus;
 
 OpenCallStatus open_call_status(OpenCall *call);

@@ -23,7 +23,7 @@ static void handle(AudioSocket *socket, PbxEvent event)
     Error error;
     switch (event.kind) {
     case PBX_UUID:
-        if (media_call_connect(socket->call, call_id_of_uuid(socket->parser.uuid).text, &error))
+        if (media_call_connect(socket->call, call_id_of_uuid(socket->parser.uuid), &error))
             connection_admit(&socket->connection);
         else
             finish(socket, PBX_CAUSE_DUPLICATE, error.message);

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "server/calls/redirect.h"
 
 enum {
     POLL_MS = 5,
@@ -57,8 +58,10 @@ void media_refuse(Media *media, const Connection *connection, PbxCause cause, co
 
 static void destroy(MediaCall *call)
 {
-    if (call->tap)
+    if (call->tap) {
+        redirect_announce(call->shard, &call->id, false);
         tap_disconnect(call->tap);
+    }
     if (call->expiry)
         event_free(call->expiry);
     call->shard->service->metrics.pbx_calls--;
@@ -104,9 +107,11 @@ MediaCall *media_call_new(Media *media, const Connection *connection, Error *err
     return NULL;
 }
 
-bool media_call_connect(MediaCall *call, const char *id, Error *error)
+bool media_call_connect(MediaCall *call, CallId id, Error *error)
 {
-    call->tap = tap_connect(call->shard->service->switchboard, id, error);
+    call->id = id;
+    if ((call->tap = tap_connect(call->shard->service->switchboard, id.text, error)))
+        redirect_announce(call->shard, &id, true);
     return call->tap != NULL;
 }
 

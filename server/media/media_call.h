@@ -31,6 +31,7 @@ struct MediaCall {
     Media *media;
     Shard *shard;
     Address peer;
+    CallId id;
     Tap *tap;           /* NULL until the call has its id */
     MediaFormat format; /* zeroed until the first write */
     size_t format_changes;
@@ -56,7 +57,7 @@ void media_clear(Media *media, const Shard *shard);
 MUST_CHECK MediaCall *media_call_new(Media *media, const Connection *connection, Error *error);
 
 /* Gives the call its id. It fails if another call has that. */
-MUST_CHECK bool media_call_connect(MediaCall *call, const char *id, Error *error);
+MUST_CHECK bool media_call_connect(MediaCall *call, CallId id, Error *error);
 
 /* Once it has its id. It fails if the format is unusable, or keeps changing. */
 MUST_CHECK bool media_call_write(MediaCall *call, MediaFormat format, Span audio);

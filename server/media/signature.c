@@ -47,9 +47,7 @@ static bool matches(const EVP_MD *hash, const SigningKey *key, Span text, Span s
 static Span public_location(const Http *http)
 {
     const char *url = strstr(http->connection.config->http.public_url, "://");
-    Span location = span_of_text(url ? url + strlen("://") : http_header(http, "Host"));
-    location.size -= location.size && location.bytes[location.size - 1] == '/';
-    return location;
+    return span_of_text(url ? url + strlen("://") : http_header(http, "Host"));
 }
 
 /* HMAC-SHA1 of the URL, to which Twilio may add a slash. */

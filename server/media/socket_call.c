@@ -69,7 +69,7 @@ static Code connect_call(SocketCall *call, const char *id, SampleLayout layout, 
                      AUDIO_MAX_RATE_HZ);
         return CODE(INVALID);
     }
-    call->started = media_call_connect(call->media, checked.text, error);
+    call->started = media_call_connect(call->media, checked, error);
     return call->started ? CODE(UNSPECIFIED) : CODE(CONFLICT);
 }
 

@@ -3,6 +3,7 @@
  * and each backend's stream follows it by reading its events from the audit log. */
 #include <string.h>
 
+#include "server/calls/redirect.h"
 #include "server/operations/listening.h"
 #include "server/store/call_log.h"
 
@@ -63,7 +64,7 @@ static bool send_events(Stream *stream, Db *db, Error *error)
 static void catch_up(Stream *stream)
 {
     Following *following = (Following *)stream;
-    const OpenCallStatus status = open_call_status(stream->carried);
+    OpenCallStatus status = open_call_status(stream->carried);
     if (status.needed_seconds > 0 && (int)status.speech_seconds != following->reported_seconds) {
         following->reported_seconds = (int)status.speech_seconds;
         Timbre__V1__Progress progress = {MESSAGE(progress), .speech_seconds = status.speech_seconds,
@@ -73,6 +74,12 @@ static void catch_up(Stream *stream)
     if (status.events > following->read) {
         following->read = status.events;
         stream_run(stream, (Step){LANE_URGENT, .store = send_events}, WEIGHT_REQUEST);
+    } else if (status.code == CODE(ELSEWHERE)) {
+        Timbre__V1__Failure failure = {MESSAGE(failure), .code = status.code,
+                                       .message = status.failure.message, .server = status.server,
+                                       .url = status.url};
+        client_send(stream->client, stream->id, REPLY(FAILURE, .failure = &failure));
+        stream_close(stream);
     } else if (status.code) {
         stream_fail(stream, status.code == CODE(UNAUTHENTICATED) ? CODE(UNAVAILABLE) : status.code,
                     "listening has stopped: %s", status.failure.message);
@@ -221,15 +228,17 @@ bool listen_receive(Stream *stream, const Request *request)
 
 bool serve_claim(Stream *stream, Db *db, Error *error)
 {
-    (void)db;
     const Timbre__V1__Claim *request = stream->request->claim;
     if (!stream_check_name(stream, "the call's name", request->call, true, error))
         return false;
     OpenCall *call =
         open_call_find(&stream->service->open_calls, stream->caller.realm, request->call);
+    bool redirected = false;
     if (!call)
-        return stream_refuse(stream, NOT_FOUND, error,
-                             "this daemon is not listening to a call \"%s\"", request->call);
+        return redirect_send(stream, db, request->call, &redirected, error) &&
+               (redirected ||
+                stream_refuse(stream, NOT_FOUND, error,
+                              "this daemon is not listening to a call \"%s\"", request->call));
     stream->code = open_call_claim(call, stream, request, error);
     open_call_release(call);
     return !stream->code && stream_reply(stream, REPLY(DONE, .done = EMPTY), error);

@@ -1,6 +1,8 @@
 #include "server/runtime/settings.h"
 
-#define FIELD(field, ...) offsetof(Config, field), .rule = {__VA_ARGS__}
+#include "common/settings/endpoint.h"
+
+#define FIELD(field, ...) offsetof(Config, field), .rule = {.type = __VA_ARGS__}
 #define TEXT(field) offsetof(Config, field), .parse = copy_text
 
 static bool copy_text(void *field, const char *text, Error *error)
@@ -9,12 +11,25 @@ static bool copy_text(void *field, const char *text, Error *error)
            error_set(error, "it is longer than %d bytes", CONFIG_TEXT_BYTES - 1);
 }
 
+/* Without a last slash. */
 static bool copy_url(void *field, const char *text, Error *error)
 {
+    enum {
+        URL_BYTES = 255
+    };
     int end = 0;
     sscanf(text, "%*[htpsw]://%*[]A-Za-z0-9.:/_~%[-]%n", &end);
-    return text[end] ? error_set(error, "write it as https://HOST[:PORT][/PATH]")
-                     : copy_text(field, text, error);
+    if (text[end] || end > URL_BYTES)
+        return error_set(error, "write it as https://HOST[:PORT][/PATH], in up to %d bytes",
+                         URL_BYTES);
+    snprintf(field, CONFIG_TEXT_BYTES, "%.*s", end - (end && text[end - 1] == '/'), text);
+    return true;
+}
+
+static bool copy_address(void *field, const char *text, Error *error)
+{
+    return (!*text || endpoints_parse(text, NULL, &(Endpoint){0}, 1, &(size_t){0}, error)) &&
+           copy_text(field, text, error);
 }
 
 const Setting SETTINGS[] = {
@@ -62,6 +77,14 @@ const Setting SETTINGS[] = {
      .help = "That port's URL as Twilio and Genesys know it, such as https://voice.example.com, "
              "since they sign it. If empty, the request's Host header is taken."},
 
+    {"cluster.address", "", offsetof(Config, cluster.address), .parse = copy_address,
+     .help = "The HOST:PORT at which backends reach this very node, to which other nodes send them "
+             "for its live calls. If empty, the first TCP address of listen, with the machine's "
+             "name for a wildcard."},
+    {"cluster.url", "", offsetof(Config, cluster.url), .parse = copy_url,
+     .help = "Likewise for HTTP, such as https://node2.example:7413. If empty, it comes from "
+             "http.listen."},
+
     {"twilio.auth_token_file", "", TEXT(twilio.auth_token_file),
      .help = "A file with the account's primary auth token, which signs its media streams."},
 
@@ -92,7 +115,7 @@ const Setting SETTINGS[] = {
      FIELD(policy.false_accept_rate, VALUE_RATE, 0.0001 * PERCENT, 5 * PERCENT),
      .help = "The share of same-sex impostors' calls that may be accepted. It must be within the "
              "model's calibration, and a request may only ask for less."},
-    {"policy.require_consent", "off", FIELD(policy.require_consent, .type = VALUE_SWITCH),
+    {"policy.require_consent", "off", FIELD(policy.require_consent, VALUE_SWITCH),
      .help = "Refuse to enroll a speaker without a consent reference."},
 
     {"lockout.attempts", "5", FIELD(lockout.attempts, VALUE_COUNT, 0, 1000),
@@ -103,7 +126,7 @@ const Setting SETTINGS[] = {
     {"lockout.max_duration", "1d", FIELD(lockout.longest_ms, VALUE_DURATION, 1, 365 * DAY),
      .help = "The length at which locks stop growing."},
 
-    {"fraud.replay", "on", FIELD(fraud.replay, .type = VALUE_SWITCH),
+    {"fraud.replay", "on", FIELD(fraud.replay, VALUE_SWITCH),
      .help = "Keep fingerprints of enrollments and accepted calls, and reject calls that repeat "
              "them."},
     {"fraud.retry_window", "60s", FIELD(fraud.retry_window_ms, VALUE_DURATION, 0, 60 * SECOND),

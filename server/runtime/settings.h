@@ -47,6 +47,10 @@ typedef struct {
         ConfigText public_url;
     } http;
     struct {
+        ConfigText address;
+        ConfigText url;
+    } cluster;
+    struct {
         ConfigText auth_token_file;
     } twilio;
     struct {

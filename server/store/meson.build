@@ -4,6 +4,7 @@ server_sources += files(
   'attempts.c',
   'audit.c',
   'binding.c',
+  'call_locations.c',
   'call_log.c',
   'credentials.c',
   'crypto.c',

@@ -100,6 +100,9 @@ static const char *const VERSION_2[] = {
     "ALTER TABLE audit ADD COLUMN call_number @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN event @blob",
 
+    "CREATE TABLE call_locations (call_id @text PRIMARY KEY, server @text NOT NULL,"
+    " url @text NOT NULL, expires_ms @int NOT NULL) @strict",
+
     "CREATE TABLE probes (id @int PRIMARY KEY, filler @blob NOT NULL) @strict",
     NULL,
 };

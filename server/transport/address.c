@@ -1,6 +1,7 @@
 #include "server/transport/address.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
@@ -74,6 +75,18 @@ AddressText address_text(const Address *address)
                 sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
     snprintf(out.text, sizeof out.text, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
     return out;
+}
+
+AddressText address_public_text(const Address *address)
+{
+    const AddressText own = address_text(address);
+    AddressText named;
+    char host[HOST_NAME_MAX + 1];
+    if ((strstr(own.text, "0.0.0.0:") != own.text && strstr(own.text, "[::]:") != own.text) ||
+        gethostname(host, sizeof host) != 0)
+        return own;
+    snprintf(named.text, sizeof named.text, "%s%.6s", host, strrchr(own.text, ':'));
+    return named;
 }
 
 /* A socket file outlives its daemon; one that still answers is another's. */

@@ -29,5 +29,8 @@ bool address_is_local(const Address *address);
 
 AddressText address_text(const Address *address);
 
+/* Likewise, with this machine's name in place of a wildcard. */
+AddressText address_public_text(const Address *address);
+
 /* Gives a listening socket. A Unix one is open to the daemon's user and group. */
 MUST_CHECK bool address_listen(const Address *address, int *fd, Error *error);

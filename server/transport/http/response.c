@@ -67,6 +67,10 @@ static void take_failure(Exchange *exchange, const Timbre__V1__Failure *failure)
     if (exchange->written_ms) {
         send_event(exchange, "error", 0, failure_to_json(failure));
         http_finish(http);
+    } else if (failure->code == CODE(ELSEWHERE) && *failure->url) {
+        char location[CONFIG_TEXT_BYTES + HTTP_HEAD_BYTES];
+        snprintf(location, sizeof location, "Location: %.1024s%s\r\n", failure->url, http->head);
+        http_send_failure(http, HTTP_STATUS_TEMPORARY_REDIRECT, failure, location);
     } else {
         http_send_failure(http, http_status_of(failure->code), failure, "");
     }
