@@ -67,9 +67,9 @@ bool media_call_is_ready(MediaCall *call);
 
 Deadline media_call_deadline(const MediaCall *call);
 
-/* Ends `*call`, unless that is NULL, and makes it NULL. Once the call has its id, `why` must be a
+/* Ends `*handle`, unless that is NULL, and makes it NULL. Once the call has its id, `why` must be a
  * constant. */
-void media_call_end(MediaCall **call, PbxCause cause, const char *why);
+void media_call_end(MediaCall **handle, PbxCause cause, const char *why);
 
 /* The cause that stands for a connection's failure. */
 PbxCause media_cause(Code code);

@@ -5,12 +5,14 @@ import json
 import sqlite3
 import ssl
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import voices
 from pbx import AUDIOSOCKET, Pbx, packets
+from programs import ROOT, SHIPPED_MODEL
 from voices import enrollment, take, write_wav
 from web import HTTP, Api, bearer, curl, encode, http_port, raw_socket, response_on, url
 from wire import PATIENCE
@@ -222,6 +224,22 @@ def test_a_live_calls_events_are_streamed_and_resumed(daemon, api):
     rest = list(events)
     assert rest == list(resumed) and [event["event"] for event in rest] == ["end"]
     assert api.ok("GET", call)["events"][-2:] == [decision, *rest]
+
+
+def test_the_example_backend_claims_and_steps_up(start_daemon):
+    daemon = start_daemon({**HTTP, **AUDIOSOCKET, "model": SHIPPED_MODEL})
+    daemon.connect().enroll("alice", enrollment("en"))
+    pbx = Pbx(daemon)
+    command = [sys.executable, ROOT / "client/examples/backend.py", url(daemon), daemon.token_file,
+               str(pbx.call), "alice"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"no_proxy": "*"}) as app:
+        try:
+            pbx.send(packets(take("en", 0) + take("en", 1)))
+            assert app.stdout.readline() == "allow everyday requests\n"
+            assert app.stdout.readline() == "allow the large transfer\n"
+        finally:
+            pbx.hang_up()
+    assert app.returncode == 0
 
 
 def test_a_recording_is_listened_to(api):

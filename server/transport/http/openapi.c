@@ -64,8 +64,8 @@ static void describe_request(const Route *route, json_t *operation, json_t *sche
         json_array_append_new(parameters,
                               json_pack("{s:s, s:s, s:b, s:o}", "name", in_path.text, "in", "path",
                                         "required", true, "schema", name_schema()));
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++) {
+    for (unsigned i = 0; i < type->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[i];
         if (field == route_field(route, in_path.text) || field != route_field(route, field->name))
             continue;
         if (posts && !route->takes_audio)
