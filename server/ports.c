@@ -182,10 +182,12 @@ static void fit_limits(Config *config, const Log *log)
     int64_t room = MAX((int64_t)MIN(files.rlim_cur, INT32_MAX) - reserved, 4);
     config->audiosocket.calls = MIN(config->audiosocket.calls, room / 2);
     room -= config->audiosocket.calls;
-    if (config->limits.connections + config->limits.handshakes <= room)
+    const int64_t connections = config->limits.connections;
+    if (connections + shares_reserve(connections) + config->limits.handshakes <= room)
         return;
     config->limits.handshakes = MIN(config->limits.handshakes, room / 4);
-    config->limits.connections = MIN(config->limits.connections, room - config->limits.handshakes);
+    room -= config->limits.handshakes;
+    config->limits.connections = MIN(connections, MAX(room - shares_reserve(room), 1));
     log_write(log, LEVEL_WARNING, "the limit of %llu open files leaves room for %lld connections",
               (unsigned long long)files.rlim_cur, (long long)config->limits.connections);
 }

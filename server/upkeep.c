@@ -107,10 +107,7 @@ static bool find_damage(void *context, Db *db, Error *error)
     Metrics *metrics = &upkeep->service->metrics;
     const size_t count = damage_count(db->damage);
     if (atomic_exchange(&metrics->damaged_records, count) < count)
-        log_write(
-            upkeep->service->log, LEVEL_ERROR,
-            "damaged records found so far: %zu; timbre audit --action damaged_record names them",
-            count);
+        log_write(upkeep->service->log, LEVEL_ERROR, DAMAGE_NOTICE, count);
     upkeep->more = upkeep->damage_audited < count;
     return true;
 }
@@ -295,7 +292,7 @@ static void *run(void *context)
     Upkeep *upkeep = context;
     for (bool woken = false; !upkeep->stopping;) {
         int64_t next_ms = INT64_MAX;
-        for (size_t i = 0; i < COUNT_OF(CHORES); i++) {
+        for (size_t i = 0; i < COUNT_OF(CHORES) && !upkeep->stopping; i++) {
             if (clock_steady_ms() >= upkeep->due_ms[i] ||
                 (woken && CHORES[i].period_ms == FOLLOW_MS))
                 upkeep->due_ms[i] = do_chore(upkeep, &CHORES[i]);

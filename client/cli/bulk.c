@@ -27,7 +27,7 @@ typedef struct {
     atomic_size_t enrolled, skipped;
 
     pthread_mutex_t lock; /* over the rest */
-    json_t *failures, *flagged;
+    json_t *failures, *flagged, *erased;
     int exit_status;
 } Bulk;
 
@@ -65,6 +65,17 @@ static void note_enrolled(Bulk *bulk, Speaker speaker, const TimbreResult *resul
     json_array_append_new(bulk->flagged, json_pack("{s:s, s:I, s:o, s:b}", "id", first->id, "line",
                                                    (json_int_t)first->line, "same_voice", ids,
                                                    "different_voice", result->different_voice));
+    pthread_mutex_unlock(&bulk->lock);
+}
+
+static void note_erased(Bulk *bulk, const Recording *first)
+{
+    progress_note(&bulk->progress,
+                  "%s (line %zu): skipped, since its voiceprint has been erased; --include-erased "
+                  "enrolls it again",
+                  first->id, first->line);
+    pthread_mutex_lock(&bulk->lock);
+    json_array_append_new(bulk->erased, json_string(first->id));
     pthread_mutex_unlock(&bulk->lock);
 }
 
@@ -154,6 +165,9 @@ static bool settle_failure(Bulk *bulk, Speaker speaker, const TimbreError *failu
     case TIMBRE_ERROR_ALREADY_EXISTS:
         bulk->skipped++;
         return true;
+    case TIMBRE_ERROR_ERASED:
+        note_erased(bulk, speaker.recordings);
+        return true;
     case TIMBRE_ERROR_UNREACHABLE:
     case TIMBRE_ERROR_UNAVAILABLE:
     case TIMBRE_ERROR_UNAUTHENTICATED:
@@ -187,9 +201,12 @@ static void summarise(const Bulk *bulk)
 {
     const size_t enrolled = bulk->enrolled, skipped = bulk->skipped;
     if (bulk->session->json)
-        output_json(json_pack("{s:I, s:I, s:O, s:O}", "enrolled", (json_int_t)enrolled, "skipped",
-                              (json_int_t)skipped, "failures", bulk->failures, "flagged",
-                              bulk->flagged));
+        output_json(json_pack("{s:I, s:I, s:O, s:O, s:O}", "enrolled", (json_int_t)enrolled,
+                              "skipped", (json_int_t)skipped, "failures", bulk->failures, "flagged",
+                              bulk->flagged, "erased", bulk->erased));
+    else if (json_array_size(bulk->erased))
+        printf("%zu enrolled, %zu already enrolled, %zu skipped as erased, %zu failed\n", enrolled,
+               skipped, json_array_size(bulk->erased), json_array_size(bulk->failures));
     else
         printf("%zu enrolled, %zu already enrolled, %zu failed\n", enrolled, skipped,
                json_array_size(bulk->failures));
@@ -216,8 +233,12 @@ static bool run_jobs(Bulk *bulk, Error *error)
 
 bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
 {
-    Bulk bulk = {plan, invocation->globals, .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .failures = json_array(), .flagged = json_array()};
+    Bulk bulk = {plan,
+                 invocation->globals,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .failures = json_array(),
+                 .flagged = json_array(),
+                 .erased = json_array()};
     const bool finished = enroll_list_read(plan->list, &bulk.list, error) &&
                           session_client(bulk.session, error) && run_jobs(&bulk, error);
     invocation->exit_status = bulk.exit_status;
@@ -226,5 +247,6 @@ bool bulk_enroll(Invocation *invocation, const BulkPlan *plan, Error *error)
     enroll_list_free(&bulk.list);
     json_decref(bulk.failures);
     json_decref(bulk.flagged);
+    json_decref(bulk.erased);
     return finished;
 }

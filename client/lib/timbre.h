@@ -166,6 +166,7 @@ typedef struct {
     TimbreEnrollMode mode;
     const char *consent; /* where the customer's consent is on record; NULL keeps the former */
     TimbreSex sex;
+    bool unless_erased; /* fail as TIMBRE_ERROR_ERASED if the id's voiceprint has been erased */
     uint64_t reserved[8];
 } TimbreEnroll;
 

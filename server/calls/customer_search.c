@@ -101,6 +101,7 @@ static bool read_page(CallStream *call, Db *db, int64_t limit, Error *error)
         page->rows[page->count].call = session->call;
         page->rows[page->count].cached = cached;
         page->count += cached != NULL;
+        call->search->damaged += !cached && db->met_damage;
     }
     return true;
 }

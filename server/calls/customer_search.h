@@ -29,6 +29,7 @@ typedef struct {
 typedef struct CustomerSearch {
     SearchOptions options;
     int64_t customers; /* that are searched */
+    size_t damaged;    /* of those, the ones whose voiceprints could not be read */
     size_t count;
     Ranked *ranked; /* closest first */
     struct SearchPage *page;

@@ -29,9 +29,7 @@ static bool create(Stream *stream, Db *db, unsigned rights, Token *token, Error 
 {
     char *name = stream->request->credential_create->name;
     char detail[2 * NAME_BYTES];
-    snprintf(detail, sizeof detail, "%s:%s%s%s%s", name, rights & RIGHT_VERIFY ? " verify" : "",
-             rights & RIGHT_ENROLL ? " enroll" : "", rights & RIGHT_ADMIN ? " admin" : "",
-             rights & RIGHT_MEDIA ? " media" : "");
+    snprintf(detail, sizeof detail, "%s: %s", name, rights_text(rights, " ").text);
     Timbre__V1__Rights granted = rights_message(rights);
     Timbre__V1__Credential message = {MESSAGE(credential), .name = name, .rights = &granted,
                                       .created_ms = (uint64_t)db->now_ms, .token = token->text};
@@ -44,11 +42,11 @@ static bool create(Stream *stream, Db *db, unsigned rights, Token *token, Error 
 bool serve_credential_create(Stream *stream, Db *db, Error *error)
 {
     const Timbre__V1__CredentialCreate *request = stream->request->credential_create;
-    const Timbre__V1__Rights *asked = request->rights;
+    const unsigned rights = rights_of_message(request->rights);
     Survey found;
     if (!survey(stream, db, request->name, &found, error))
         return false;
-    if (!asked || !(asked->verify || asked->enroll || asked->admin || asked->media))
+    if (!rights)
         return stream_refuse(stream, INVALID, error, "a credential needs at least one right");
     if (found.named)
         return stream_refuse(stream, ALREADY_EXISTS, error, "there is already a credential \"%s\"",
@@ -57,11 +55,7 @@ bool serve_credential_create(Stream *stream, Db *db, Error *error)
         return stream_refuse(stream, CONFLICT, error, "there are already %d credentials",
                              CREDENTIALS_MAX);
     Token token;
-    const bool created =
-        create(stream, db,
-               (asked->verify ? RIGHT_VERIFY : 0U) | (asked->enroll ? RIGHT_ENROLL : 0U) |
-                   (asked->admin ? RIGHT_ADMIN : 0U) | (asked->media ? RIGHT_MEDIA : 0U),
-               &token, error);
+    const bool created = create(stream, db, rights, &token, error);
     explicit_bzero(&token, sizeof token);
     return created;
 }

@@ -9,6 +9,7 @@
 #include "server/calls/screening.h"
 #include "server/operations/operations.h"
 #include "server/store/deployment.h"
+#include "server/store/erasures.h"
 
 #define MODE(name) PB(ENROLL_MODE__ENROLL_MODE_##name)
 
@@ -52,6 +53,13 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
     if (opted_out_ms)
         return stream_refuse(stream, OPTED_OUT, error,
                              "\"%s\" has opted out, and cannot enroll until an admin lifts that",
+                             request->id);
+    bool erased = false;
+    if (request->unless_erased && !speaker->revision &&
+        !erasures_include(db, speaker->id, &erased, error))
+        return false;
+    if (erased)
+        return stream_refuse(stream, ERASED, error, "the voiceprint of \"%s\" has been erased",
                              request->id);
     if (request->mode == MODE(NEW) && speaker->revision)
         return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already enrolled",
@@ -203,7 +211,10 @@ static bool screen(Stream *stream, Error *error)
     const Policy policy = {.question = enrollment->previous ? QUESTION_ADD : QUESTION_ENROLL};
     call->outcome = outcome_of(decide(&evidence, policy));
     screening_explain(&enrollment->screening, &call->outcome);
-    return stream_continue(stream, LANE_WRITE, record);
+    /* A realm's enrollments share a lock, so that each sees whether the others have its voice. */
+    stream_record(stream, call->speaker.text, record);
+    scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.realm, "").text);
+    return true;
 }
 
 static bool load_watchlist(Stream *stream, Db *db, Error *error)

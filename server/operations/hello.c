@@ -13,8 +13,8 @@ static void welcome(Stream *stream)
     if (!client)
         return;
     const int64_t spare = stream->caller.credential.rights & RIGHT_ADMIN ? ADMIN_CONNECTIONS : 0;
-    if (++service->metrics.connections > service->config->limits.connections + spare) {
-        service->metrics.connections--;
+    if (!shares_take(&service->connections, &stream->caller.credential,
+                     service->config->limits.connections + spare)) {
         client->hooks->fail(client, CODE(BUSY),
                             "the daemon has its most connections (limits.connections)");
         return;

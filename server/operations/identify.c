@@ -37,6 +37,12 @@ static bool record(Stream *stream, Db *db, Error *error)
             (Timbre__V1__Candidate){MESSAGE(candidate), .id = (char *)speaker_name(ranked->id.text),
                                     .score = ranked->score.score, .match = ranked->match};
     }
+    Error *note = arena_take(&db->sql.arena, 1, sizeof *note, error);
+    if (!note)
+        return false;
+    error_format(note, "damaged voiceprints, which the audit log names, were left out: %zu",
+                 search->damaged);
+    call->outcome.note = search->damaged ? note->message : NULL;
     call->outcome.reason = BECAUSE(RANKED);
     call->outcome.candidates = candidates;
     call->outcome.candidate_count = search->count;

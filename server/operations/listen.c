@@ -23,7 +23,15 @@ static bool prepare(Stream *stream, Db *db, Error *error)
                         &options, error) &&
            analysis_include_all(&call->analysis, service->models, db, error) &&
            analysis_start_fingerprint(&call->analysis, service->config->fraud.replay, error) &&
-           stream_continue(stream, LANE_WRITE, listening_record_start);
+           stream_record(stream, NULL, listening_record_start);
+}
+
+static bool record(Stream *stream, const Claims *claims)
+{
+    stream_record(stream, NULL, listening_record);
+    for (const Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
+        scope_add_speaker(&stream->next.scope, candidate->id.text);
+    return true;
 }
 
 static bool compare(Stream *stream, Error *error)
@@ -48,7 +56,7 @@ static bool compare(Stream *stream, Error *error)
     }
     analysis_slide(&call->analysis);
     claims->fresh = considers_claim; /* until the writer has seen it */
-    return !has_news || stream_continue(stream, LANE_WRITE, listening_record);
+    return !has_news || record(stream, claims);
 }
 
 static bool load(Stream *stream, Db *db, Error *error)

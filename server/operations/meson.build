@@ -12,6 +12,7 @@ server_sources += files(
   'listen.c',
   'listen_record.c',
   'listen_streams.c',
+  'notices.c',
   'reload.c',
   'speakers.c',
   'status.c',

@@ -1,10 +1,18 @@
+#include "server/operations/notices.h"
 #include "server/operations/operations.h"
 
 static bool record(Stream *stream, Db *db, Error *error)
 {
     Unapplied *unapplied = stream->carried;
-    Timbre__V1__Reloaded reloaded = {MESSAGE(reloaded), .n_needs_restart = unapplied->count,
-                                     .needs_restart = (char **)unapplied->keys};
+    Notices notices;
+    if (!notices_read(stream->service, db, &notices, error))
+        return false;
+    Timbre__V1__Reloaded reloaded = {MESSAGE(reloaded),
+                                     .n_needs_restart = unapplied->count,
+                                     .needs_restart = (char **)unapplied->keys,
+                                     .strictest_false_accept_rate = notices.strictest_rate,
+                                     .n_warnings = notices.count,
+                                     .warnings = notices.warnings};
     return stream_audit(stream, db, (AuditEntry){.action = "reload"}, error) &&
            stream_reply(stream, REPLY(RELOADED, .reloaded = &reloaded), error);
 }

@@ -2,9 +2,14 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "server/operations/notices.h"
 #include "server/operations/operations.h"
 #include "server/store/deployment.h"
 #include "server/store/models.h"
+
+enum {
+    BUSIEST = 20
+};
 
 static bool describe_models(Stream *stream, Db *db, const char *current, Timbre__V1__Status *status,
                             Error *error)
@@ -37,7 +42,8 @@ static bool describe_watchlist(Stream *stream, Db *db, const char *current,
     if (!voices_read(db, LIST_WATCHLIST, stream->caller.realm, &entries, &count, error) ||
         !(status->watchlist_outdated = arena_take(&db->sql.arena, count, sizeof(char *), error)))
         return false;
-    const size_t most_names = stream->caller.credential.rights & RIGHT_ADMIN ? PAGE_MAX_ROWS : 0;
+    const size_t most_names =
+        stream->caller.credential.rights & RIGHTS_FOR_FRAUD ? PAGE_MAX_ROWS : 0;
     status->watchlist_entries = count;
     for (size_t i = 0; i < count; i++) {
         for (size_t m = 0; m < status->n_models; m++)
@@ -67,10 +73,36 @@ static bool describe_cohort(Stream *stream, Db *db, Timbre__V1__Status *status, 
     return true;
 }
 
+/* The credentials with the most calls, and then those with the most connections. */
+static bool describe_loads(Stream *stream, Db *db, Timbre__V1__Status *status, Error *error)
+{
+    Service *service = stream->service;
+    Holder *holders = arena_take(&db->sql.arena, 2 * BUSIEST, sizeof *holders, error);
+    if (!holders || !(status->loads = messages_new(db, 2 * BUSIEST, sizeof **status->loads, error)))
+        return false;
+    size_t count = shares_list(&service->calls, holders, BUSIEST);
+    const size_t calling = count;
+    count += shares_list(&service->connections, holders + calling, BUSIEST);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (holders[first].id != holders[i].id)
+            first++;
+        if (first == i)
+            *status->loads[status->n_loads++] = (Timbre__V1__CredentialLoad){
+                MESSAGE(credential_load), .credential = holders[i].name,
+                .live_calls = (uint64_t)shares_held(&service->calls, holders[i].id),
+                .connections = (uint64_t)shares_held(&service->connections, holders[i].id)};
+    }
+    return true;
+}
+
 bool serve_status(Stream *stream, Db *db, Error *error)
 {
     const Service *service = stream->service;
     const Config *config = service->config;
+    Notices notices;
+    if (!notices_read(service, db, &notices, error))
+        return false;
     Timbre__V1__Status status = {
         MESSAGE(status),
         .server_version = (char *)TIMBRE_VERSION,
@@ -84,9 +116,14 @@ bool serve_status(Stream *stream, Db *db, Error *error)
         .cache_bytes = (uint64_t)service->metrics.cache_bytes,
         .cache_budget_bytes = (uint64_t)config->store.cache_bytes,
         .threads = (uint32_t)config->threads,
+        .strictest_false_accept_rate = notices.strictest_rate,
+        .n_warnings = notices.count,
+        .warnings = notices.warnings,
     };
     Deployment deployment;
-    return deployment_read(db, &deployment, error) &&
+    return (!(stream->caller.credential.rights & RIGHT_ADMIN) ||
+            describe_loads(stream, db, &status, error)) &&
+           deployment_read(db, &deployment, error) &&
            describe_models(stream, db, deployment.model, &status, error) &&
            describe_cohort(stream, db, &status, error) &&
            describe_watchlist(stream, db, deployment.model, &status, error) &&

@@ -7,8 +7,6 @@
 #include "server/operations/verification.h"
 #include "server/store/deployment.h"
 
-#define MIGRATION_FALSE_ACCEPT_RATE 0.001
-
 static void clear(void *state)
 {
     Verification *verification = state;
@@ -26,7 +24,7 @@ static bool set_rate(CallStream *call, const Model *model, Error *error)
         choose_rate(call->stream.service->config,
                     request->policy_case ? &request->false_accept_rate : NULL, &rate, error);
     if (request->migrate)
-        rate = MIN(rate, MIGRATION_FALSE_ACCEPT_RATE);
+        rate = MIN(rate, STRICT_FALSE_ACCEPT_RATE);
     if (!chosen || !check_rate(model, rate, error)) {
         call->stream.code = CODE(INVALID);
         return false;
@@ -146,7 +144,7 @@ static bool look(Stream *stream, Error *error)
         return false;
     if (verdict.scored)
         return stream_continue(stream, LANE_URGENT, verification_check);
-    return !verdict.settled || stream_continue(stream, LANE_WRITE, verification_record);
+    return !verdict.settled || stream_record(stream, call->speaker.text, verification_record);
 }
 
 const Purpose VERIFY_PURPOSE = {

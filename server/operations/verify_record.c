@@ -201,7 +201,7 @@ static bool compare(Stream *stream, Error *error)
         return false;
     screening_report(&verification->screening, &verification->evidence);
     const bool has_news = !verification->counted || verification_decide(call).settled;
-    return !has_news || stream_continue(stream, LANE_WRITE, verification_record);
+    return !has_news || stream_record(stream, call->speaker.text, verification_record);
 }
 
 bool verification_check(Stream *stream, Db *db, Error *error)

@@ -30,7 +30,7 @@ static bool answer(Stream *stream, Db *db, Error *error)
     const CallStream *call = (CallStream *)stream;
     const Verification *verification = call->state;
     if (verification->revision || *verification->screening.hit.entry)
-        return stream_continue(stream, LANE_WRITE, record);
+        return stream_record(stream, NULL, record);
     return stream_check_enrolled(stream, db, &(SpeakerRecord){.id = call->speaker.text}, error);
 }
 

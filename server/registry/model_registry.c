@@ -69,6 +69,17 @@ bool shared_model_holds_rate(const SharedModel *shared, const Config *config, Er
     return true;
 }
 
+bool shared_model_is_coarse(const SharedModel *shared, Error *warning)
+{
+    const double strictest = model_strictest_rate(shared->model);
+    error_format(
+        warning,
+        "the current model was calibrated on too few trials for false-accept rates under %g%%: "
+        "stricter requests, such as at %g%%, are refused for its speakers",
+        percent_at_least(strictest), 100 * STRICT_FALSE_ACCEPT_RATE);
+    return strictest > STRICT_FALSE_ACCEPT_RATE;
+}
+
 SharedModel *shared_model_read(const Config *config, Span *file, Error *error)
 {
     char shipped[PATH_MAX];
@@ -199,6 +210,9 @@ bool model_registry_publish(ModelRegistry *registry, Store *store, const Config 
         shared_model_release(find(registry, digest, offer.shared));
         log_write(log, LEVEL_INFO, "the current model is %s (recipe %s)",
                   model_hash(offer.shared->model), model_recipe_name(offer.shared->model));
+        Error warning;
+        if (shared_model_is_coarse(offer.shared, &warning))
+            log_write(log, LEVEL_WARNING, "%s", warning.message);
         done = offered_before(&offer) || file_replace(state_path(config, OFFERED_FILE).text, digest,
                                                       strlen(digest), 0600, error);
     }

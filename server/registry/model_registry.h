@@ -18,6 +18,12 @@ SharedModel *shared_model_keep(SharedModel *shared);
 /* Takes NULL. */
 void shared_model_release(SharedModel *shared);
 
+/* The rate that moving to a new model needs, and that backends commonly ask for. */
+#define STRICT_FALSE_ACCEPT_RATE 0.001
+
+/* A sentence in `warning` if its calibration cannot hold that rate. */
+MUST_CHECK bool shared_model_is_coarse(const SharedModel *shared, Error *warning);
+
 /* Whether its calibration covers policy.false_accept_rate. */
 MUST_CHECK bool shared_model_holds_rate(const SharedModel *shared, const Config *config,
                                         Error *error);

@@ -13,20 +13,20 @@ typedef struct {
 static const Operation OPERATIONS[] = {
     [REQUEST(VERIFY)] = {RIGHT_VERIFY, .purpose = &VERIFY_PURPOSE},
     [REQUEST(ENROLL)] = {RIGHT_ENROLL, .purpose = &ENROLL_PURPOSE},
-    [REQUEST(IDENTIFY)] = {RIGHT_ADMIN, .purpose = &IDENTIFY_PURPOSE},
-    [REQUEST(WATCHLIST_ADD)] = {RIGHT_ADMIN, .purpose = &WATCHLIST_ADD_PURPOSE},
+    [REQUEST(IDENTIFY)] = {RIGHTS_FOR_FRAUD, .purpose = &IDENTIFY_PURPOSE},
+    [REQUEST(WATCHLIST_ADD)] = {RIGHTS_FOR_FRAUD, .purpose = &WATCHLIST_ADD_PURPOSE},
     [REQUEST(LISTEN)] = {RIGHT_VERIFY, .purpose = &LISTEN_PURPOSE},
     [REQUEST(CLAIM)] = {RIGHT_VERIFY, LANE_URGENT, serve_claim, NULL},
-    [REQUEST(CALL_STATE)] = {RIGHT_VERIFY, LANE_URGENT, serve_call_state, NULL},
+    [REQUEST(CALL_STATE)] = {RIGHT_VERIFY | RIGHTS_TO_REVIEW, LANE_URGENT, serve_call_state, NULL},
     [REQUEST(PING)] = {RIGHT_ANY, LANE_URGENT, serve_ping, NULL},
     [REQUEST(STATUS)] = {RIGHT_ANY, LANE_BULK, serve_status, NULL},
     [REQUEST(SHOW)] = {RIGHT_ANY, LANE_URGENT, serve_show, NULL},
-    [REQUEST(LIST)] = {RIGHT_ADMIN, LANE_BULK, serve_list, NULL},
+    [REQUEST(LIST)] = {RIGHTS_TO_REVIEW, LANE_BULK, serve_list, NULL},
     [REQUEST(ERASE)] = {RIGHT_ADMIN, LANE_WRITE, serve_erase, NULL},
     [REQUEST(OPT_OUT)] = {RIGHT_ENROLL | RIGHT_ADMIN, LANE_WRITE, serve_opt_out, NULL},
     [REQUEST(LIFT_OPT_OUT)] = {RIGHT_ADMIN, LANE_WRITE, serve_lift_opt_out, NULL},
     [REQUEST(UNLOCK)] = {RIGHT_ADMIN, LANE_WRITE, serve_unlock, NULL},
-    [REQUEST(AUDIT)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_audit, NULL},
+    [REQUEST(AUDIT)] = {RIGHTS_TO_REVIEW, LANE_BACKGROUND, serve_audit, NULL},
     [REQUEST(CREDENTIAL_CREATE)] = {RIGHT_ADMIN, LANE_WRITE, serve_credential_create, NULL},
     [REQUEST(CREDENTIAL_LIST)] = {RIGHT_ADMIN, LANE_BULK, serve_credential_list, NULL},
     [REQUEST(CREDENTIAL_REVOKE)] = {RIGHT_ADMIN, LANE_WRITE, serve_credential_revoke, NULL},
@@ -34,11 +34,11 @@ static const Operation OPERATIONS[] = {
     [REQUEST(KEY_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_key_list, NULL},
     [REQUEST(KEY_DROP)] = {RIGHT_ADMIN, LANE_WRITE, serve_key_drop, NULL},
     [REQUEST(BACKUP)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_backup, NULL},
-    [REQUEST(WATCHLIST_LIST)] = {RIGHT_ADMIN, LANE_BULK, serve_watchlist_list, NULL},
-    [REQUEST(WATCHLIST_REMOVE)] = {RIGHT_ADMIN, LANE_WRITE, serve_watchlist_remove, NULL},
-    [REQUEST(FLAGGED_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_flagged_list, NULL},
-    [REQUEST(FLAGGED_WATCH)] = {RIGHT_ADMIN, LANE_WRITE, serve_flagged_watch, NULL},
-    [REQUEST(FLAGGED_REMOVE)] = {RIGHT_ADMIN, LANE_WRITE, serve_flagged_remove, NULL},
+    [REQUEST(WATCHLIST_LIST)] = {RIGHTS_FOR_FRAUD, LANE_BULK, serve_watchlist_list, NULL},
+    [REQUEST(WATCHLIST_REMOVE)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_watchlist_remove, NULL},
+    [REQUEST(FLAGGED_LIST)] = {RIGHTS_FOR_FRAUD, LANE_BACKGROUND, serve_flagged_list, NULL},
+    [REQUEST(FLAGGED_WATCH)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_flagged_watch, NULL},
+    [REQUEST(FLAGGED_REMOVE)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_flagged_remove, NULL},
     [REQUEST(RELOAD)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_reload, NULL},
 };
 
@@ -76,10 +76,7 @@ static bool check_right(Stream *stream, const Request *request)
     if (stream->caller.credential.rights & rights)
         return true;
     stream_fail(stream, CODE(FORBIDDEN), "the credential \"%s\" lacks the %s right",
-                stream->caller.credential.name,
-                rights & RIGHT_VERIFY   ? "verify"
-                : rights & RIGHT_ENROLL ? "enroll"
-                                        : "admin");
+                stream->caller.credential.name, rights_text(rights, " or ").text);
     return false;
 }
 

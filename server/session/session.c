@@ -6,7 +6,7 @@
 static void abandon(Client *client)
 {
     if (!client->closed && client->caller.credential.id)
-        client->shard->service->metrics.connections--;
+        shares_give_back(&client->shard->service->connections, &client->caller.credential);
     client->closed = true;
     while (client->stream_count)
         stream_close(LIST_FIRST(&client->streams));

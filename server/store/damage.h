@@ -6,6 +6,9 @@
 
 #include "common/base/error.h"
 
+#define DAMAGE_NOTICE                                                                              \
+    "damaged records found since the start: %zu; timbre audit --action damaged_record names them"
+
 typedef struct {
     const char *owner;
     int kind; /* a SecretKind */

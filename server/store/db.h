@@ -14,5 +14,6 @@ typedef struct {
     Damage *damage;
     bool met_damage; /* a call failed only because a record is damaged; whoever handles that clears
                         it */
-    int64_t now_ms;  /* by the calendar, when the task began */
+    bool shared_scope; /* the task does not lock the whole database */
+    int64_t now_ms;    /* by the calendar, when the task began */
 } Db;

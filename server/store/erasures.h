@@ -9,3 +9,6 @@ MUST_CHECK bool erasures_position(Db *db, int64_t *position, Error *error);
 
 /* Gives the ids erased in a batch of rows after `*position`, one to a row, and advances it. */
 MUST_CHECK bool erasures_read(Db *db, int64_t *position, Rows *ids, bool *more, Error *error);
+
+/* Whether a voiceprint of this id has ever been erased. */
+MUST_CHECK bool erasures_include(Db *db, const char *id, bool *erased, Error *error);

@@ -12,6 +12,7 @@
 
 enum {
     SLOW_QUERY_TIMEOUTS = 12,
+    MIGRATION_MS = 24 * 3600 * 1000,
     SLOW_MS = 1000,
     BACKOFF_MS = 250,
     LEAST_IDLE_MS = 1000,
@@ -122,7 +123,9 @@ static bool has_pending_input(PGconn *pg)
 static int64_t timeout_ms(const Sql *sql)
 {
     const Connection *connection = sql->handle;
-    return connection->config->store.timeout_ms * (sql->slow_queries ? SLOW_QUERY_TIMEOUTS : 1);
+    return sql->migrating ? MIGRATION_MS
+                          : connection->config->store.timeout_ms *
+                                (sql->slow_queries ? SLOW_QUERY_TIMEOUTS : 1);
 }
 
 /* The timeout restarts whenever bytes move, so a large model can take as long as it needs. */

@@ -96,6 +96,7 @@ struct Sql {
     bool failed; /* a statement failed, so the transaction is lost */
     bool in_transaction;
     bool lost_transaction; /* since this was last cleared */
+    bool migrating;        /* statements may take hours */
     bool slow_queries;     /* statements may take much longer than store.timeout */
     bool must_scrub;       /* the task deleted data that must also leave the files */
 };

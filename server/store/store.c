@@ -100,10 +100,10 @@ static bool prepare(void *context, Db *db, Error *error)
 {
     const Store *store = context;
     bool exists;
-    db->sql.slow_queries = true;
+    db->sql.migrating = true;
     const bool migrated =
         schema_migrate(&db->sql, store->config, error) && deployment_exists(db, &exists, error);
-    db->sql.slow_queries = false;
+    db->sql.migrating = false;
     if (!migrated)
         return false;
     return exists ? keys_check(db, error) : set_up(context, db, error);

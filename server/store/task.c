@@ -17,6 +17,7 @@ void scope_add_speaker(Scope *scope, const char *id)
 void task_run(Task *task, Db *db)
 {
     const bool late = task->deadline_ms && clock_steady_ms() > task->deadline_ms;
+    db->shared_scope = task->scope.shared;
     db->now_ms = clock_calendar_ms();
     db->sql.failed = db->sql.must_scrub = db->met_damage = false;
     task->ok = late ? error_set(&task->error, "the store did not answer in time")

@@ -1,5 +1,7 @@
 #include "server/store/voices.h"
 
+#include <assert.h>
+
 #include "server/store/secrets.h"
 
 #define SELECT_VOICES                                                                              \
@@ -33,6 +35,7 @@ static SecretName copy_name(VoiceList list, const VoiceRecord *voice, int copy)
 /* Versions are random, so that one of a transaction that rolled back never comes again. */
 static bool change_version(Db *db, VoiceList list, Error *error)
 {
+    assert(!db->shared_scope);
     int64_t version;
     return crypto_unique(&version, error) &&
            sql_run(&db->sql, LISTS[list].set_version, ARGS(INT(version)), error);

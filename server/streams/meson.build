@@ -3,6 +3,7 @@ server_sources += files(
   'client.c',
   'messages.c',
   'service.c',
+  'shares.c',
   'step.c',
   'stream.c',
 )

@@ -1,6 +1,8 @@
 #include "server/streams/messages.h"
 
-#include "server/store/credentials.h"
+#include <string.h>
+
+#define RIGHTS (&timbre__v1__rights__descriptor)
 
 static void *take(void *arena, size_t size)
 {
@@ -38,12 +40,37 @@ void *message_copy(const ProtobufCMessage *message, Arena *arena, Error *error)
                : NULL;
 }
 
+static unsigned bit_of(const ProtobufCFieldDescriptor *right)
+{
+    return 1U << (right->id - 1);
+}
+
 Timbre__V1__Rights rights_message(unsigned rights)
 {
-    return (Timbre__V1__Rights){MESSAGE(rights), .verify = (rights & RIGHT_VERIFY) != 0,
-                                .enroll = (rights & RIGHT_ENROLL) != 0,
-                                .admin = (rights & RIGHT_ADMIN) != 0,
-                                .media = (rights & RIGHT_MEDIA) != 0};
+    Timbre__V1__Rights message = {MESSAGE(rights)};
+    for (size_t i = 0; i < RIGHTS->n_fields; i++)
+        *(protobuf_c_boolean *)((char *)&message + RIGHTS->fields[i].offset) =
+            (rights & bit_of(&RIGHTS->fields[i])) != 0;
+    return message;
+}
+
+unsigned rights_of_message(const Timbre__V1__Rights *message)
+{
+    unsigned rights = 0;
+    for (size_t i = 0; message && i < RIGHTS->n_fields; i++)
+        if (*(const protobuf_c_boolean *)((const char *)message + RIGHTS->fields[i].offset))
+            rights |= bit_of(&RIGHTS->fields[i]);
+    return rights;
+}
+
+RightsText rights_text(unsigned rights, const char *separator)
+{
+    RightsText names = {""};
+    char *end = names.text;
+    for (size_t i = 0; i < RIGHTS->n_fields; i++)
+        if (rights & bit_of(&RIGHTS->fields[i]))
+            end = stpcpy(stpcpy(end, end == names.text ? "" : separator), RIGHTS->fields[i].name);
+    return names;
 }
 
 Timbre__V1__Score score_message(AuditScore score)

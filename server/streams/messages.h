@@ -17,4 +17,14 @@ MUST_CHECK void *message_copy(const ProtobufCMessage *message, Arena *arena, Err
 MUST_CHECK void *messages_new(Db *db, size_t count, size_t size, Error *error);
 
 Timbre__V1__Rights rights_message(unsigned rights);
+
+/* Takes NULL. */
+unsigned rights_of_message(const Timbre__V1__Rights *message);
+
+/* Their names, with a short separator between them. */
+typedef struct {
+    char text[128];
+} RightsText;
+RightsText rights_text(unsigned rights, const char *separator);
+
 Timbre__V1__Score score_message(AuditScore score);

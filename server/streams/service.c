@@ -45,6 +45,8 @@ Service *service_new(const Config *config, const Log *log, Error *error)
         return NULL;
     service->config = config;
     service->log = log;
+    service->calls = SHARES(&service->metrics.live_calls);
+    service->connections = SHARES(&service->metrics.connections);
     pthread_mutex_init(&service->open_calls.mutex, NULL);
     sem_init(&service->upkeep_due, 0, 0);
     service->started_ms = clock_steady_ms();
@@ -68,6 +70,8 @@ void service_free(Service *service)
     cache_free(service->cache);
     model_registry_free(service->models);
     gate_model_free(service->gate);
+    shares_clear(&service->calls);
+    shares_clear(&service->connections);
     free(service);
 }
 

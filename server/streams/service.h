@@ -8,6 +8,7 @@
 #include "server/registry/voice_set.h"
 #include "server/runtime/compute.h"
 #include "server/streams/admission.h"
+#include "server/streams/shares.h"
 
 typedef struct Service Service;
 typedef struct Client Client;
@@ -37,6 +38,8 @@ struct Service {
     const Config *config;
     const Log *log;
     Metrics metrics;
+    Shares calls;
+    Shares connections;
     Store *store;
     Compute *compute;
     ModelRegistry *models;

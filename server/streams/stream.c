@@ -74,6 +74,7 @@ static void submit(Stream *stream, Step step, bool checks_credential)
     stream->submitted_ms = clock_steady_ms();
     stream->worked_ms = 0;
     stream->task.store_failed = false;
+    stream->task.scope = step.scope;
     stream->task.deadline_ms = step.store && step.lane != LANE_BACKGROUND
                                    ? stream->submitted_ms + service->config->store.timeout_ms
                                    : 0;
@@ -98,7 +99,7 @@ static void destroy(Stream *stream)
     const StoreStep on_abandon = stream->on_abandon;
     stream->on_abandon = NULL;
     if (on_abandon) {
-        submit(stream, (Step){LANE_WRITE, .store = on_abandon}, false);
+        submit(stream, (Step){LANE_WRITE, .store = on_abandon, .scope.shared = true}, false);
         return;
     }
     if (stream->detach)
@@ -324,6 +325,14 @@ bool stream_reply(Stream *stream, const Reply *reply, Error *error)
 bool stream_continue(Stream *stream, Lane lane, StoreStep step)
 {
     stream->next = (Step){lane, .store = step};
+    return true;
+}
+
+bool stream_record(Stream *stream, const char *id, StoreStep step)
+{
+    stream->next = (Step){LANE_WRITE, .store = step, .scope.shared = true};
+    if (id)
+        scope_add_speaker(&stream->next.scope, id);
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     Lane lane;
     StoreStep store;
     ComputeStep compute;
+    Scope scope; /* on LANE_WRITE */
 } Step;
 
 /* What a step costs its client, whose messages are not read while it has too much under way. */
@@ -66,7 +67,7 @@ struct Stream {
     Arena outbox_arena;
     bool finished;        /* the outbox ends with the last reply */
     Hook on_commit;       /* runs once the step has succeeded, before the outbox is sent */
-    StoreStep on_abandon; /* runs on the writer if the stream closes without a reply */
+    StoreStep on_abandon; /* may write logs, if the stream closes without a reply */
     Step epilogue;        /* runs after that, however the stream has closed */
 };
 
@@ -101,3 +102,7 @@ MUST_CHECK bool stream_reply(Stream *stream, const Reply *reply, Error *error);
  * read into the task's arena stays valid during the compute step that it names. */
 bool stream_continue(Stream *stream, Lane lane, StoreStep step);
 bool stream_compute(Stream *stream, Lane lane, ComputeStep step);
+
+/* Likewise for a step on the writer that changes only this speaker, or if `id` is NULL only logs.
+ * See Scope; more speakers may be added to `stream->next.scope`. */
+bool stream_record(Stream *stream, const char *id, StoreStep step);

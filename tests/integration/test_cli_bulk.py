@@ -93,3 +93,17 @@ def test_an_interrupted_bench_erases_its_speakers(daemon):
         assert bench.wait(PATIENCE) == 0
         assert json.load(bench.stdout)["failed"] == 0
     assert answer(daemon, "audit", "--limit", "1")["rows"][0]["action"] == "delete"
+
+
+def test_a_resumed_list_does_not_bring_back_an_erased_customer(daemon, client, tmp_path):
+    roster = tmp_path / "customers.csv"
+    roster.write_text(f"id,path\nalice,{enrollment_file(tmp_path)}\n")
+    assert answer(daemon, "enroll", "--from", roster)["enrolled"] == 1
+    client.ask("erase", name="alice")
+    done = daemon.cli("enroll", "--from", roster)
+    assert (done.returncode, "1 skipped as erased" in done.stdout) == (0, True)
+    assert "alice (line 2): skipped" in done.stderr
+    assert answer(daemon, "enroll", "--from", roster, "--replace")["erased"] == ["alice"]
+    assert client.ask("status").speakers == 0
+    assert answer(daemon, "enroll", "--from", roster, "--include-erased")["enrolled"] == 1
+    assert answer(daemon, "enroll", "--from", roster, "--replace")["enrolled"] == 1

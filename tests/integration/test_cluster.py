@@ -1,7 +1,9 @@
 """Nodes agree: what one has acknowledged holds on the others, whatever they have in memory."""
 
 import concurrent.futures
+import hashlib
 import shutil
+import sys
 import uuid
 from pathlib import Path
 
@@ -190,3 +192,16 @@ def test_haproxy_gives_up_root_and_logs_its_connections(cluster):
     Client(cluster.balance(), nodes[0].token).close()
     wait_until(lambda: "timbre nodes/node" in cluster.proxy_log.read_text())
     assert "\nUid:\t0\t" not in Path(f"/proc/{cluster.proxy.pid}/status").read_text()
+
+
+def test_a_decision_waits_only_for_those_on_its_own_speaker(cluster, pair, postgres):
+    here, there = pair
+    here.enroll("carlo", enrollment("it"))
+    key = int.from_bytes(hashlib.sha256(b"alice").digest()[:8], sys.byteorder, signed=True)
+    with postgres.holding(f"SELECT pg_advisory_xact_lock_shared({int.from_bytes(b'timbre')}),"
+                          f" pg_advisory_xact_lock({key})", cluster.url):
+        stream = here.open("verify", id="alice")
+        here.feed(stream, take("en", 1))
+        wait_until(postgres.has_waiter)
+        assert reason(there.verify("carlo", take("it"))) == "match"
+    assert reason(here.finish(stream)) == "match"

@@ -13,13 +13,19 @@ from timbred import StartFailed, wait_until
 from voices import enrollment, take
 from wire import Client, Refused, pb, reason, refusal, turned_away
 
-ANY, ADMIN = {"verify", "enroll", "admin"}, {"admin"}
-PURPOSES = {"verify": {"verify"}, "enroll": {"enroll"}, "identify": ADMIN, "watchlist_add": ADMIN}
+ANY, ADMIN = {"verify", "enroll", "admin", "review", "fraud"}, {"admin"}
+REVIEW, FRAUD = {"review", "admin"}, {"fraud", "admin"}
+PURPOSES = {"verify": {"verify"}, "listen": {"verify"}, "enroll": {"enroll"}, "identify": FRAUD,
+            "watchlist_add": FRAUD}
 REQUESTS = {
-    "ping": ANY, "status": ANY, "show": ANY, "opt_out": {"enroll", "admin"},
-    **dict.fromkeys(["list", "erase", "lift_opt_out", "unlock", "audit", "credential_create",
-                     "credential_list", "credential_revoke", "key_rotate", "key_list", "key_drop",
-                     "backup", "watchlist_list", "watchlist_remove", "reload"], ADMIN),
+    "ping": ANY, "status": ANY, "show": ANY, "opt_out": {"enroll", "admin"}, "claim": {"verify"},
+    "call_state": {"verify", *REVIEW},
+    **dict.fromkeys(["list", "audit"], REVIEW),
+    **dict.fromkeys(["watchlist_list", "watchlist_remove", "flagged_list", "flagged_watch",
+                     "flagged_remove"], FRAUD),
+    **dict.fromkeys(["erase", "lift_opt_out", "unlock", "credential_create", "credential_list",
+                     "credential_revoke", "key_rotate", "key_list", "key_drop", "backup",
+                     "reload"], ADMIN),
 }
 PARTS_OF_CALLS = {"stream", "hello", "open", "audio", "next_recording", "end", "cancel"}
 
@@ -27,10 +33,11 @@ PARTS_OF_CALLS = {"stream", "hello", "open", "audio", "next_recording", "end", "
 def test_every_operation_against_every_right(client, daemon):
     assert set(pb.ClientMessage.DESCRIPTOR.fields_by_name) == {
         *PURPOSES, *REQUESTS, *PARTS_OF_CALLS}
-    for right in ANY:
+    for right in *ANY, "media":
         token = client.credential(f"only-{right}", right)
         holder = daemon.connect(token)
         codes = {name: refusal(holder.ask, name) for name in REQUESTS}
+        codes["claim"] = refusal(holder.ask, "claim", call="none")
         codes |= {name: refusal(holder.call, name, b"") for name in PURPOSES}
         codes["migrate"] = refusal(holder.verify, "alice", b"", migrate=True)
         codes["bench"] = refusal(daemon.connect, token, bench=True)
@@ -65,7 +72,7 @@ def test_a_credential_that_takes_every_call_and_connection_can_be_revoked(bank, 
     greedy = daemon.connect(bank.credential("greedy", "verify"))
     greedy.open(), greedy.open()
     wait_until(lambda: bank.ask("status").live_calls == 2)
-    assert refusal(bank.verify, "alice", take("en")) == "busy"
+    assert refusal(greedy.verify, "alice", take("en")) == "busy"
     admins = [daemon.connect() for _ in range(4)]
     assert refusal(daemon.connect) == "busy"
     admins[0].ask("credential_revoke", name="greedy")
@@ -113,6 +120,8 @@ def test_a_load_test_cannot_reach_real_speakers(bank, daemon):
     assert {reason(bench.verify("alice", take("it"))) for _ in range(2)} == {"match"}
     assert [len(client.ask("list").speakers) for client in (bank, bench)] == [1, 1]
     assert bank.call("identify", take("it")).candidates[0].match is False
+    bench.call("watchlist_add", enrollment("en"), name="listed")
+    assert [len(client.ask("watchlist_list").entries) for client in (bank, bench)] == [0, 1]
     bench.ask("erase", name="alice")
     assert bank.ask("show", name="alice") == before
     assert [row.bench for row in bank.audit(action="verify")] == [True] * 8

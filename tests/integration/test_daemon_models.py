@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 
 import pytest
 
@@ -118,3 +119,16 @@ def test_a_bad_model_is_refused_by_name_and_leaves_the_old_in_force(bank, daemon
     assert reason(bank.verify("alice", take("en"))) == "match"
     with pytest.raises(StartFailed, match="timbre.model: the model has no calibration"):
         daemon.restart()
+
+
+def test_a_calibration_on_few_trials_is_announced(bank, daemon, model):
+    def few_trials(parts):
+        return [*parts[:-1], parts[-1][:4] + struct.pack("<I", 10000) + parts[-1][8:]]
+
+    assert "warning" not in printed(daemon, "reload") + printed(daemon, "status")
+    model_variants.rewrite(model, few_trials)
+    for said in printed(daemon, "reload"), printed(daemon, "status"), daemon.log:
+        assert re.search("warning: .*too few trials for false-accept rates under 0.3%", said)
+    strictest = bank.ask("status").strictest_false_accept_rate
+    assert refusal(bank.verify, "alice", take("en"), false_accept_rate=0.001) == "invalid"
+    assert reason(bank.verify("alice", take("en"), false_accept_rate=strictest)) == "match"

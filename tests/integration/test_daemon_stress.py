@@ -92,7 +92,7 @@ def test_a_low_limit_on_open_files_lowers_the_limit_on_connections(start_daemon)
     daemon = start_daemon(wrapper=["prlimit", "--nofile=100"])
     token = daemon.connect().credential("ivr", "verify")
     codes = [refusal(daemon.connect, token) for _ in range(39)]
-    assert codes == [None] * 26 + ["busy"] * 13 and "room for 27 connections" in daemon.log
+    assert codes == [None] * 20 + ["busy"] * 19 and "room for 21 connections" in daemon.log
 
 
 def test_without_descriptors_it_serves_on_rests_and_recovers(bank, daemon):

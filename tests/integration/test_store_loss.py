@@ -269,7 +269,10 @@ def test_a_damaged_record_fails_its_own_customer_alone(bank, daemon, kind, recor
     client = flip_a_bit(daemon, f"owner = 'alice' AND kind = {kind}")
     assert f"{record} is damaged" in failure(client.verify, "alice", take("en"))
     assert reason(client.verify("carlo", take("it"))) == "match"
-    assert client.call("identify", take("it", 1)).candidates[0].id == "carlo"
+    search = client.call("identify", take("it", 1))
+    assert search.candidates[0].id == "carlo"
+    assert search.message.endswith("left out: 1") == (record == "voiceprint")
+    assert "damaged_record" in client.ask("status").warnings[0]
     assert damaged(client) == {(record, "alice")}
     assert metrics(daemon)["damaged_records_total"] == 1 and is_ready(daemon)
     assert "damaged_record" in daemon.log and "alice" not in daemon.log

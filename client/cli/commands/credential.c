@@ -12,8 +12,8 @@ typedef struct {
 } CreateSettings;
 
 static const Option CREATE_OPTIONS[] = {
-    {"rights", "RIGHT,...", "Any of verify, enroll, media and admin; none implies another",
-     OPTION_TEXT, offsetof(CreateSettings, rights), .required = true},
+    {"rights", "RIGHT,...", "Any of verify, enroll, media, review, fraud and admin", OPTION_TEXT,
+     offsetof(CreateSettings, rights), .required = true},
     {"output", "FILE", "Write the token to this new file, which only you can read", OPTION_TEXT,
      offsetof(CreateSettings, path), .letter = 'o'},
     {0},
@@ -31,9 +31,10 @@ static bool parse_rights(const char *text, Timbre__V1__Rights *rights, Error *er
         const ProtobufCFieldDescriptor *right =
             protobuf_c_message_descriptor_get_field_by_name(rights->base.descriptor, name);
         if (!right)
-            return error_set(error,
-                             "'%.*s' is not a right; they are verify, enroll, media and admin",
-                             (int)length, text);
+            return error_set(
+                error,
+                "'%.*s' is not a right; they are verify, enroll, media, review, fraud and admin",
+                (int)length, text);
         *(protobuf_c_boolean *)((char *)rights + right->offset) = true;
         text += length;
     }

@@ -6,7 +6,7 @@
 typedef struct {
     InputSettings input;
     TimbreEnroll enroll;
-    bool add, replace;
+    bool add, replace, include_erased;
     const char *list;
     size_t jobs;
 } EnrollSettings;
@@ -28,6 +28,8 @@ static const Option OPTIONS[] = {
      .offset = offsetof(EnrollSettings, enroll.sex)},
     {"from", "LIST", "Enroll every speaker in a list, instead of ID", OPTION_TEXT,
      .offset = offsetof(EnrollSettings, list)},
+    {"include-erased", NULL, "With --from, also enroll ids whose voiceprints have been erased",
+     .offset = offsetof(EnrollSettings, include_erased)},
     {"jobs", "N", "With --from, enroll this many at once", OPTION_COUNT,
      offsetof(EnrollSettings, jobs), .least = 1, .most = 256},
     {0},
@@ -61,6 +63,7 @@ static bool run(Invocation *invocation, Error *error)
     settings->enroll.mode = settings->add       ? TIMBRE_ENROLL_ADD
                             : settings->replace ? TIMBRE_ENROLL_REPLACE
                                                 : TIMBRE_ENROLL_NEW;
+    settings->enroll.unless_erased = settings->list && !settings->include_erased;
     if (settings->list)
         return enroll_list(invocation, settings, error);
     if (!invocation->argument_count)
@@ -81,9 +84,8 @@ const Command enroll_command = {
     .details = INPUT_FILE_HELP
     "\n\nA LIST has a header and the columns id and path, and may have consent, gender, "
     "channel, far_channel, start and end. Paths are relative to the list, and rows with one id "
-    "make one "
-    "voiceprint. Ids that "
-    "are already enrolled are skipped, so run it again to resume.\n\n"
+    "make one voiceprint. Ids that are already enrolled or have been erased are skipped, so run it "
+    "again to resume.\n\n"
     "Exit status: 0 enrolled, 1 on the watchlist, 2 error, 3 refused for its audio.",
     .most_arguments = ANY_NUMBER,
     .options = OPTIONS,

@@ -20,6 +20,8 @@ static bool run(Invocation *invocation, Error *error)
     puts(reloaded->n_needs_restart ? "reloaded timbred in part" : "reloaded timbred");
     for (size_t i = 0; i < reloaded->n_needs_restart; i++)
         printf("not applied: %s takes a restart\n", TEXT_ESCAPED(reloaded->needs_restart[i]));
+    for (size_t i = 0; i < reloaded->n_warnings; i++)
+        printf("warning: %s\n", TEXT_ESCAPED(reloaded->warnings[i]));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/models.h"
 #include "client/cli/output.h"
+#include "common/console/text.h"
 
 static const Field FIELDS[] = {
     {"Version", "server_version"},
@@ -13,6 +14,7 @@ static const Field FIELDS[] = {
     {"False accepts", "false_accept_rate"},
     {"  measured", "measured_false_accept_rate"},
     {"  in trials", "impostor_trials"},
+    {"Strictest on request", "strictest_false_accept_rate"},
     {"Watchlist entries", "watchlist_entries"},
     {"Entries to add again", "watchlist_outdated"},
     {"Threads", "threads"},
@@ -25,6 +27,13 @@ static const Field FIELDS[] = {
     {0},
 };
 
+static const Field LOAD_COLUMNS[] = {
+    {"CREDENTIAL", "credential"},
+    {"CALLS", "live_calls"},
+    {"CONNECTIONS", "connections"},
+    {0},
+};
+
 static bool run(Invocation *invocation, Error *error)
 {
     Session *session = invocation->globals;
@@ -33,10 +42,17 @@ static bool run(Invocation *invocation, Error *error)
     if (!reply)
         return false;
     output_message(&reply->status->base, session->json, FIELDS);
-    if (!session->json) {
+    if (session->json)
+        return true;
+    putchar('\n');
+    models_print(reply->status, false);
+    if (reply->status->n_loads) {
         putchar('\n');
-        models_print(reply->status, false);
+        listing_print(&(Listing){false, "loads", LOAD_COLUMNS, .if_empty = ""},
+                      &reply->status->base);
     }
+    for (size_t i = 0; i < reply->status->n_warnings; i++)
+        printf("\nwarning: %s\n", TEXT_ESCAPED(reply->status->warnings[i]));
     return true;
 }
 

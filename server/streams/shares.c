@@ -1,0 +1,101 @@
+#include "server/streams/shares.h"
+
+#include <string.h>
+
+#include "common/base/memory.h"
+
+enum {
+    LEAST_RESERVE = 4
+};
+
+void shares_clear(Shares *shares)
+{
+    free(shares->holders);
+}
+
+int64_t shares_reserve(int64_t limit)
+{
+    return MAX(limit / 4, LEAST_RESERVE);
+}
+
+/* `shares->count` if the credential holds nothing. */
+static size_t index_of(const Shares *shares, int64_t credential_id)
+{
+    size_t i = 0;
+    while (i < shares->count && shares->holders[i].id != credential_id)
+        i++;
+    return i;
+}
+
+/* The reserve is rationed by a dynamic threshold, as a switch's buffers are: nobody may hold over
+ * twice what is left of it, so some is left for the next credential. */
+static bool has_room(const Shares *shares, int64_t held, int64_t limit)
+{
+    const int64_t total = *shares->total, credentials = (int64_t)shares->count + (held == 0);
+    return total < limit || (held < MAX(limit / credentials, 1) &&
+                             held < 2 * (limit + shares_reserve(limit) - total));
+}
+
+static bool add_holder(Shares *shares, const Credential *credential)
+{
+    Holder *grown = memory_grow(shares->holders, &shares->capacity, shares->count + 1,
+                                sizeof *grown, &(Error){0});
+    if (!grown)
+        return false;
+    shares->holders = grown;
+    grown[shares->count] = (Holder){.id = credential->id};
+    memcpy(grown[shares->count++].name, credential->name, NAME_BYTES);
+    return true;
+}
+
+bool shares_take(Shares *shares, const Credential *credential, int64_t limit)
+{
+    pthread_mutex_lock(&shares->mutex);
+    const size_t i = index_of(shares, credential->id);
+    const bool taken = i < shares->count
+                           ? has_room(shares, shares->holders[i].held, limit)
+                           : has_room(shares, 0, limit) && add_holder(shares, credential);
+    if (taken) {
+        shares->holders[i].held++;
+        ++*shares->total;
+    }
+    pthread_mutex_unlock(&shares->mutex);
+    return taken;
+}
+
+void shares_give_back(Shares *shares, const Credential *credential)
+{
+    pthread_mutex_lock(&shares->mutex);
+    Holder *holder = &shares->holders[index_of(shares, credential->id)];
+    --*shares->total;
+    if (--holder->held == 0)
+        *holder = shares->holders[--shares->count];
+    pthread_mutex_unlock(&shares->mutex);
+}
+
+int64_t shares_held(Shares *shares, int64_t credential_id)
+{
+    pthread_mutex_lock(&shares->mutex);
+    const size_t i = index_of(shares, credential_id);
+    const int64_t held = i < shares->count ? shares->holders[i].held : 0;
+    pthread_mutex_unlock(&shares->mutex);
+    return held;
+}
+
+static int by_held(const void *a, const void *b)
+{
+    const int64_t left = ((const Holder *)a)->held, right = ((const Holder *)b)->held;
+    return (left < right) - (left > right);
+}
+
+size_t shares_list(Shares *shares, Holder *holders, size_t most)
+{
+    pthread_mutex_lock(&shares->mutex);
+    const size_t count = MIN(shares->count, most);
+    if (count) {
+        qsort(shares->holders, shares->count, sizeof *holders, by_held);
+        memcpy(holders, shares->holders, count * sizeof *holders);
+    }
+    pthread_mutex_unlock(&shares->mutex);
+    return count;
+}
