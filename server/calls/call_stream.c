@@ -309,7 +309,7 @@ static void release(Stream *stream)
     analysis_clear(&call->analysis);
     if (call->state && call->purpose->clear)
         call->purpose->clear(call->state);
-    stream->service->metrics.live_calls--;
+    shares_give_back(&stream->service->calls, &stream->caller.credential);
 }
 
 CallStream *call_stream_of(Stream *stream)
@@ -374,17 +374,18 @@ static bool read_media_id(CallStream *call, const Timbre__V1__Open *open, Error 
 static CallStream *admit(Client *client, uint64_t id)
 {
     Service *service = client->shard->service;
-    const int64_t calls = ++service->metrics.live_calls;
-    const bool full = calls > service->config->limits.calls;
-    CallStream *call = NULL;
-    if (full || !admission_allows(&client->shard->admission, calls))
+    const Credential *credential = &client->caller.credential;
+    const int64_t most = service->config->limits.calls, ceiling = client->shard->admission.ceiling;
+    const bool behind = ceiling && ceiling < most;
+    if (!shares_take(&service->calls, credential, behind ? ceiling : most)) {
         client_send_failure(client, id, CODE(BUSY),
-                            full ? "the daemon has its most open calls (limits.calls)"
-                                 : "the daemon is behind with its calls (limits.lag)");
-    else
-        call = (CallStream *)stream_open(client, id, sizeof *call);
+                            behind ? "the daemon is behind with its calls (limits.lag)"
+                                   : "the daemon has its most open calls (limits.calls)");
+        return NULL;
+    }
+    CallStream *call = (CallStream *)stream_open(client, id, sizeof *call);
     if (!call)
-        service->metrics.live_calls--;
+        shares_give_back(&service->calls, credential);
     return call;
 }
 

@@ -17,8 +17,3 @@ typedef struct {
  * is over within 200 ms refuses nobody. */
 void admission_note_step(Admission *admission, const Config *config, int64_t due_ms, int64_t now_ms,
                          int64_t calls);
-
-static inline bool admission_allows(const Admission *admission, int64_t calls)
-{
-    return !admission->ceiling || calls <= admission->ceiling;
-}

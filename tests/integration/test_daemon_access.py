@@ -1,6 +1,7 @@
 """Credentials, rights and TLS."""
 
 import os
+import re
 import shutil
 import ssl
 import stat
@@ -78,6 +79,23 @@ def test_a_credential_that_takes_every_call_and_connection_can_be_revoked(bank, 
     admins[0].ask("credential_revoke", name="greedy")
     wait_until(lambda: bank.ask("status").live_calls == 0)
     assert reason(bank.verify("alice", take("en"))) == "match"
+
+
+@pytest.mark.settings({"limits.calls": 40, "limits.connections": 6})
+def test_a_credential_that_fills_the_limits_starves_no_other(bank, daemon):
+    tokens = {name: bank.credential(name, "verify") for name in ("greedy", "second", "third")}
+    greedy = [daemon.connect(tokens["greedy"]) for _ in range(5)][0]
+    assert refusal(daemon.connect, tokens["greedy"]) == "busy"
+    second, third = daemon.connect(tokens["second"]), daemon.connect(tokens["third"])
+    for client in greedy, second:
+        for _ in range(60):
+            client.open()
+        assert refusal(client.verify, "alice", take("en")) == "busy"
+    assert [(load.credential, load.live_calls, load.connections)
+            for load in bank.ask("status").loads[:2]] == [("greedy", 40, 5), ("second", 7, 1)]
+    assert re.search(r"greedy +40 +5", daemon.cli("status").stdout)
+    assert reason(third.verify("alice", take("en"))) == "match"
+    assert not third.ask("status").loads
 
 
 @pytest.mark.threads

@@ -1,3 +1,4 @@
+#include "common/base/memory.h"
 #include "server/streams/admission.h"
 #include "tests/unit/unit.h"
 
@@ -15,8 +16,7 @@ static int64_t offer(Machine *machine, const Config *config, int64_t offered, in
 {
     int64_t calls = 0;
     for (const int64_t end_ms = machine->now_ms + for_ms; machine->now_ms < end_ms;) {
-        for (calls = offered; !admission_allows(&machine->admission, calls);)
-            calls--;
+        calls = machine->admission.ceiling ? MIN(offered, machine->admission.ceiling) : offered;
         machine->now_ms += 10;
         admission_note_step(&machine->admission, config,
                             machine->now_ms - (calls > capacity ? 50 : 49), machine->now_ms, calls);
