@@ -114,7 +114,7 @@ void calibration_write(const Calibration *calibration, Writer *writer)
         write_floats(writer, calibration->negated_targets.scores[row], TAIL_RATES);
     }
     write_floats(writer, calibration->llr_weights, LLR_TERMS);
-    write_floats(writer, &calibration->one_voice_score, 1);
+    write_floats(writer, &(float){0}, 1); /* the format has a value here that is not used */
     familiarity_write(&calibration->familiarity, writer);
 }
 
@@ -129,6 +129,6 @@ void calibration_read(Calibration *calibration, Reader *reader)
         read_floats(reader, calibration->negated_targets.scores[row], TAIL_RATES, -limit, limit);
     }
     read_floats(reader, calibration->llr_weights, LLR_TERMS, -limit, limit);
-    read_floats(reader, &calibration->one_voice_score, 1, -limit, limit);
+    read_floats(reader, &(float){0}, 1, -limit, limit);
     familiarity_read(&calibration->familiarity, reader);
 }

@@ -31,7 +31,6 @@ typedef struct {
     Tail impostors;
     Tail negated_targets;
     float llr_weights[LLR_TERMS];
-    float one_voice_score; /* speaker-change threshold: 0.5% of one-speaker recordings fall below */
     Familiarity familiarity;
 } Calibration;
 

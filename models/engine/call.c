@@ -6,12 +6,17 @@
 #include "models/decision/decide.h"
 #include "models/engine/analysers.h"
 #include "models/engine/model_parts.h"
-#include "models/speech/caller/caller.h"
-#include "models/speech/gate/gate.h"
+#include "models/engine/second_voice.h"
+#include "models/engine/takeover.h"
+#include "models/evidence/quality/sample_rate.h"
+#include "models/speech/caller/diarisation.h"
 
 /* Added audio must pass as a verification at this rate. A refusal costs only a better voiceprint.
  */
 static const double ADD_FALSE_ACCEPT_RATE = 0.02;
+
+/* Part of a call is another voice unless it would pass as the claimed one at this rate. */
+static const double PART_FALSE_ACCEPT_RATE = 0.05;
 
 /* Faint speech may be a greeting's echo, with the caller yet to speak. It gets no look until there
  * is this much. */
@@ -20,7 +25,7 @@ static const double FAINT_SPEECH_SECONDS = 24;
 /* Of speech, to analyse again: half a minute, and two minutes. */
 enum {
     KEPT_BLOCKS = 128,
-    ENROLLMENT_KEPT_BLOCKS = 512
+    ENROLLMENT_KEPT_BLOCKS = DIARISATION_MAX_BLOCKS
 };
 
 struct Call {
@@ -30,7 +35,16 @@ struct Call {
     FrontEnd *front_end;
     ScorerOptions scoring;
     Analysers analysers;
+
+    /* These outlast a restart of the analysers. */
     Fingerprinter *fingerprinter;
+    RateCheck *rate_check;
+    Staff staff;
+    bool heard_staff;
+    bool watches_speaker;
+    Takeover takeover;
+    SpeakerChanges changes;
+
     size_t max_looks;
     bool ended;
     size_t frames;
@@ -49,6 +63,7 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
     const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
     call->recording = SIZE_MAX;
+    call->watches_speaker = options->watch_speaker;
     call->max_looks = options->open ? SIZE_MAX : options->live ? LOOKS : 0;
     call->max_frames = frames > 0 ? (size_t)ceil(frames - 1e-9) : SIZE_MAX;
     for (size_t c = 0; c < options->claim_count; c++)
@@ -62,9 +77,12 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
                                     .search_width = options->search_width};
     const size_t kept_blocks = options->will_enroll ? ENROLLMENT_KEPT_BLOCKS : KEPT_BLOCKS;
     if ((call->speech = caller_speech_new(model->plan->gate, kept_blocks, error)) &&
+        (call->rate_check = rate_check_new(model->plan->gate, error)) &&
         (call->front_end = front_end_new(model->plan, error)) &&
-        analysers_start(&call->analysers, model, &call->scoring, error))
+        analysers_start(&call->analysers, model, &call->scoring, error)) {
+        caller_speech_listen(call->speech, rate_check_listener(call->rate_check));
         return call;
+    }
     call_free(call);
     return NULL;
 }
@@ -76,6 +94,8 @@ void call_free(Call *call)
     analysers_free(&call->analysers);
     front_end_free(call->front_end);
     caller_speech_free(call->speech);
+    rate_check_free(call->rate_check);
+    takeover_clear(&call->takeover);
     free(call);
 }
 
@@ -87,6 +107,11 @@ static double scored_seconds(const Call *call)
 void call_set_fingerprinter(Call *call, Fingerprinter *fingerprinter)
 {
     call->fingerprinter = fingerprinter;
+}
+
+void call_set_staff(Call *call, Staff staff)
+{
+    call->staff = staff;
 }
 
 double call_next_look_seconds(const Call *call)
@@ -173,6 +198,38 @@ static void catch_up(Call *call)
         ;
 }
 
+/* Returns whether it left out any speech. `looked` says that the scorer has just looked at all. */
+static bool leave_out_staff(Call *call, bool looked)
+{
+    Analysers *analysers = &call->analysers;
+    if (analysers->failed)
+        return false;
+    const StaffContext context = {
+        call->model, looked && call->frames ? analysers_scorer_state(analysers) : NULL,
+        scored_seconds(call), call->claim_views, call->scoring.claim_count};
+    bool heard = false;
+    analysers->failed =
+        !staff_leave_out(call->staff, &context, call->speech, &heard, &analysers->error);
+    if (heard)
+        takeover_clear(&call->takeover);
+    call->heard_staff |= heard;
+    return heard;
+}
+
+/* An agent's turn is no change of speaker. */
+static bool finds_speaker_change(Call *call)
+{
+    Analysers *analysers = &call->analysers;
+    size_t position = 0;
+    if (call->watches_speaker && !analysers->failed)
+        analysers->failed = !takeover_check(&call->takeover, call->model, call->speech, &position,
+                                            &analysers->error);
+    if (position == 0 || leave_out_staff(call, false))
+        return false;
+    call_change_speaker(call, position);
+    return true;
+}
+
 size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count)
 {
     if (count == 0 || call->ended)
@@ -187,6 +244,8 @@ size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t 
             break;
         used +=
             caller_speech_push(call->speech, samples + used, far ? far + used : NULL, count - used);
+        if (finds_speaker_change(call))
+            break;
         if (caller_speech_restarts(call->speech))
             restart(call);
     }
@@ -220,12 +279,44 @@ void call_set_cohort(Call *call, const CustomerCohort *cohort)
         customer_cohort_score(&call->cohort, analysers_scorer_state(&call->analysers));
 }
 
-static void sum_up(Call *call, size_t earlier_looks)
+static void look_at_analysers(Call *call, size_t earlier_looks)
 {
     const bool open = call->max_looks == SIZE_MAX;
     const Stage stage = {scored_seconds(call), earlier_looks, call->ended,
                          .share = open && call->ended};
     call->evidence = analysers_look(&call->analysers, stage);
+}
+
+static void analyse_rest(Call *call)
+{
+    catch_up(call);
+    if (call->ended)
+        finish_recording(call, true);
+}
+
+static void sum_up(Call *call, size_t earlier_looks)
+{
+    Analysers *analysers = &call->analysers;
+    bool two_voices = false;
+    look_at_analysers(call, earlier_looks);
+    leave_out_staff(call, true);
+    if (call->scoring.will_enroll && call->ended && !analysers->failed)
+        analysers->failed =
+            !second_voice_check(call->model, call->speech, &two_voices, &analysers->error);
+    if (caller_speech_restarts(call->speech)) {
+        restart(call);
+        analyse_rest(call);
+        look_at_analysers(call, earlier_looks);
+    }
+    call->evidence.failed = analysers->failed;
+    call->evidence.two_voices |= two_voices;
+    const LeastSpeech least = model_least_speech(call->model);
+    if (call->heard_staff && call->ended &&
+        scored_seconds(call) <
+            (call->scoring.will_enroll ? least.enroll_seconds : least.verify_seconds))
+        call->evidence.audio_problem = REASON_STAFF_VOICE;
+    if (rate_check_is_wrong(call->rate_check))
+        call->evidence.audio_problem = REASON_WRONG_FORMAT;
     call_set_cohort(call, call->cohort.cohort);
 }
 
@@ -248,21 +339,51 @@ void call_finish(Call *call)
     catch_up(call);
     caller_speech_finish(call->speech);
     call->ended = true;
-    catch_up(call);
-    finish_recording(call, true);
+    analyse_rest(call);
     sum_up(call, call->looks);
+}
+
+SpeakerChanges call_speaker_changes(const Call *call)
+{
+    return call->changes;
+}
+
+void call_change_speaker(Call *call, size_t position)
+{
+    call->changes = (SpeakerChanges){call->changes.count + 1, position};
+    call->looks = 0;
+    call_leave_out(call, 0, position);
+    if (caller_speech_restarts(call->speech))
+        restart(call);
+}
+
+bool call_part_is_another(Call *call, size_t first, size_t end, const Voiceprint *claimed,
+                          bool *another, Error *error)
+{
+    Blocks part = caller_speech_audible(call->speech);
+    part = blocks_first(part, blocks_before(part, end));
+    part = blocks_last(part, part.count - blocks_before(part, first));
+    Excerpt excerpt = {0};
+    const bool scored = excerpt_make(&excerpt, call->model, part, (ExcerptOptions){0}, error);
+    *another = scored && excerpt.state &&
+               excerpt_score(&excerpt, voiceprint_view(claimed)) <
+                   voiceprint_margin(call->model, claimed) +
+                       calibration_impostor_score(&call->model->calibration,
+                                                  MAX(excerpt.seconds, VERIFY_SPEECH_SECONDS),
+                                                  PART_FALSE_ACCEPT_RATE);
+    excerpt_clear(&excerpt);
+    return scored;
 }
 
 void call_leave_out(Call *call, size_t first, size_t end)
 {
+    takeover_clear(&call->takeover);
     caller_speech_leave_out(call->speech, first, end);
 }
 
 void call_look_again(Call *call)
 {
-    catch_up(call);
-    if (call->ended)
-        finish_recording(call, true);
+    analyse_rest(call);
     sum_up(call, call->evidence.stage.earlier_looks);
 }
 

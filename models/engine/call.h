@@ -13,6 +13,7 @@
 
 #include "models/decision/policy.h"
 #include "models/engine/customer_cohort.h"
+#include "models/engine/staff.h"
 #include "models/evidence/replay/fingerprint.h"
 
 #define SEARCH_WIDTH_ALL SIZE_MAX
@@ -26,6 +27,7 @@ typedef struct {
     size_t claim_count;
     bool live;           /* stop at each look, and let the verdict at the end allow for them */
     bool open;           /* stop at looks without end; the last gets the whole of any rate */
+    bool watch_speaker;  /* stop at a change of speaker, and forget the speech before it */
     bool will_enroll;    /* keep what call_enroll needs */
     bool will_match;     /* keep what call_match needs */
     Sex sex;             /* picks an enrollment's UBM; unknown leaves it to the likelihood */
@@ -46,8 +48,11 @@ void call_set_cohort(Call *call, const CustomerCohort *cohort);
  * must last until the call has taken its last samples and looks. */
 void call_set_fingerprinter(Call *call, Fingerprinter *fingerprinter);
 
-/* Takes 8 kHz samples and returns how many it used: all of them, unless a look fell due. `far` is
- * the other leg at the same instants, whose echo is left out, or NULL. */
+/* Has these voices left out at each look. They must outlive the call. */
+void call_set_staff(Call *call, Staff staff);
+
+/* Takes 8 kHz samples and returns how many it used: all, unless a look fell due or the speaker
+ * changed. `far` is the other leg at the same instants, whose echo is left out, or NULL. */
 MUST_CHECK size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count);
 
 /* Fewer samples than this bring no more speech, so holding them back delays nothing. */
@@ -75,7 +80,22 @@ void call_look_now(Call *call);
  * samples used so far. */
 void call_finish(Call *call);
 
-/* After a look: leaves out the speech at the positions of a ReplaySearch's repeat. Then
+typedef struct {
+    size_t count;
+    size_t position; /* of the first block after the latest */
+} SpeakerChanges;
+
+SpeakerChanges call_speaker_changes(const Call *call);
+
+/* Does what a call that watches does at a change: forgets the speech before that block, and starts
+ * the looks again. */
+void call_change_speaker(Call *call, size_t position);
+
+/* Whether the speech at the positions of a ReplaySearch's repeat is not the claimed voice. */
+MUST_CHECK bool call_part_is_another(Call *call, size_t first, size_t end,
+                                     const Voiceprint *claimed, bool *another, Error *error);
+
+/* After a look: leaves out such speech. Then
  * call_look_again takes the same look at what is left. */
 void call_leave_out(Call *call, size_t first, size_t end);
 void call_look_again(Call *call);

@@ -4,7 +4,6 @@
 
 #include "common/base/memory.h"
 #include "models/engine/model_parts.h"
-#include "models/evidence/speaker_change.h"
 
 /* The share of one-speaker enrollments that the comparisons of their recordings may refuse. */
 static const double HONEST_REFUSAL_RATE = 0.01;
@@ -19,8 +18,6 @@ typedef struct {
     const Model *model;
     void *all; /* the scorer's state for the whole enrollment */
     size_t frames;
-    SpeakerChange *change;
-    double one_voice_score; /* the lowest of any recording */
 
     /* The comparison under way. Recordings too short to score are taken together. */
     Voiceprint *earlier;
@@ -45,12 +42,8 @@ void *enrollment_check_new(const Model *model, void *scorer_state, Error *error)
     EnrollmentCheck *check = memory_new(1, sizeof *check, error);
     if (!check)
         return NULL;
-    *check = (EnrollmentCheck){model, scorer_state, .one_voice_score = INFINITY,
-                               .worst_excess = INFINITY};
-    if ((check->change = speaker_change_new(model->plan, error)))
-        return check;
-    free(check);
-    return NULL;
+    *check = (EnrollmentCheck){model, scorer_state, .worst_excess = INFINITY};
+    return check;
 }
 
 static void drop_comparison(EnrollmentCheck *check)
@@ -67,14 +60,12 @@ static void free_check(void *state)
 {
     EnrollmentCheck *check = state;
     drop_comparison(check);
-    speaker_change_free(check->change);
     free(check);
 }
 
 static void add(void *state, Frames frames)
 {
     EnrollmentCheck *check = state;
-    speaker_change_add(check->change, frames);
     check->frames += frames.count;
     if (check->later) {
         check->model->scorer->analyser.add(check->later, frames);
@@ -119,7 +110,6 @@ static bool start_comparison(EnrollmentCheck *check, Error *error)
 static bool end_recording(void *state, bool last, Error *error)
 {
     EnrollmentCheck *check = state;
-    check->one_voice_score = fmin(check->one_voice_score, speaker_change_conclude(check->change));
     return finish_comparison(check, error) && (last || start_comparison(check, error));
 }
 
@@ -133,9 +123,7 @@ static bool look(void *state, Evidence *evidence, Error *error)
     const double allowance =
         calibration_target_score(calibration, check->worst_seconds, HONEST_REFUSAL_RATE) -
         calibration_target_score(calibration, check->worst_seconds, shared_rate);
-    evidence->one_voice_score = check->one_voice_score;
-    evidence->two_voices = check->one_voice_score < calibration->one_voice_score ||
-                           check->worst_excess + allowance < 0;
+    evidence->two_voices = check->worst_excess + allowance < 0;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* The analyser that finds a second voice in an enrollment: within each recording by a change of
- * speaker, and between recordings by scoring each against a voiceprint of those before it. */
+/* The analyser that finds a second voice between an enrollment's recordings, by scoring each
+ * against a voiceprint of those before it. second_voice.h looks within each. */
 #pragma once
 
 #include "models/engine/voiceprint.h"

@@ -3,7 +3,7 @@ engine_dep = declare_dependency(
   link_with: static_library(
     'engine',
     'analysers.c', 'call.c', 'customer_cohort.c', 'enrollment_check.c', 'model.c', 'model_file.c',
-    'shipped.c', 'voiceprint.c',
+    'shipped.c', 'excerpt.c', 'second_voice.c', 'staff.c', 'takeover.c', 'voiceprint.c',
     c_args: strict_args + ['-O3', '-DTIMBRE_MODEL_DIR="@0@"'.format(default_model_dir)],
     dependencies: engine_deps,
   ),

@@ -24,6 +24,7 @@ typedef enum {
     REASON_TWO_VOICES,      /* an enrollment holds more than one speaker */
     REASON_DIFFERENT_VOICE, /* added audio is not the voiceprint's speaker */
     REASON_SHARED_SOUND,    /* a few customers sound alike, and are too few to allow for it */
+    REASON_STAFF_VOICE,     /* too little is left without the bank's own voices */
 } Reason;
 
 /* How far a call has got. */
@@ -70,7 +71,6 @@ typedef struct {
     CohortFit cohort;
 
     /* Of an enrollment. */
-    double one_voice_score; /* the lowest speaker_change_conclude of its recordings */
     bool two_voices;
     bool different_voice;
 

@@ -6,7 +6,7 @@ evidence_deps = [dependency('dl'), features_dep, gmm_dep, ini_dep, quality_dep, 
 evidence_dep = declare_dependency(
   link_with: static_library(
     'evidence',
-    'recipe.c', 'recipe_settings.c', 'speaker_change.c',
+    'recipe.c', 'recipe_settings.c',
     'likelihood/adaptation.c', 'likelihood/cohort.c', 'likelihood/linear.c', 'likelihood/scorer.c',
     'network/back_end.c', 'network/network.c', 'network/runtime.c', 'network/scorer.c',
     'network/segments.c',

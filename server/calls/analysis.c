@@ -6,11 +6,27 @@
 #include "common/base/memory.h"
 #include "server/store/models.h"
 
+/* An employee who is also a customer is on the list under their own id. */
+static bool load_staff(CallAnalysis *analysis, Db *db, Error *error)
+{
+    if (analysis->staff_list || analysis->keeps_staff)
+        return true;
+    const VoiceSet *list = analysis->staff_list =
+        voice_set_get(analysis->service->voice_sets, db, LIST_STAFF, analysis->realm, error);
+    if (!list || !(analysis->staff = memory_new(list->count, sizeof(StaffVoice), error)))
+        return false;
+    for (const VoiceEntry *entry = list->entries; entry < list->entries + list->count; entry++)
+        if (!analysis->claimed_id || strcmp(entry->name, analysis->claimed_id) != 0)
+            analysis->staff[analysis->staff_count++] =
+                (StaffVoice){entry->model->model, entry->voiceprint};
+    return true;
+}
+
 ModelSession *analysis_add(CallAnalysis *analysis, Db *db, SharedModel *model,
                            const CallOptions *options, Error *error)
 {
     ModelSession *session = model ? memory_new(1, sizeof *session, error) : NULL;
-    if (!session ||
+    if (!session || !load_staff(analysis, db, error) ||
         !(session->cohort =
               cohort_cache_get(analysis->service->cohorts, db, analysis->realm, model, error)) ||
         !(session->call = call_new(model->model, options, error))) {
@@ -20,6 +36,8 @@ ModelSession *analysis_add(CallAnalysis *analysis, Db *db, SharedModel *model,
         return NULL;
     }
     session->model = model;
+    session->start = analysis->samples / GATE_BLOCK_SAMPLES;
+    call_set_staff(session->call, (Staff){analysis->staff, analysis->staff_count});
     call_set_cohort(session->call, shared_cohort_customers(session->cohort));
     ModelSession **last = &analysis->primary;
     while (*last)
@@ -80,15 +98,26 @@ bool analysis_hash(const CallAnalysis *analysis, uint8_t hash[CRYPTO_HASH_BYTES]
     return made || error_set(error, "cannot hash the audio");
 }
 
+/* Converts the position of one of the primary session's blocks. */
+static size_t position_in(const ModelSession *session, size_t position)
+{
+    return MAX(position, session->start) - session->start;
+}
+
 size_t analysis_push(CallAnalysis *analysis, const int16_t *samples, const int16_t *far,
                      size_t count)
 {
     if (analysis->window_end)
         count = MIN(count, analysis->window_end - analysis->samples);
+    const size_t changes = call_speaker_changes(analysis->primary->call).count;
     const size_t used = call_push(analysis->primary->call, samples, far, count);
     for (ModelSession *session = analysis->primary->next; session; session = session->next)
         for (size_t done = 0; done < used;)
             done += call_push(session->call, samples + done, far ? far + done : NULL, used - done);
+    const SpeakerChanges latest = call_speaker_changes(analysis->primary->call);
+    for (ModelSession *session = analysis->primary->next; session && latest.count > changes;
+         session = session->next)
+        call_change_speaker(session->call, position_in(session, latest.position));
     if (analysis->hash && !far)
         EVP_DigestUpdate(analysis->hash, samples, used * sizeof *samples);
     for (size_t i = 0; analysis->hash && far && i < used; i++) /* in pairs, whatever the chunks */
@@ -121,6 +150,22 @@ bool analysis_look(CallAnalysis *analysis, Error *error)
 bool analysis_look_followers(CallAnalysis *analysis, Error *error)
 {
     return look_from(analysis->primary->next, error);
+}
+
+void analysis_leave_out(CallAnalysis *analysis, size_t first, size_t end)
+{
+    for (ModelSession *session = analysis->primary; session; session = session->next)
+        call_leave_out(session->call, position_in(session, first), position_in(session, end));
+}
+
+bool analysis_look_again(CallAnalysis *analysis, Error *error)
+{
+    for (ModelSession *session = analysis->primary; session; session = session->next) {
+        call_look_again(session->call);
+        if (!call_check(session->call, error))
+            return false;
+    }
+    return true;
 }
 
 void analysis_slide(CallAnalysis *analysis)
@@ -168,6 +213,8 @@ void analysis_clear(CallAnalysis *analysis)
         shared_model_release(session->model);
         free(session);
     }
+    free(analysis->staff);
+    voice_set_release(analysis->staff_list);
     fingerprinter_free(analysis->fingerprinter);
     EVP_MD_CTX_free(analysis->hash);
     *analysis = (CallAnalysis){0};

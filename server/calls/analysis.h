@@ -13,6 +13,7 @@ typedef struct ModelSession {
     SharedModel *model;
     SharedCohort *cohort;
     Call *call;
+    size_t start; /* in blocks of the call; 0 unless it was added late */
     struct ModelSession *next;
 } ModelSession;
 
@@ -23,6 +24,14 @@ typedef struct {
     ModelSession *primary;        /* it decides when to look; the other sessions follow it */
     Fingerprinter *fingerprinter; /* may be NULL, as may the next */
     EVP_MD_CTX *hash;
+
+    /* The staff voices that the sessions leave out. Set the first two before adding any. */
+    bool keeps_staff;
+    const char *claimed_id; /* a staff voice of this name stays */
+    VoiceSet *staff_list;
+    StaffVoice *staff;
+    size_t staff_count;
+
     uint64_t samples;    /* taken in */
     uint64_t window_end; /* where the fingerprinter must be matched and slid on; 0 for never */
 } CallAnalysis;
@@ -59,6 +68,10 @@ void analysis_next_recording(CallAnalysis *analysis);
 /* Takes a look that is not scheduled, under every model or under all but the primary. */
 MUST_CHECK bool analysis_look(CallAnalysis *analysis, Error *error);
 MUST_CHECK bool analysis_look_followers(CallAnalysis *analysis, Error *error);
+
+/* call_leave_out and call_look_again, under every model. */
+void analysis_leave_out(CallAnalysis *analysis, size_t first, size_t end);
+MUST_CHECK bool analysis_look_again(CallAnalysis *analysis, Error *error);
 
 /* Once the fingerprint has been matched: starts the next window, if this one is over. */
 void analysis_slide(CallAnalysis *analysis);

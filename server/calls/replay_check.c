@@ -1,11 +1,48 @@
 #include "server/calls/replay_check.h"
 
+#include "common/base/memory.h"
+
+enum {
+    SAMPLED_SPEAKERS = 12, /* on each side of the claimed id */
+    SEVERAL_SPEAKERS = 2,  /* one other may be the same person, or hold the same account */
+    MOST_STRETCHES = 32
+};
+
+/* Stretches of the call, by the positions of its blocks. */
+typedef struct {
+    struct {
+        size_t first, end;
+    } items[MOST_STRETCHES];
+    size_t count;
+} Stretches;
+
+static bool load_others(ReplayCheck *check, Db *db, const char *id, Error *error)
+{
+    Rows ids;
+    if (!speakers_beside(db, id, SAMPLED_SPEAKERS, &ids, error) ||
+        !(check->others = arena_take(&db->sql.arena, ids.count, sizeof *check->others, error)))
+        return false;
+    check->other_count = ids.count;
+    for (size_t i = 0; i < ids.count; i++) {
+        Fingerprints *other = &check->others[i];
+        if (fingerprints_read(db, ids.row[i][0].text, 0, &other->items, &other->count, error))
+            continue;
+        if (!db->met_damage)
+            return false;
+        db->met_damage = false;
+        other->count = 0; /* another speaker's damaged record must not fail this call */
+    }
+    return true;
+}
+
 bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
                  const SpeakerRecord *speaker, bool all, Error *error)
 {
     const int64_t after = all ? 0 : check->last_slot;
     check->last_slot = speaker->last_fingerprint;
-    check->count = 0;
+    check->count = check->other_count = 0;
+    if (all && check->wants_others && !load_others(check, db, speaker->id, error))
+        return false;
     return !analysis->fingerprinter || after == speaker->last_fingerprint ||
            fingerprints_read(db, speaker->id, after, &check->stored, &check->count, error);
 }
@@ -22,6 +59,92 @@ bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *err
             return false;
     }
     return true;
+}
+
+/* Joins it to any that it touches. The last takes in all that there is no room for. */
+static void add_stretch(void *context, size_t first, size_t end)
+{
+    Stretches *stretches = context;
+    size_t i = 0;
+    while (i < MIN(stretches->count, MOST_STRETCHES - 1) &&
+           (first > stretches->items[i].end || end < stretches->items[i].first))
+        i++;
+    const bool joins = i < stretches->count;
+    stretches->items[i].first = joins ? MIN(stretches->items[i].first, first) : first;
+    stretches->items[i].end = joins ? MAX(stretches->items[i].end, end) : end;
+    stretches->count += !joins;
+}
+
+static bool find_repeats(const CallAnalysis *analysis, Fingerprints fingerprints, bool any_speed,
+                         Stretches *repeats, Error *error)
+{
+    const ReplaySearch search = {true, any_speed, add_stretch, repeats};
+    *repeats = (Stretches){0};
+    for (size_t i = 0; i < fingerprints.count; i++)
+        if (!fingerprinter_match(analysis->fingerprinter, fingerprints.items[i].plain, search,
+                                 &(bool){false}, error))
+            return false;
+    return true;
+}
+
+/* Counts, for each of the repeats, the other speakers whose calls hold most of it. */
+static bool count_sharers(const ReplayCheck *check, const CallAnalysis *analysis,
+                          const Stretches *repeats, size_t *sharers, Error *error)
+{
+    for (size_t other = 0; other < check->other_count; other++) {
+        Stretches shared;
+        if (!find_repeats(analysis, check->others[other], false, &shared, error))
+            return false;
+        for (size_t r = 0; r < repeats->count; r++) {
+            const size_t first = repeats->items[r].first, end = repeats->items[r].end;
+            size_t blocks = 0;
+            for (size_t s = 0; s < shared.count; s++)
+                blocks += MAX(MIN(end, shared.items[s].end), MAX(first, shared.items[s].first)) -
+                          MAX(first, shared.items[s].first);
+            sharers[r] += 2 * blocks > end - first;
+        }
+    }
+    return true;
+}
+
+bool replay_explain(ReplayCheck *check, CallAnalysis *analysis, const ModelSession *session,
+                    const Voiceprint *claimed, bool *again, Error *error)
+{
+    Stretches repeats;
+    size_t sharers[MOST_STRETCHES] = {0};
+    bool explained = false;
+    if (!find_repeats(analysis, (Fingerprints){check->stored, check->count}, false, &repeats,
+                      error) ||
+        !count_sharers(check, analysis, &repeats, sharers, error))
+        return false;
+    for (size_t r = 0; r < repeats.count; r++) {
+        const size_t first = repeats.items[r].first, end = repeats.items[r].end;
+        bool another = sharers[r] >= SEVERAL_SPEAKERS;
+        if (!another && claimed && session->start == 0 &&
+            !call_part_is_another(session->call, first, end, claimed, &another, error))
+            return false;
+        if (another)
+            analysis_leave_out(analysis, first, end);
+        explained |= another;
+    }
+    *again = explained || (repeats.count > 0 && !check->wants_others);
+    check->wants_others |= *again && !explained;
+    check->behind |= *again;
+    check->found &= !*again;
+    check->found_own &= !*again;
+    return !explained || analysis_look_again(analysis, error);
+}
+
+bool replay_leave_out(CallAnalysis *analysis, Fingerprints fingerprints, bool *repeats,
+                      Error *error)
+{
+    Stretches found;
+    if (!find_repeats(analysis, fingerprints, true, &found, error))
+        return false;
+    for (size_t i = 0; i < found.count; i++)
+        analysis_leave_out(analysis, found.items[i].first, found.items[i].end);
+    *repeats = found.count > 0;
+    return !*repeats || analysis_look_again(analysis, error);
 }
 
 bool replay_remember(ReplayCheck *check, const CallAnalysis *analysis, Db *db,

@@ -8,7 +8,7 @@
 #define CLEAR_LOCK "UPDATE speakers SET failures = 0, locks = 0, locked_until_ms = 0"
 
 enum {
-    KEPT_ENROLLMENTS = 8,
+    KEPT_ENROLLMENTS = 16, /* besides the first */
     KEPT_CALLS = 24,
     MAX_DOUBLINGS = 24 /* so that a lock of a year, doubled, fits in 64 bits */
 };
@@ -79,7 +79,7 @@ bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment, Sp
                              speaker->last_fingerprint + 1, ""};
     return secret_put(db, name, fingerprint, error) &&
            secrets_keep_latest(db, speaker->id, name.kind,
-                               enrollment ? KEPT_ENROLLMENTS : KEPT_CALLS, error) &&
+                               enrollment ? KEPT_ENROLLMENTS : KEPT_CALLS, enrollment, error) &&
            sql_run(&db->sql, "UPDATE speakers SET last_fingerprint = $2 WHERE id = $1",
                    ARGS(TEXT(speaker->id), INT(name.slot)), error);
 }
@@ -89,4 +89,22 @@ bool fingerprints_read(Db *db, const char *id, int64_t after, Secret **fingerpri
 {
     return secrets_get_after(db, id, SECRET_ENROLLMENT_FINGERPRINT, SECRET_CALL_FINGERPRINT, after,
                              fingerprints, count, error);
+}
+
+bool enrollment_fingerprints_read(Db *db, const char *id, Secret **fingerprints, size_t *count,
+                                  Error *error)
+{
+    return secrets_get_after(db, id, SECRET_ENROLLMENT_FINGERPRINT, SECRET_ENROLLMENT_FINGERPRINT,
+                             0, fingerprints, count, error);
+}
+
+bool speakers_beside(Db *db, const char *id, size_t count, Rows *ids, Error *error)
+{
+    const RealmRange range = realm_range(speaker_realm(id));
+    return sql_query(&db->sql,
+                     "SELECT id FROM (SELECT id FROM speakers WHERE id > $1 AND id <= $3"
+                     " ORDER BY id LIMIT $4) AS later UNION ALL"
+                     " SELECT id FROM (SELECT id FROM speakers WHERE id < $1 AND id > $2"
+                     " ORDER BY id DESC LIMIT $4) AS earlier",
+                     ARGS(TEXT(id), TEXT(range.above), TEXT(range.up_to), INT(count)), ids, error);
 }

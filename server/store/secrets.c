@@ -153,13 +153,15 @@ bool secrets_erase(Db *db, const char *owner, SecretKind first, SecretKind last,
     return secrets_delete(db, owner, first, last, error);
 }
 
-bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count, Error *error)
+bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count, bool and_first,
+                         Error *error)
 {
     return sql_run(
         &db->sql,
         "DELETE FROM secrets WHERE owner = $1 AND kind = $2 AND slot <= (SELECT slot"
-        " FROM secrets WHERE owner = $1 AND kind = $2 ORDER BY slot DESC LIMIT 1 OFFSET $3)",
-        ARGS(TEXT(owner), INT(kind), INT(count)), error);
+        " FROM secrets WHERE owner = $1 AND kind = $2 ORDER BY slot DESC LIMIT 1 OFFSET $3)"
+        " AND slot >= $4 + (SELECT min(slot) FROM secrets WHERE owner = $1 AND kind = $2)",
+        ARGS(TEXT(owner), INT(kind), INT(count), INT(and_first)), error);
 }
 
 /* A damaged record must not block a rotation. It is relabelled with the new key, and stays

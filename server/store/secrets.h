@@ -45,9 +45,9 @@ MUST_CHECK bool secret_delete(Db *db, SecretName name, Error *error);
 MUST_CHECK bool secrets_erase(Db *db, const char *owner, SecretKind first, SecretKind last,
                               Error *error);
 
-/* Deletes all but the `count` highest slots. */
+/* Deletes all but the `count` highest slots, and perhaps the lowest. */
 MUST_CHECK bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t count,
-                                    Error *error);
+                                    bool and_first, Error *error);
 
 /* Moves up to `limit` records from one key to the active one, and says how many there were. */
 MUST_CHECK bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count,

@@ -7,7 +7,6 @@
 #include "common/base/memory.h"
 #include "models/speech/caller/echo.h"
 #include "models/speech/caller/level.h"
-#include "models/speech/gate/gate.h"
 
 enum {
     WARM_UP_BLOCKS = 8,     /* of speech, before the level is trusted */
@@ -16,7 +15,6 @@ enum {
     LEAST_FREE_FRAMES = 3, /* of a block, that are not echo */
     SHORT_RECORDING_SAMPLES = 5 * AUDIO_RATE_HZ,
 };
-static const float MARGIN_DB = 10;    /* speech further below the caller's level is left out */
 static const float FAINT_DB = -40;    /* 99% of real callers are louder */
 static const float LEAST_RISE_DB = 3; /* of the caller's level, before a restart is considered */
 
@@ -39,8 +37,9 @@ struct CallerSpeech {
 
     SpeechBlock *pool; /* not zeroed, so that a short call touches little of it */
     size_t count;
-    size_t decided; /* the blocks before this one may be read */
-    size_t next;    /* to read */
+    size_t decided;             /* the blocks before this one may be read */
+    size_t next;                /* to read */
+    const SpeechBlock **listed; /* the latest list, in the room after `blocks` */
     SpeechBlock *blocks[];
 };
 
@@ -64,8 +63,8 @@ static void judge(CallerSpeech *speech, size_t start, size_t end)
     const size_t count = end - start;
     const bool ended = speech->finished || speech->blocks[start]->recording < speech->recording;
     SpeechBlock *const *blocks = speech->blocks + start;
-    speech->level_db = level_of_caller(blocks, count);
-    const size_t decided = level_mark_loud(blocks, count, speech->level_db - MARGIN_DB);
+    speech->level_db = level_of_caller((Blocks){(const SpeechBlock *const *)blocks, count});
+    const size_t decided = level_mark(blocks, count, speech->level_db);
     speech->decided = start + (ended ? count : count < WARM_UP_BLOCKS ? 0 : decided);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
@@ -83,9 +82,10 @@ static void judge_latest(CallerSpeech *speech)
         judge(speech, start, speech->count);
 }
 
+/* What has been left out may have set a recording's level. */
 static void judge_all(CallerSpeech *speech)
 {
-    for (size_t start = 0, end = 1; end <= speech->count; end++) {
+    for (size_t start = 0, end = 1; speech->restarts && end <= speech->count; end++) {
         if (end == speech->count || !same_recording(speech, start, end)) {
             judge(speech, start, end);
             start = end;
@@ -93,18 +93,16 @@ static void judge_all(CallerSpeech *speech)
     }
 }
 
-/* The oldest block goes; or the oldest quiet one if they are the majority, so that a long
- * announcement cannot push the caller out. */
+/* The oldest block that is not the caller's goes, so that a long announcement cannot push the
+ * caller out. Failing that the middle one does, which keeps both the opening and the latest speech.
+ */
 static SpeechBlock *evict(CallerSpeech *speech)
 {
-    size_t quiet = 0, oldest_quiet = 0;
-    for (size_t i = speech->count; i-- > 0;) {
-        if (!speech->blocks[i]->loud || speech->blocks[i]->left_out) {
-            quiet++;
-            oldest_quiet = i;
-        }
-    }
-    const size_t index = 2 * quiet > speech->count ? oldest_quiet : 0;
+    const size_t older = speech->count - speech->count / 4;
+    size_t index = 0;
+    while (index < older && speech->blocks[index]->audible)
+        index++;
+    index = index < older ? index : speech->count / 2;
     SpeechBlock *block = speech->blocks[index];
     memmove(speech->blocks + index, speech->blocks + index + 1,
             (--speech->count - index) * sizeof(SpeechBlock *));
@@ -163,11 +161,12 @@ static void on_block(void *context, const Block *block)
 CallerSpeech *caller_speech_new(const GateModel *model, size_t kept_blocks, Error *error)
 {
     CallerSpeech *speech =
-        memory_new(1, sizeof *speech + kept_blocks * sizeof(SpeechBlock *), error);
+        memory_new(1, sizeof *speech + 2 * kept_blocks * sizeof(SpeechBlock *), error);
     if (!speech)
         return NULL;
     speech->model = model;
     speech->kept_blocks = kept_blocks;
+    speech->listed = (const SpeechBlock **)speech->blocks + kept_blocks;
     speech->lowest_level_db = INFINITY;
     speech->listener = (BlockListener){.on_block = on_block, .context = speech};
     speech->pool = malloc(kept_blocks * sizeof(SpeechBlock));
@@ -231,8 +230,7 @@ void caller_speech_next_recording(CallerSpeech *speech)
 bool caller_speech_restarts(CallerSpeech *speech)
 {
     const bool restarts = speech->restarts;
-    if (restarts)
-        judge_all(speech); /* what was left out may have set the level */
+    judge_all(speech);
     speech->restarts = false;
     return restarts;
 }
@@ -241,13 +239,38 @@ const SpeechBlock *caller_speech_read(CallerSpeech *speech)
 {
     while (speech->next < speech->decided) {
         SpeechBlock *block = speech->blocks[speech->next++];
-        block->read = block->loud && !block->left_out;
+        block->read = block->loud;
         if (block->read && block->recording == speech->recording)
             speech->lowest_level_db = MIN(speech->lowest_level_db, speech->level_db);
         if (block->read)
             return block;
     }
     return NULL;
+}
+
+size_t caller_speech_recordings(const CallerSpeech *speech)
+{
+    return speech->recording + 1;
+}
+
+Blocks caller_speech_recording(CallerSpeech *speech, size_t recording)
+{
+    judge_all(speech);
+    size_t count = 0;
+    for (size_t i = 0; i < speech->decided; i++)
+        if (speech->blocks[i]->loud && speech->blocks[i]->recording == recording)
+            speech->listed[count++] = speech->blocks[i];
+    return (Blocks){speech->listed, count};
+}
+
+Blocks caller_speech_audible(CallerSpeech *speech)
+{
+    judge_all(speech);
+    size_t count = 0;
+    for (size_t i = 0; i < speech->count; i++)
+        if (speech->blocks[i]->audible)
+            speech->listed[count++] = speech->blocks[i];
+    return (Blocks){speech->listed, count};
 }
 
 bool caller_speech_is_faint(const CallerSpeech *speech)
@@ -261,4 +284,20 @@ void caller_speech_leave_out(CallerSpeech *speech, size_t first, size_t end)
         speech->blocks[i]->left_out |=
             speech->blocks[i]->position >= first && speech->blocks[i]->position < end;
     restart(speech);
+}
+
+void caller_speech_leave_out_turns(CallerSpeech *speech, Blocks turns)
+{
+    for (size_t i = 0, t = 0; i < speech->count; i++) {
+        SpeechBlock *block = speech->blocks[i];
+        while (t < turns.count && turns.items[t]->position + 1 < block->position)
+            t++;
+        block->left_out |= t < turns.count && turns.items[t]->position <= block->position + 1;
+    }
+    restart(speech);
+}
+
+void caller_speech_listen(CallerSpeech *speech, BlockListener *listener)
+{
+    gate_listen(speech->gate, listener);
 }

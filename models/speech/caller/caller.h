@@ -2,12 +2,12 @@
  * echo, speech far quieter than the caller's, and whatever its user finds to be someone else's.
  *
  * Later audio can show that speech already read was not the caller's, as when a faint greeting
- * comes first. So the latest blocks are kept, and reading then restarts from the oldest of them.
- * The results do not depend on how the samples are cut into chunks. */
+ * comes first. So the first and the latest blocks are kept, and reading then restarts from the
+ * oldest of them. The results do not depend on how the samples are cut into chunks. */
 #pragma once
 
 #include "models/speech/caller/speech_block.h"
-#include "models/speech/gate/gate_model.h"
+#include "models/speech/gate/gate.h"
 
 typedef struct CallerSpeech CallerSpeech;
 
@@ -39,9 +39,22 @@ bool caller_speech_restarts(CallerSpeech *speech);
 /* The caller's next block, or NULL. It lasts until the next push. */
 const SpeechBlock *caller_speech_read(CallerSpeech *speech);
 
+size_t caller_speech_recordings(const CallerSpeech *speech);
+
+/* These list kept blocks, read or not: the caller's in one recording, and all that are audible. A
+ * list lasts until the next list or push. */
+Blocks caller_speech_recording(CallerSpeech *speech, size_t recording);
+Blocks caller_speech_audible(CallerSpeech *speech);
+
 /* Whether the loudest voice so far is fainter than callers are, so that the caller may be yet to
  * speak. */
 bool caller_speech_is_faint(const CallerSpeech *speech);
 
 /* Leaves out the blocks with positions from `first` up to `end`, and restarts. */
 void caller_speech_leave_out(CallerSpeech *speech, size_t first, size_t end);
+
+/* Likewise another speaker's blocks and their neighbours, in which the turns may overlap. */
+void caller_speech_leave_out_turns(CallerSpeech *speech, Blocks turns);
+
+/* Lets `listener` hear every block that the gate does, speech or not. */
+void caller_speech_listen(CallerSpeech *speech, BlockListener *listener);

@@ -3,14 +3,20 @@
 #include <math.h>
 
 #include "common/base/memory.h"
+#include "models/speech/caller/viterbi.h"
 
 enum {
     BINS = 100,         /* a decibel each, down from 0 dBFS */
     LASTING_BLOCKS = 6, /* fewer loud ones are a cough or a knock */
     RANGE_DB = 12,      /* below those, of the blocks that count */
-    MOST_UNDECIDED_BLOCKS = 6
+    MOST_UNDECIDED_BLOCKS = 6,
+    BATCH_BLOCKS = 4096 /* searched at once; only a whole file has more */
 };
 static const float LOUDER_SHARE = 0.4F; /* of the blocks that count, above the caller's level */
+
+/* Below the caller's level. */
+static const float LOUD_MARGIN_DB = 10;
+static const float AUDIBLE_MARGIN_DB = 21;
 
 /* A block's evidence is its level above the threshold, within these limits. The caller's own pauses
  * are far below it, so no one block counts for much against them. */
@@ -27,15 +33,16 @@ static float depth_of(const float *histogram, float rank)
     return (float)bin + rank / MAX(histogram[bin], 1);
 }
 
-float level_of_caller(SpeechBlock *const *blocks, size_t count)
+float level_of_caller(Blocks blocks)
 {
     float histogram[BINS] = {0};
     size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < blocks.count; i++) {
+        const SpeechBlock *block = blocks.items[i];
         /* What the echo detector leaves of a loud echo must not set the level. */
-        if (blocks[i]->left_out || __builtin_popcount(blocks[i]->echo) > LANES / 2)
+        if (block->left_out || __builtin_popcount(block->echo) > LANES / 2)
             continue;
-        histogram[(size_t)MIN(MAX(-blocks[i]->level_db, 0), BINS - 1)]++;
+        histogram[(size_t)MIN(MAX(-block->level_db, 0), BINS - 1)]++;
         total++;
     }
     const float top = depth_of(histogram, (float)MIN(LASTING_BLOCKS, total / 4 + 1));
@@ -45,21 +52,30 @@ float level_of_caller(SpeechBlock *const *blocks, size_t count)
     return total ? -depth_of(histogram, LOUDER_SHARE * counted) : -BINS;
 }
 
-/* With two states, the search need only keep the lead of one over the other. Once that exceeds the
- * cost of a switch, every best path so far ends in the leading state. */
-size_t level_mark_loud(SpeechBlock *const *blocks, size_t count, float threshold_db)
+static size_t find_above(SpeechBlock *const *blocks, size_t count, float threshold_db, bool *above)
 {
-    float lead = 0;
-    size_t decided = 0;
+    float evidence[BATCH_BLOCKS];
     for (size_t i = 0; i < count; i++) {
-        const float excess = blocks[i]->left_out ? -INFINITY : blocks[i]->level_db - threshold_db;
-        lead = MIN(MAX(lead, -SWITCH_COST_DB), SWITCH_COST_DB) +
-               MIN(MAX(excess, -MOST_AGAINST_DB), MOST_FOR_DB);
-        if (fabsf(lead) > SWITCH_COST_DB || i - decided >= MOST_UNDECIDED_BLOCKS)
-            for (; decided <= i; decided++)
-                blocks[decided]->loud = lead > 0;
+        const float excess = blocks[i]->left_out ? 0 : blocks[i]->level_db - threshold_db;
+        evidence[i] = MIN(MAX(excess, -MOST_AGAINST_DB), MOST_FOR_DB);
     }
-    for (size_t i = decided; i < count; i++)
-        blocks[i]->loud = lead > 0;
+    return viterbi_two_states(evidence, count, SWITCH_COST_DB, above);
+}
+
+size_t level_mark(SpeechBlock *const *blocks, size_t count, float caller_db)
+{
+    size_t decided = MAX(count, MOST_UNDECIDED_BLOCKS) - MOST_UNDECIDED_BLOCKS;
+    for (size_t first = 0; first < count; first += BATCH_BLOCKS) {
+        SpeechBlock *const *batch = blocks + first;
+        const size_t size = MIN(count - first, BATCH_BLOCKS);
+        bool loud[BATCH_BLOCKS], audible[BATCH_BLOCKS];
+        const size_t certain = find_above(batch, size, caller_db - LOUD_MARGIN_DB, loud);
+        decided = MAX(decided, first + certain);
+        find_above(batch, size, caller_db - AUDIBLE_MARGIN_DB, audible);
+        for (size_t i = 0; i < size; i++) {
+            batch[i]->loud = loud[i] && !batch[i]->left_out;
+            batch[i]->audible = audible[i] && !batch[i]->left_out;
+        }
+    }
     return decided;
 }

@@ -4,16 +4,12 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "models/evidence/speaker_change.h"
 #include "models/train/trials/familiarity_fit.h"
 #include "models/train/trials/tail_fit.h"
 
 enum {
-    NEWTON_STEPS = 15,
-    LEAST_ONE_VOICE_SCORES = 20
+    NEWTON_STEPS = 15
 };
-static const double TWO_VOICES_REFUSAL_RATE =
-    0.005; /* speech in real calls varies more than in lists */
 
 typedef struct {
     double gradient[LLR_TERMS];
@@ -48,8 +44,7 @@ static bool fit_llr(const Observations *observations, Calibration *calibration, 
 {
     const double weights[] = {
         [OBSERVED_IMPOSTOR] = 1 / (double)count_kind(observations, OBSERVED_IMPOSTOR),
-        [OBSERVED_TARGET] = 1 / (double)count_kind(observations, OBSERVED_TARGET),
-        [OBSERVED_ONE_VOICE] = 0};
+        [OBSERVED_TARGET] = 1 / (double)count_kind(observations, OBSERVED_TARGET)};
     const double ridge = 1 / (double)observations->target_trials;
     for (int step = 0; step < NEWTON_STEPS; step++) {
         Loss loss = {0};
@@ -69,21 +64,6 @@ static bool fit_llr(const Observations *observations, Calibration *calibration, 
     return true;
 }
 
-/* With too few long enrollments to measure, the threshold is one that only two voices reach: two
- * sides that explain 40% of the variation. */
-static bool fit_one_voice(const Observations *observations, Calibration *calibration, Error *error)
-{
-    Calibration sides = *calibration;
-    calibration->one_voice_score = (float)speaker_change_score_of(0.4);
-    if (count_kind(observations, OBSERVED_ONE_VOICE) < LEAST_ONE_VOICE_SCORES)
-        return true;
-    if (!tail_fit(observations, OBSERVED_ONE_VOICE, &sides.negated_targets, error))
-        return false;
-    calibration->one_voice_score =
-        (float)calibration_target_score(&sides, ENROLL_SPEECH_SECONDS, TWO_VOICES_REFUSAL_RATE);
-    return true;
-}
-
 static bool fit(const Observations *observations, Calibration *calibration, Error *error)
 {
     *calibration = (Calibration){.impostor_trials = observations->impostor_trials,
@@ -95,7 +75,6 @@ static bool fit(const Observations *observations, Calibration *calibration, Erro
     return tail_fit(observations, OBSERVED_IMPOSTOR, &calibration->impostors, error) &&
            tail_fit(observations, OBSERVED_TARGET, &calibration->negated_targets, error) &&
            fit_llr(observations, calibration, error) &&
-           fit_one_voice(observations, calibration, error) &&
            familiarity_fit(observations, &calibration->familiarity, error);
 }
 

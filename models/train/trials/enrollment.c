@@ -30,10 +30,9 @@ static bool finish(const TrialSettings *settings, Call *call, Enrollment *enroll
     call_finish(call);
     const Evidence evidence = call_evidence(call, NULL);
     const LeastSpeech least = model_least_speech(settings->model);
-    *enrollment = (Enrollment){.refused = evidence.audio_problem ||
+    *enrollment = (Enrollment){.refused = evidence.audio_problem || evidence.two_voices ||
                                           evidence.stage.speech_seconds < least.enroll_seconds,
-                               .speech_seconds = evidence.stage.speech_seconds,
-                               .one_voice_score = evidence.one_voice_score};
+                               .speech_seconds = evidence.stage.speech_seconds};
     if (enrollment->speech_seconds < least.verify_seconds)
         return true;
     enrollment->voiceprint = call_voiceprint(call, NULL, error);

@@ -18,9 +18,8 @@ typedef struct {
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
     Profile profile;        /* the voiceprint's */
-    bool refused;           /* the daemon would refuse the audio, for its length or quality */
+    bool refused; /* the daemon would refuse the audio, for its length, quality or voices */
     double speech_seconds;
-    double one_voice_score; /* infinite where no recording is long enough */
 } Enrollment;
 
 /* On success the caller frees the voiceprint. */

@@ -44,13 +44,8 @@ bool observations_add_enrollment(Observations *observations, size_t condition, S
                                  const Enrollment *enrollment, Error *error)
 {
     observations->voiceprints[condition][sex] += enrollment->voiceprint != NULL;
-    if (enrollment->profile.shares.size > 0 &&
-        !keep_profile(observations, condition, enrollment->profile, error))
-        return false;
-    const Observation observation = {(float)enrollment->one_voice_score,
-                                     (float)ENROLL_SPEECH_SECONDS, OBSERVED_ONE_VOICE,
-                                     (uint8_t)condition, (uint8_t)sex};
-    return isinf(enrollment->one_voice_score) || observe(observations, observation, error);
+    return enrollment->profile.shares.size == 0 ||
+           keep_profile(observations, condition, enrollment->profile, error);
 }
 
 bool observations_add_trial(Observations *observations, size_t condition, Sex sex, Label label,

@@ -13,7 +13,6 @@ enum {
 typedef enum {
     OBSERVED_IMPOSTOR,
     OBSERVED_TARGET,
-    OBSERVED_ONE_VOICE,
 } ObservedKind;
 
 typedef struct {

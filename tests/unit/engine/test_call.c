@@ -121,7 +121,10 @@ static void voices_that_are_strange_alike_are_not_confused(void **state)
     static const double SPEEDS[] = {0.6, 0.73, 1.38};
     for (size_t s = 0; s < COUNT_OF(SPEEDS); s++) {
         Fixture strange = {.model = ((Fixture *)*state)->model};
-        enroll_audio(&strange, speech_at_speed(ENGLISH, 0, 40, SPEEDS[s]), NULL, &strange.claim);
+        const Verdict enrolled = enroll_audio(&strange, speech_at_speed(ENGLISH, 0, 40, SPEEDS[s]),
+                                              NULL, &strange.claim);
+        if (enrolled.reason == REASON_WRONG_FORMAT)
+            continue;
         require(strange.claim);
         assert_int_not_equal(verify(&strange, speech_at_speed(FRENCH, 60, 12, SPEEDS[s])).decision,
                              DECISION_ACCEPT);
@@ -265,6 +268,62 @@ static void two_voices_do_not_enroll(void **state)
     assert_int_equal(enroll(call, NULL, NULL).reason, REASON_TWO_VOICES);
 }
 
+static Audio turned_down(Audio audio, double gain)
+{
+    for (size_t i = 0; i < audio.count; i++)
+        audio.samples[i] = (int16_t)lround(audio.samples[i] * gain);
+    return audio;
+}
+
+static void a_greeting_is_left_out_of_a_voiceprint_however_loud(void **state)
+{
+    const Verdict plain = enroll_audio(*state, speech_of(FRENCH, 0, 35), NULL, NULL);
+    for (double gain = 1; gain > 0.01; gain /= 3) {
+        Fixture greeted = {.model = ((Fixture *)*state)->model};
+        Call *call = call_of(&greeted, (CallOptions){.will_enroll = true});
+        play(call, turned_down(speech_of(ENGLISH, 0, 8), gain));
+        play(call, speech_of(FRENCH, 0, 35));
+        assert_near(enroll(call, NULL, &greeted.claim).speech_seconds, plain.speech_seconds, 1.5);
+        require(greeted.claim);
+        assert_int_not_equal(verify(&greeted, speech_of(ENGLISH, 0, 12)).decision, DECISION_ACCEPT);
+        voiceprint_free(greeted.claim);
+    }
+}
+
+static void faint_speech_gets_no_look_before_the_caller_speaks(void **state)
+{
+    const Fixture *fixture = *state;
+    Call *call = call_of(fixture, (CallOptions){.live = true});
+    play(call, turned_down(speech_of(ITALIAN, 0, 20), 0.03));
+    const Audio caller = speech_of(ENGLISH, 60, 12);
+    assert_true(call_push(call, caller.samples, NULL, caller.count) > 3 * AUDIO_RATE_HZ);
+    call_look(call);
+    const Verdict verdict = call_verdict(call, fixture->claim, DEFAULT_FALSE_ACCEPT_RATE);
+    assert_int_equal(verdict.decision, DECISION_ACCEPT);
+    assert_near(verdict.speech_seconds, 3, 0.2);
+    free(caller.samples);
+    call_free(call);
+}
+
+static void many_short_recordings_enroll_as_one(void **state)
+{
+    Voiceprint *prints[2];
+    Call *call = call_of(*state, (CallOptions){.will_enroll = true});
+    const Audio audio = speech_of(RUSSIAN, 0, 40);
+    for (size_t at = 0; at < audio.count; at += AUDIO_RATE_HZ) {
+        require(call_push(call, audio.samples + at, NULL, AUDIO_RATE_HZ) == AUDIO_RATE_HZ);
+        call_next_recording(call);
+    }
+    enroll(call, NULL, &prints[0]);
+    enroll_audio(*state, audio, NULL, &prints[1]);
+    require(prints[0] && prints[1]);
+    size_t size;
+    const uint8_t *bytes = voiceprint_bytes(prints[0], &size);
+    assert_memory_equal(bytes, voiceprint_bytes(prints[1], &size), size);
+    voiceprint_free(prints[0]);
+    voiceprint_free(prints[1]);
+}
+
 static Verdict enroll_recordings(const Fixture *fixture, const char *later_voice)
 {
     Call *call = call_of(fixture, (CallOptions){.will_enroll = true});
@@ -355,6 +414,9 @@ int main(void)
         cmocka_unit_test(what_is_not_speech_never_scores_or_enrolls),
         cmocka_unit_test(speech_after_a_long_hold_is_verified),
         cmocka_unit_test(two_voices_do_not_enroll),
+        cmocka_unit_test(a_greeting_is_left_out_of_a_voiceprint_however_loud),
+        cmocka_unit_test(faint_speech_gets_no_look_before_the_caller_speaks),
+        cmocka_unit_test(many_short_recordings_enroll_as_one),
         cmocka_unit_test(recordings_must_share_a_voice),
         cmocka_unit_test(a_man_and_a_woman_are_never_one_speaker),
         cmocka_unit_test(a_long_enrollment_is_one_voice),

@@ -138,8 +138,7 @@ static void a_foreign_enrollment_needs_a_higher_score(void **state)
     uint8_t bytes[200];
     Rng rng = rng_new(3, 0);
     for (int i = 0; i < 80; i++) {
-        const Enrollment enrollment = {.profile = simulate_profile(&rng, 0, bytes),
-                                       .one_voice_score = INFINITY};
+        const Enrollment enrollment = {.profile = simulate_profile(&rng, 0, bytes)};
         require(observations_add_enrollment(&observations, 0, SEX_MALE, &enrollment, &error));
     }
     calibration = calibrate(10, 3, 3);

@@ -1,7 +1,7 @@
 speech_test_deps = [quality_dep, replay_dep, audio_dep, line_dep, cmocka_dep]
 speech_support = static_library('support', 'checks.c', 'sounds.c', dependencies: speech_test_deps)
 
-foreach name : ['gate', 'quality', 'fingerprint', 'speech_corpus']
+foreach name : ['gate', 'caller', 'quality', 'fingerprint', 'speech_corpus']
   test(
     name,
     executable(
