@@ -57,7 +57,7 @@ typedef struct {
 } Port;
 
 struct Ports {
-    const Config *config;
+    Config *config;
     Service *service;
     Media *media;
     ApiSite site;
@@ -247,6 +247,19 @@ static void make_pools(Ports *ports, Role role, Health *health, Loop *loop)
     }
 }
 
+/* Fills in the cluster's settings that were left empty. */
+static void name_node(Config *config, Role role, const Address *address)
+{
+    if (address->storage.ss_family == AF_UNIX)
+        return;
+    const AddressText name = address_public_text(address);
+    if (role == ROLE_API && !*config->cluster.address)
+        snprintf(config->cluster.address, sizeof config->cluster.address, "%s", name.text);
+    if (role == ROLE_HTTP && !*config->cluster.url)
+        snprintf(config->cluster.url, sizeof config->cluster.url, "%s://%s",
+                 *config->tls.certificate ? "https" : "http", name.text);
+}
+
 static bool open_port(Ports *ports, Role role, Error *error)
 {
     Port *port = &ports->ports[role];
@@ -265,6 +278,7 @@ static bool open_port(Ports *ports, Role role, Error *error)
         if (!listeners_add(&port->listeners, fd, address, error) ||
             !check_exposure(ports->config, role, address, error))
             return false;
+        name_node(ports->config, role, address);
         log_write(ports->service->log, LEVEL_INFO, "%s on %s%s", ROLES[role].activity,
                   address_text(address).text,
                   port->listeners.tls && address->storage.ss_family != AF_UNIX ? " with TLS" : "");
@@ -277,6 +291,7 @@ bool ports_open(Ports *ports, Service *service, Health *health, Loop *loop, Erro
     if (ports->config->audiosocket.calls && !(service->switchboard = switchboard_new(error)))
         return false;
     ports->service = service;
+    service->metrics.certificate_expiry_seconds = ports->tls.expiry_seconds;
     for (Role role = 0; role < ROLE_COUNT; role++)
         make_pools(ports, role, health, loop);
     for (Role role = 0; role < ROLE_COUNT; role++)
@@ -297,7 +312,9 @@ bool ports_reload(Ports *ports, const Config *config, Error *error)
 {
     if (!*config->tls.certificate != !*ports->config->tls.certificate)
         return error_set(error, "turning TLS on or off takes a restart");
-    return tls_load(&ports->tls, config, error);
+    const bool loaded = tls_load(&ports->tls, config, error);
+    ports->service->metrics.certificate_expiry_seconds = ports->tls.expiry_seconds;
+    return loaded;
 }
 
 typedef struct {

@@ -38,11 +38,13 @@ static void write_scalars(const Service *service, bool ready, struct evbuffer *o
     } scalars[] = {
         {"ready", "gauge", ready, "Whether the daemon should be sent calls."},
         {"start_time_seconds", "gauge", started_ms / 1000, "When the daemon started."},
+        {"certificate_expiry_time_seconds", "gauge", metrics->certificate_expiry_seconds,
+         "When the TLS certificate chain expires; 0 without TLS."},
         {"connections", "gauge", metrics->connections, "Authenticated connections."},
         {"live_calls", "gauge", metrics->live_calls, "Open calls."},
         {"live_calls_limit", "gauge", config->limits.calls, "The most calls that may be open."},
         {"audiosocket_calls", "gauge", metrics->pbx_calls,
-         "AudioSocket calls, connected or lately hung up."},
+         "Calls over AudioSocket or WebSocket, connected or lately hung up."},
         {"cache_voiceprints", "gauge", metrics->cached_voiceprints, "Voiceprints in memory."},
         {"cache_bytes", "gauge", metrics->cache_bytes, "The memory that they take."},
         {"cache_limit_bytes", "gauge", config->store.cache_bytes, "The most that they may take."},
@@ -106,7 +108,8 @@ static void write_refusals(const Metrics *metrics, struct evbuffer *out)
         evbuffer_add_printf(out, PREFIX "refusals_total{code=\"%s\"} %llu\n",
                             wire_label(codes, code).text,
                             (unsigned long long)metrics->failures[code]);
-    describe(out, "audiosocket_closed_total", "counter", "AudioSocket connections that ended.");
+    describe(out, "audiosocket_closed_total", "counter",
+             "AudioSocket and WebSocket calls that ended.");
     for (size_t cause = 0; cause < PBX_CAUSE_COUNT; cause++)
         evbuffer_add_printf(out, PREFIX "audiosocket_closed_total{cause=\"%s\"} %llu\n",
                             CAUSES[cause], (unsigned long long)metrics->pbx_closed[cause]);

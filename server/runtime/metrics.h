@@ -65,6 +65,7 @@ typedef struct {
     _Atomic uint64_t call_events[METRICS_MAX_ENUM];            /* by EventKind */
     Histogram scores;
     Histogram latencies[PURPOSE_COUNT];
+    _Atomic int64_t certificate_expiry_seconds;
     _Atomic int64_t pbx_calls;
     _Atomic uint64_t pbx_closed[PBX_CAUSE_COUNT];
 } Metrics;

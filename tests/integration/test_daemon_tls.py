@@ -4,9 +4,11 @@ import random
 import socket
 import ssl
 import subprocess
+import time
 
 import pytest
 
+from monitoring import MONITORED, metrics
 from programs import TIMBRED
 from voices import enrollment, take
 from wire import audio_frames, frame, reason
@@ -105,7 +107,9 @@ def test_an_expired_chain_is_refused_and_the_expiry_is_a_metric(start_daemon, ma
     root = make_certificate("root")
     certificate, key = issue(tmp_path, "localhost", root, days=30)
     settings = {"tls.certificate": certificate, "tls.key": key}
-    daemon = start_daemon({**settings})
+    daemon = start_daemon({**MONITORED, **settings})
+    expiry = metrics(daemon)["certificate_expiry_time_seconds"]
+    assert expiry - time.time() == pytest.approx(30 * 86400, abs=3600)
 
     stale_authority = issue(tmp_path, "authority", root, days=-1, authority=True)
     certificate.write_text(certificate.read_text() + stale_authority[0].read_text())
@@ -114,9 +118,10 @@ def test_an_expired_chain_is_refused_and_the_expiry_is_a_metric(start_daemon, ma
     checked = subprocess.run([TIMBRED, "--check", *(f"--set={k}={v}" for k, v in settings.items())],
                              capture_output=True, text=True)
     assert checked.returncode == 2 and "certificate 1 of the chain expired at" in checked.stderr
+    assert metrics(daemon)["certificate_expiry_time_seconds"] == expiry
 
     issue(tmp_path, "localhost", root, days=60)
-    assert daemon.reload()
+    assert daemon.reload() and metrics(daemon)["certificate_expiry_time_seconds"] > expiry + 86400
 
 
 def test_client_ca_may_be_the_issuing_authority_alone(start_daemon, make_certificate, tmp_path):
