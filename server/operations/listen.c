@@ -15,8 +15,10 @@ static bool prepare(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Service *service = stream->service;
-    const CallOptions options = {
-        .will_match = true, .open = true, .will_enroll = failed_voices_are_kept(stream)};
+    const CallOptions options = {.will_match = true,
+                                 .open = true,
+                                 .watch_speaker = true,
+                                 .will_enroll = failed_voices_are_kept(stream)};
     call->analysis.window_end = FINGERPRINT_WINDOW_SAMPLES;
     call->reference = open_call_reference(open_call_of(call));
     return analysis_add(&call->analysis, db, model_registry_current(service->models, db, error),
@@ -45,6 +47,8 @@ static bool compare(Stream *stream, Error *error)
     const bool considers_claim = claims->open && (claims->fresh || listening->scheduled_look);
     claims_test(claims, &call->analysis, listening->scheduled_look);
     listening->scheduled_look = false;
+    if (considers_claim)
+        listening->judged_samples = call->analysis.samples;
     if (!screening_compare(&listening->screening, stream->service, &call->analysis, true, error))
         return false;
     bool has_news = considers_claim || listening->speaker_changed || call->ended ||
@@ -59,10 +63,34 @@ static bool compare(Stream *stream, Error *error)
     return !has_news || record(stream, claims);
 }
 
+static bool speaker_has_changed(const CallStream *call)
+{
+    const Listening *listening = call->state;
+    return call_speaker_changes(call->analysis.primary->call).count != listening->speaker_changes;
+}
+
+/* The fingerprint of an earlier accept becomes that of another call, unless the new speech is in
+ * it. */
+static void follow_speaker(CallStream *call)
+{
+    Listening *listening = call->state;
+    const SpeakerChanges changes = call_speaker_changes(call->analysis.primary->call);
+    listening->speaker_changes = changes.count;
+    listening->speaker_changed = true;
+    listening->told_pending = listening->claims.repeated = false;
+    claims_restart(&listening->claims);
+    for (Candidate *candidate = listening->claims.candidates; candidate;
+         candidate = candidate->next)
+        if (changes.position * GATE_BLOCK_SAMPLES >= listening->judged_samples)
+            candidate->replay.own_slot = 0;
+}
+
 static bool load(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Listening *listening = call->state;
+    if (speaker_has_changed(call))
+        follow_speaker(call);
     return screening_start(&listening->screening, stream, db, &call->analysis, error) &&
            claims_load(&listening->claims, stream->service, db, &call->analysis, error) &&
            stream_compute(stream, LANE_URGENT, compare);
@@ -77,10 +105,13 @@ static bool look(Stream *stream, Error *error)
            stream_continue(stream, LANE_URGENT, load);
 }
 
+/* A change of speaker comes before a claim that waits. */
 static bool take_claim(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Listening *listening = call->state;
+    if (speaker_has_changed(call))
+        return load(stream, db, error);
     listening->told_pending = false;
     return claims_add(&listening->claims, open_call_take_claim(open_call_of(call)), &stream->arena,
                       error) &&
@@ -91,7 +122,7 @@ static uint64_t poll(CallStream *call)
 {
     if (open_call_is_told_to_stop(open_call_of(call)))
         call_stream_end(call);
-    return open_call_claim_position(open_call_of(call));
+    return speaker_has_changed(call) ? 0 : open_call_claim_position(open_call_of(call));
 }
 
 const Purpose LISTEN_PURPOSE = {

@@ -10,10 +10,11 @@
 typedef struct {
     Claims claims;
     Screening screening;
-    WatchlistHit hit;  /* the latest that was reported; it bars accepts for the rest of the call */
-    bool replayed;     /* likewise */
-    size_t restarts;   /* of the engine's evidence, as last seen */
-    bool told_pending; /* of the latest claim */
+    WatchlistHit hit; /* the latest that was reported; it bars accepts for the rest of the call */
+    bool replayed;    /* likewise */
+    size_t speaker_changes;  /* that have been dealt with */
+    uint64_t judged_samples; /* the audio up to the latest verdict on a claim */
+    bool told_pending;       /* of the latest claim */
     uint32_t events;
 
     /* Yet to be dealt with. */

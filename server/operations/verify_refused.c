@@ -20,6 +20,8 @@ static bool record(Stream *stream, Db *db, Error *error)
                          .unknown_id = !verification->revision};
     screening_report(&verification->screening, &evidence);
     call->outcome = outcome_of(decide(&evidence, (Policy){0}));
+    if (call->analysis.primary)
+        call->outcome.speech_seconds = call_speech_seconds(call->analysis.primary->call);
     call->outcome.locked_until_ms = verification->locked_until_ms;
     screening_explain(&verification->screening, &call->outcome);
     return call_stream_conclude(stream, db, error);

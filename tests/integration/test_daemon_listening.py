@@ -146,6 +146,31 @@ def test_screening_goes_on_after_an_accept_and_withdraws_it(bank):
     assert describe(call.claim("alice").next()) == "decision watchlist alice"
 
 
+def test_a_change_of_speaker_withdraws_the_accept_and_starts_the_evidence_again(bank):
+    call = Listened(bank, "alice", reference="r").feed(long_call("en", 24) + long_call("it", 24))
+    accept, change, reject = (call.next() for _ in range(3))
+    assert [describe(event) for event in (accept, change, reject)] == [
+        ACCEPTED, "speaker_change", "decision mismatch alice"]
+    assert accept.accepted and not change.accepted and 24 < change.audio_seconds < 36
+    assert reject.result.speech_seconds < 12 and failures(bank) == 1
+    assert call.feed(speech("en", 200, 24)).finish()[3:] == ["speaker_change", ACCEPTED]
+    assert call.end.accepted == ["alice"] and failures(bank) == 0
+    assert [row.id for row in bank.audit(reference="r") if row.reason == "speaker_change"] == [
+        "alice"] * 2
+    assert reason(bank.verify("alice", long_call("en", 24))) == "replay"
+
+
+def test_a_claim_after_a_takeover_rests_on_the_new_speech_alone(bank):
+    call = Listened(bank).feed(long_call("en", 60) + long_call("it", 15)).claim("alice")
+    assert call.finish() == ["speaker_change", "decision mismatch alice"]
+
+
+def test_a_listed_voice_that_takes_over_is_found(bank):
+    watch(bank, "it")
+    call = Listened(bank, "alice").feed(long_call("en", 60) + long_call("it", 20))
+    assert call.finish()[:3] == [ACCEPTED, "speaker_change", "watchlist mallory"]
+
+
 def test_a_replay_is_found_before_a_late_claim_and_after_an_accept(bank):
     late = Listened(bank).feed(speech("en", 5, 10) + long_call("en", 60)).claim("alice")
     assert late.finish() == ["replay alice", "decision replay alice"]
