@@ -5,10 +5,12 @@
 
 Each development speaker is on the list once, in groups of ten; the long list adds 490 training
 speakers. All calls are live, and come from other chapters than the listed or enrolled audio.
+MODEL in the environment names another model than the shipped one.
 """
 
 import collections
 import functools
+import os
 import random
 import sys
 import tempfile
@@ -19,9 +21,11 @@ import soundfile
 from dev_set import CONDITIONS, print_table, read_list, speaker_of
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+from programs import SHIPPED_MODEL  # noqa: E402
 from timbred import Daemon  # noqa: E402
 from wire import pb, reason  # noqa: E402
 
+MODEL = os.environ.get("MODEL", SHIPPED_MODEL)
 GROUP, LONG_LIST = 10, 500
 
 
@@ -124,7 +128,8 @@ if __name__ == "__main__":
     work.mkdir(parents=True, exist_ok=True)
     for measure, replay in [(replays, "on"), (watchlist, "off")]:
         with tempfile.TemporaryDirectory(dir=work) as folder:
-            daemon = Daemon(Path(folder), {"lockout.attempts": 0, "fraud.replay": replay}).start()
+            daemon = Daemon(Path(folder), {"lockout.attempts": 0, "fraud.replay": replay,
+                                           "model": MODEL}).start()
             try:
                 measure(daemon, corpus)
             finally:

@@ -6,11 +6,13 @@ that neither a new shipped model nor a change to training can move a protocol te
 Run this with tests/integration on PYTHONPATH.
 """
 
+import struct
 import sys
 import tempfile
 from pathlib import Path
 
 import model_tool
+import model_variants
 import tiny_network
 from programs import SMALL_MODEL
 from voices import VOICES
@@ -69,11 +71,17 @@ def train(scratch):
     return scratch / "trained.model"
 
 
+def mostly_gmm(sections):
+    """The network's section ends with the GMM's weight."""
+    return [*sections[:-2], sections[-2][:-4] + struct.pack("<f", 0.7), sections[-1]]
+
+
 def add_network(scratch):
+    """The tiny network alone would confuse the women, so the GMM gets most of the weight."""
     tiny_network.write_calls(scratch / "calls", 200, 20)
     model_tool.output_of("add-network", tiny_network.write(scratch / "tiny.onnx"),
                          scratch / "calls", "--model", SMALL_MODEL, "-o", scratch / "added.model")
-    return scratch / "added.model"
+    return model_variants.rewrite(scratch / "weighted.model", mostly_gmm, scratch / "added.model")
 
 
 def takes(scratch, starts, seconds):

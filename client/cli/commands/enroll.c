@@ -80,7 +80,7 @@ static bool run(Invocation *invocation, Error *error)
 const Command enroll_command = {
     .name = "enroll",
     .arguments = "ID FILE...",
-    .summary = "Make a voiceprint from 15 s or more of one person's speech",
+    .summary = "Make a voiceprint from 15 s of one person's speech, or 8 s with a network",
     .details = INPUT_FILE_HELP
     "\n\nA LIST has a header and the columns id and path, and may have consent, gender, "
     "channel, far_channel, start and end. Paths are relative to the list, and rows with one id "
