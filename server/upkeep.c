@@ -16,6 +16,7 @@
 #include "server/store/keys.h"
 #include "server/store/models.h"
 #include "server/store/secrets.h"
+#include "server/store/tallies.h"
 
 enum {
     FOLLOW_MS = 1000,
@@ -176,6 +177,20 @@ static bool tidy(void *context, Db *db, Error *error)
            models_drop_unused(db, config->limits.call_ms, error);
 }
 
+static bool find_uncounted(void *context, Db *db, Error *error)
+{
+    int64_t last = 0;
+    const bool read = tallies_find_batch(db, &last, error);
+    ((Upkeep *)context)->more = last != 0;
+    return read;
+}
+
+static bool count_audit(void *context, Db *db, Error *error)
+{
+    (void)context;
+    return tallies_count_batch(db, error);
+}
+
 static bool expire_audit(void *context, Db *db, Error *error)
 {
     Upkeep *upkeep = context;
@@ -239,6 +254,7 @@ static const Chore CHORES[] = {
     {"load the models", .read = follow_models, .period_ms = TIDY_MS},
     {"fill the cache", .read = warm_cache},
     {"tidy the store", .write = tidy, TIDY_MS, .retention = true},
+    {"count audit rows", find_uncounted, count_audit, .period_ms = FOLLOW_MS},
     {"expire audit rows", .write = expire_audit, EXPIRE_MS, .retention = true},
     {"expire failed voices", .write = expire_failed_voices, TIDY_MS, .retention = true},
     {"expire voiceprints", find_expired, erase_expired, EXPIRE_MS, .retention = true},

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <uniwidth.h>
 
+#include "client/cli/csv.h"
 #include "common/console/text.h"
 
 /* Empty where there is no value to show. */
@@ -47,9 +48,11 @@ static void format_real(Cell *cell, const char *key, double number)
 {
     if (ends_with(key, "_rate"))
         snprintf(cell->text, sizeof cell->text, "%g%%", 100 * number);
+    else if (ends_with(key, "share"))
+        snprintf(cell->text, sizeof cell->text, "%.1f%%", 100 * number);
     else if (!ends_with(key, "_seconds"))
         snprintf(cell->text, sizeof cell->text, "%.2f", number);
-    else if (number != 0)
+    else if (number != 0 || strcmp(key, "from_seconds") == 0)
         snprintf(cell->text, sizeof cell->text, "%.1f s", number);
 }
 
@@ -162,11 +165,21 @@ static void print_json_page(Listing *listing, const json_t *rows)
     }
 }
 
+static void print_csv_page(Listing *listing, const json_t *rows)
+{
+    for (size_t r = 0; r < json_array_size(rows); r++) {
+        if (listing->rows++ == 0)
+            csv_print_header(json_array_get(rows, r));
+        csv_print_row(json_array_get(rows, r));
+    }
+}
+
 void listing_add(Listing *listing, const ProtobufCMessage *page)
 {
     json_t *object = message_to_json(page);
-    (listing->json ? print_json_page : print_table_page)(listing,
-                                                         json_object_get(object, listing->key));
+    (listing->json  ? print_json_page
+     : listing->csv ? print_csv_page
+                    : print_table_page)(listing, json_object_get(object, listing->key));
     json_decref(object);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     const char *key;
     const Field *columns;
     const char *if_empty; /* printed instead of an empty table */
+    bool csv;             /* with every field, in place of the table */
     size_t rows;
     size_t widths[OUTPUT_MAX_COLUMNS];
 } Listing;

@@ -94,6 +94,20 @@ Verdict decide(const Evidence *evidence, Policy policy)
     return verdict;
 }
 
+const double PASSING_RATES[PASSING_RATE_COUNT] = {0.05,  0.02,   0.01,   0.005, 0.002,
+                                                  0.001, 0.0005, 0.0002, 0.0001};
+
+double decide_passing_rate(const Evidence *evidence, Policy policy)
+{
+    size_t passed = 0;
+    for (; passed < PASSING_RATE_COUNT; passed++) {
+        policy.false_accept_rate = PASSING_RATES[passed];
+        if (decide(evidence, policy).decision != DECISION_ACCEPT)
+            break;
+    }
+    return passed ? PASSING_RATES[passed - 1] : 0;
+}
+
 const char *decision_name(Decision decision)
 {
     static const char *const names[] = {"inconclusive", "reject", "accept"};

@@ -19,3 +19,13 @@ bool evidence_is_scorable(const Evidence *evidence);
  * An accept also needs the whole watchlist to have been compared. A lock spares an attempt that it
  * has already counted, except from being accepted. */
 Verdict decide(const Evidence *evidence, Policy policy);
+
+enum {
+    PASSING_RATE_COUNT = 9
+};
+
+/* The false-accept rates that a report compares, laxest first. */
+extern const double PASSING_RATES[PASSING_RATE_COUNT];
+
+/* The strictest of those at which the evidence would be accepted; 0 if none. */
+double decide_passing_rate(const Evidence *evidence, Policy policy);

@@ -177,7 +177,7 @@ void analysis_slide(CallAnalysis *analysis)
     analysis->window_end += FINGERPRINT_WINDOW_SAMPLES;
 }
 
-void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *session,
+void analysis_count_impostors(CallAnalysis *analysis, const ModelSession *session,
                               const Voiceprint *caller)
 {
     Service *service = analysis->service;
@@ -185,6 +185,8 @@ void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *
         return;
     const ImpostorTrials counted =
         call_impostor_trials(session->call, caller, service->config->policy.false_accept_rate);
+    analysis->impostors.trials += counted.trials;
+    analysis->impostors.accepted += counted.accepted;
     service->metrics.impostor_trials += counted.trials;
     service->metrics.impostor_accepts += counted.accepted;
 }

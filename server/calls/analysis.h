@@ -32,8 +32,9 @@ typedef struct {
     StaffVoice *staff;
     size_t staff_count;
 
-    uint64_t samples;    /* taken in */
-    uint64_t window_end; /* where the fingerprinter must be matched and slid on; 0 for never */
+    uint64_t samples;         /* taken in */
+    uint64_t window_end;      /* where the fingerprinter must be matched and slid on; 0 for never */
+    ImpostorTrials impostors; /* counted, and not yet in a decision's audit row */
 } CallAnalysis;
 
 /* The first session is the primary one, and only it may be live. It takes over the caller's use of
@@ -77,7 +78,7 @@ MUST_CHECK bool analysis_look_again(CallAnalysis *analysis, Error *error);
 void analysis_slide(CallAnalysis *analysis);
 
 /* Adds to the measured false-accept rate, once the session's latest look has accepted `caller`. */
-void analysis_count_impostors(const CallAnalysis *analysis, const ModelSession *session,
+void analysis_count_impostors(CallAnalysis *analysis, const ModelSession *session,
                               const Voiceprint *caller);
 
 /* Whether every session but the primary has heard enough speech for a score. */

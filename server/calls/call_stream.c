@@ -40,6 +40,7 @@ static bool audit_hit(const CallStream *call, Db *db, Error *error)
 {
     AuditEntry entry = watchlist_hit_row(call->outcome.watchlist, call->speaker.text);
     entry.reference = call->reference;
+    entry.audio_seconds = call->outcome.audio_seconds;
     entry.reason = call->outcome.reason == BECAUSE(WATCHLIST) ? NULL : entry.reason;
     return stream_audit(&call->stream, db, entry, error);
 }
@@ -52,6 +53,7 @@ bool call_stream_conclude(Stream *stream, Db *db, Error *error)
     if (primary && !outcome->model)
         outcome->model = model_hash(primary->model->model);
     outcome->audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
+    outcome->impostors = call->analysis.impostors;
     if (call->tap && outcome->reason == BECAUSE(WRONG_FORMAT))
         outcome->note = "Asterisk's Dial(AudioSocket/...) sends G.711 labelled as linear unless "
                         "it is given /c(slin)";

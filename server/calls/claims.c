@@ -139,6 +139,7 @@ static ClaimAnswer judge(const Claims *claims, Candidate *candidate, const Evide
                               ? call_policy(candidate->session->call, QUESTION_VERIFY, answer.rate)
                               : (Policy){0};
     answer.verdict = decide(&evidence, policy);
+    answer.passing_rate = decide_passing_rate(&evidence, policy);
     return answer;
 }
 
@@ -182,7 +183,7 @@ static void test(Claims *claims, Candidate *candidate, size_t place, size_t coun
     }
 }
 
-void claims_test(Claims *claims, const CallAnalysis *analysis, bool scheduled_look)
+void claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look)
 {
     Candidate *due[CLAIM_MAX_IDS];
     size_t count = 0;

@@ -65,13 +65,14 @@ MUST_CHECK bool claims_load(Claims *claims, const Service *service, Db *db, Call
 bool claims_want_look(const Claims *claims);
 
 /* The compute step's part: runs the tests that are due at the latest look. */
-void claims_test(Claims *claims, const CallAnalysis *analysis, bool scheduled_look);
+void claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look);
 
 typedef struct {
     Candidate *candidate;
     Verdict verdict;
     double rate;
     Error note; /* may be empty */
+    double passing_rate;
 } ClaimAnswer;
 
 /* The verdict on the claimed id that fits best. `findings` has the call's evidence of fraud. */

@@ -4,13 +4,15 @@
 #include <search.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "server/streams/step.h"
 
 struct OpenCall {
     SpeakerId key; /* the name within its realm; first, so that it serves as the key of a search */
     bool named;
-    char reference[NAME_BYTES];
+    CallSummary summary;
+    atomic_int speech_seconds; /* the summary's, which changes without the lock */
     int64_t number;
     OpenCalls *calls;
     atomic_size_t users;
@@ -51,7 +53,7 @@ void open_call_release(OpenCall *call)
 
 const char *open_call_reference(const OpenCall *call)
 {
-    return call->reference;
+    return call->summary.reference;
 }
 
 int64_t open_call_number(const OpenCall *call)
@@ -69,13 +71,14 @@ OpenCall *open_call_new(Stream *listener, AudioBuffer *audio, const char *name,
         return NULL;
     *call = (OpenCall){.key = speaker_id(listener->caller.realm, name),
                        .named = *name,
+                       .summary.started_ms = clock_calendar_ms(),
                        .number = number,
                        .calls = calls,
                        .users = 1,
                        .listener = listener,
                        .audio = audio,
                        .claim_position = UINT64_MAX};
-    snprintf(call->reference, sizeof call->reference, "%s", reference);
+    snprintf(call->summary.reference, sizeof call->summary.reference, "%s", reference);
     STAILQ_INIT(&call->claims);
     pthread_mutex_lock(&calls->mutex);
     OpenCall **node = call->named ? tsearch(call, &calls->tree, compare) : &call;
@@ -119,6 +122,26 @@ Claim open_call_take_claim(OpenCall *call)
 bool open_call_is_told_to_stop(const OpenCall *call)
 {
     return call->told_to_stop;
+}
+
+void open_call_note_speech(OpenCall *call, int seconds)
+{
+    atomic_store_explicit(&call->speech_seconds, seconds, memory_order_relaxed);
+}
+
+void open_call_note_event(OpenCall *call, const Timbre__V1__Event *event)
+{
+    CallSummary *summary = &call->summary;
+    pthread_mutex_lock(&call->calls->mutex);
+    summary->event_kinds |= 1U << event->kind;
+    summary->accepted = event->n_accepted > 0;
+    if (event->result) {
+        snprintf(summary->id, sizeof summary->id, "%s", event->id);
+        summary->decision = event->result->decision;
+        summary->reason = event->result->reason;
+        summary->pending = event->pending;
+    }
+    pthread_mutex_unlock(&call->calls->mutex);
 }
 
 void open_call_publish(OpenCall *call, const Reply *reply)
@@ -228,4 +251,37 @@ void open_call_unfollow(OpenCall *call, Follower *follower)
     pthread_mutex_lock(&call->calls->mutex);
     LIST_REMOVE(follower, link);
     pthread_mutex_unlock(&call->calls->mutex);
+}
+
+typedef struct {
+    Realm realm;
+    size_t count;
+    const OpenCall *newest[OPEN_CALLS_MAX_LISTED + 1];
+} Listing;
+
+static void list_call(const void *node, VISIT visit, void *context)
+{
+    Listing *listing = context;
+    const OpenCall *call = *(OpenCall *const *)node;
+    if ((visit != postorder && visit != leaf) || speaker_realm(call->key.text) != listing->realm)
+        return;
+    size_t place = MIN(listing->count, OPEN_CALLS_MAX_LISTED);
+    for (; place && listing->newest[place - 1]->summary.started_ms < call->summary.started_ms;
+         place--)
+        listing->newest[place] = listing->newest[place - 1];
+    listing->newest[place] = call;
+    listing->count++;
+}
+
+size_t open_calls_list(OpenCalls *calls, Realm realm, CallSummary listed[OPEN_CALLS_MAX_LISTED])
+{
+    Listing listing = {.realm = realm};
+    pthread_mutex_lock(&calls->mutex);
+    twalk_r(calls->tree, list_call, &listing);
+    for (size_t i = 0; i < MIN(listing.count, OPEN_CALLS_MAX_LISTED); i++) {
+        listed[i] = listing.newest[i]->summary;
+        listed[i].speech_seconds = listing.newest[i]->speech_seconds;
+    }
+    pthread_mutex_unlock(&calls->mutex);
+    return listing.count;
 }

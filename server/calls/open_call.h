@@ -49,6 +49,10 @@ Claim open_call_take_claim(OpenCall *call);
 
 bool open_call_is_told_to_stop(const OpenCall *call);
 
+/* Both keep its CallSummary up to date. */
+void open_call_note_speech(OpenCall *call, int seconds);
+void open_call_note_event(OpenCall *call, const Timbre__V1__Event *event);
+
 /* Tells the followers of a message that the listener has sent. */
 void open_call_publish(OpenCall *call, const Reply *reply);
 
@@ -79,3 +83,24 @@ typedef struct Follower {
 
 void open_call_follow(OpenCall *call, Follower *follower);
 void open_call_unfollow(OpenCall *call, Follower *follower);
+
+/* A call's state, for people who watch it. */
+typedef struct {
+    char reference[NAME_BYTES];
+    int64_t started_ms;
+    double speech_seconds;
+    unsigned event_kinds; /* a bit for each that it has had */
+    bool accepted;        /* an accept stands */
+    char id[NAME_BYTES];  /* these four are of the latest decision */
+    Timbre__V1__Decision decision;
+    Timbre__V1__Reason reason;
+    bool pending;
+} CallSummary;
+
+enum {
+    OPEN_CALLS_MAX_LISTED = 200
+};
+
+/* Fills in the newest of a realm's named calls, newest first, and returns how many it has in all.
+ */
+size_t open_calls_list(OpenCalls *calls, Realm realm, CallSummary listed[OPEN_CALLS_MAX_LISTED]);

@@ -161,8 +161,10 @@ Timbre__V1__Result *outcome_message(const Outcome *outcome, Arena *arena, Error 
 bool outcome_row(const Outcome *outcome, Arena *arena, AuditEntry *entry, Error *error)
 {
     WireLabel *labels = arena_take(arena, 2, sizeof *labels, error);
-    if (!labels)
+    Error *sentence = arena_take(arena, 1, sizeof *sentence, error);
+    if (!labels || !sentence)
         return false;
+    outcome_explain(outcome, sentence);
     labels[0] = wire_label(&timbre__v1__decision__descriptor, (int)outcome->decision);
     labels[1] = outcome_reason(outcome);
     entry->decision = labels[0].text;
@@ -170,6 +172,11 @@ bool outcome_row(const Outcome *outcome, Arena *arena, AuditEntry *entry, Error 
     entry->scored = outcome->scored;
     entry->score = outcome->score;
     entry->speech_seconds = outcome->speech_seconds;
+    entry->audio_seconds = outcome->audio_seconds;
+    entry->message = sentence->message;
+    entry->passing_rate = outcome->passing_rate;
+    entry->impostor_trials = (int64_t)outcome->impostors.trials;
+    entry->impostor_accepts = (int64_t)outcome->impostors.accepted;
     entry->model = outcome->model;
     entry->detail = outcome->watchlist ? outcome->watchlist->entry : outcome->detail;
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/decision/verdict.h"
+#include "models/engine/customer_cohort.h"
 #include "server/streams/stream.h"
 
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
     AuditScore score;
     double base_threshold;
     RaisedBy raised_by;
+    double passing_rate;
+    ImpostorTrials impostors;
     double speech_seconds;
     double missing_seconds;
     double audio_seconds;

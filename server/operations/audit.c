@@ -3,6 +3,9 @@
 
 #include "common/base/memory.h"
 #include "server/operations/operations.h"
+#include "server/store/audit_query.h"
+#include "server/store/call_log.h"
+#include "server/store/marks.h"
 
 static const char *const ACTIONS[] = {
     "backup",
@@ -23,6 +26,7 @@ static const char *const ACTIONS[] = {
     "lift_opt_out",
     "listen",
     "lock",
+    "mark",
     "migrate",
     "opt_out",
     "recalibrate",
@@ -33,32 +37,58 @@ static const char *const ACTIONS[] = {
     "watchlist_add",
     "watchlist_hit",
     "watchlist_remove",
+    NULL,
 };
 
+static const char *const DECISIONS[] = {"accept", "reject", "inconclusive", NULL};
+static const char *const FINDINGS[] = {
+    "watchlist", "replay", "speaker_change", "same_voice", "many_ids", ANY_FINDING, NULL};
+static const char *const MARKS[] = {MARK_FRAUD, MARK_GENUINE, NO_MARK, NULL};
+
 /* Commands are written "opt-out" and "key rotate". */
-static bool spells(const char *text, const char *action)
+static bool spells(const char *text, const char *word)
 {
-    for (; *text; text++, action++)
-        if ((strchr("- ", *text) ? '_' : tolower((uint8_t)*text)) != *action)
+    for (; *text; text++, word++)
+        if ((strchr("- ", *text) ? '_' : tolower((uint8_t)*text)) != *word)
             return false;
-    return !*action;
+    return !*word;
 }
 
-/* Turns `*action`, unless it is empty, into the stored spelling. */
-static bool find_action(Stream *stream, const char **action, Error *error)
+/* Turns `*text`, unless it is empty, into the stored spelling. */
+static bool find_word(Stream *stream, const char *what, const char *const *words, const char **text,
+                      Error *error)
 {
     Error known = {""};
-    for (size_t i = 0; **action && i < COUNT_OF(ACTIONS); i++) {
-        if (spells(*action, ACTIONS[i])) {
-            *action = ACTIONS[i];
+    for (size_t i = 0; **text && words[i]; i++) {
+        if (spells(*text, words[i])) {
+            *text = words[i];
             return true;
         }
         const size_t used = strlen(known.message);
         snprintf(known.message + used, sizeof known.message - used, "%s%s", i ? ", " : "",
-                 ACTIONS[i]);
+                 words[i]);
     }
-    return !**action ||
-           stream_refuse(stream, INVALID, error, "the action must be one of %s", known.message);
+    return !**text ||
+           stream_refuse(stream, INVALID, error, "the %s must be one of %s", what, known.message);
+}
+
+/* The protocol's reasons, and those of rows that are no answer. */
+static bool find_reason(Stream *stream, Db *db, const char **reason, Error *error)
+{
+    static const char *const OTHERS[] = {"abandoned", CALL_LOG_START, "speaker_change", "end",
+                                         NULL};
+    const ProtobufCEnumDescriptor *type = &timbre__v1__reason__descriptor;
+    const size_t count = type->n_values - 1;
+    WireLabel *labels = arena_take(&db->sql.arena, count, sizeof *labels, error);
+    const char **words = arena_take(&db->sql.arena, count + COUNT_OF(OTHERS), sizeof *words, error);
+    if (!labels || !words)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        labels[i] = wire_label(type, type->values[i + 1].value);
+        words[i] = labels[i].text;
+    }
+    memcpy(words + count, OTHERS, sizeof OTHERS);
+    return find_word(stream, "reason", words, reason, error);
 }
 
 static Timbre__V1__AuditRow describe(const AuditEntry *entry, Timbre__V1__Score *score)
@@ -78,6 +108,10 @@ static Timbre__V1__AuditRow describe(const AuditEntry *entry, Timbre__V1__Score 
         .speech_seconds = entry->speech_seconds,
         .model = (char *)entry->model,
         .detail = (char *)entry->detail,
+        .audio_seconds = entry->audio_seconds,
+        .message = (char *)entry->message,
+        .finding = (char *)entry->finding,
+        .mark = (char *)entry->mark,
         .bench = speaker_realm(entry->speaker) == REALM_BENCH,
     };
 }
@@ -90,15 +124,28 @@ static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries
     AuditFilter filter = {
         .speaker = *query->id ? id.text : "",
         .reference = query->reference,
-        .action = query->action,
-        .since_ms = (int64_t)MIN(query->since_ms, INT64_MAX),
-        .until_ms = (int64_t)MIN(query->until_ms, INT64_MAX),
+        .period = {stream->caller.realm, (int64_t)MIN(query->since_ms, INT64_MAX),
+                   (int64_t)MIN(query->until_ms, INT64_MAX)},
+        .kind = {{query->action}, query->decision, query->reason},
+        .finding = query->finding,
+        .mark = query->mark,
         .beyond = (int64_t)MIN(query->cursor, INT64_MAX),
         .newest_first = query->newest_first,
         .limit = limit + 1,
     };
+    if (query->calls && !*query->action)
+        filter.kind = (RowKind){{"verify", CALL_LOG_ACTION}, query->decision, query->reason};
+    if (!*query->finding && !(stream->caller.credential.rights & RIGHTS_TO_REVIEW))
+        return stream_refuse(
+            stream, FORBIDDEN, error,
+            "the credential \"%s\" lacks the review right, and may ask only for findings",
+            stream->caller.credential.name);
     return stream_check_name(stream, "the id", query->id, false, error) &&
-           find_action(stream, &filter.action, error) &&
+           find_word(stream, "action", ACTIONS, &filter.kind.actions[0], error) &&
+           find_word(stream, "decision", DECISIONS, &filter.kind.decision, error) &&
+           find_reason(stream, db, &filter.kind.reason, error) &&
+           find_word(stream, "finding", FINDINGS, &filter.finding, error) &&
+           find_word(stream, "mark", MARKS, &filter.mark, error) &&
            audit_read(db, &filter, entries, count, error);
 }
 

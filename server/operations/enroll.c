@@ -66,6 +66,7 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
                              request->id);
     if (request->mode == MODE(ADD) && !stream_check_enrolled(stream, db, speaker, error))
         return false;
+    speaker->sex = request->sex ? (Sex)request->sex : speaker->sex;
     if (*request->consent || !speaker->revision)
         speaker->consent = request->consent;
     if (stream->service->config->policy.require_consent && !*speaker->consent &&

@@ -63,3 +63,13 @@ bool serve_ping(Stream *stream, Db *db, Error *error)
     (void)db;
     return stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
 }
+
+bool serve_whoami(Stream *stream, Db *db, Error *error)
+{
+    (void)db;
+    Credential *credential = &stream->caller.credential;
+    Timbre__V1__Rights rights = rights_message(credential->rights);
+    Timbre__V1__Credential message = {MESSAGE(credential), .name = credential->name,
+                                      .rights = &rights};
+    return stream_reply(stream, REPLY(CREDENTIAL, .credential = &message), error);
+}

@@ -51,13 +51,17 @@ static bool emit(CallStream *call, Db *db, Timbre__V1__Event event, AuditEntry e
     Listening *listening = call->state;
     event.number = ++listening->events;
     event.time_ms = (uint64_t)db->now_ms;
-    event.audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
+    event.audio_seconds = entry.audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
+    entry.message = event.message;
+    if (!entry.decision)
+        entry.speech_seconds = call_speech_seconds(call->analysis.primary->call);
     if (!list_accepted(&listening->claims, db, &event, error) ||
         !message_pack(&event.base, &db->sql.arena, &entry.event, error))
         return false;
     const WireLabel kind = wire_label(&timbre__v1__event_kind__descriptor, (int)event.kind);
     entry.reason = entry.reason ? entry.reason : kind.text;
     listening->kinds_emitted |= 1U << event.kind;
+    open_call_note_event(open_call_of(call), &event);
     return audit(call, db, entry, error) &&
            (event.kind == KIND(END) ? stream_reply : stream_emit)(
                &call->stream, REPLY(EVENT, .event = &event), error);
@@ -153,6 +157,11 @@ static bool report_decision(CallStream *call, const ClaimAnswer *answer,
     Outcome *outcome = &call->outcome;
     *outcome = outcome_of(answer->verdict);
     outcome->score.false_accept_rate = answer->rate;
+    outcome->passing_rate = answer->passing_rate;
+    if (answer->verdict.settled) {
+        outcome->impostors = call->analysis.impostors;
+        call->analysis.impostors = (ImpostorTrials){0};
+    }
     outcome->audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
     outcome->model = speaker->model;
     outcome->watchlist = *listening->hit.entry ? &listening->hit : NULL;

@@ -11,6 +11,7 @@ enum {
 
 bool serve_hello(Stream *stream, Db *db, Error *error);
 bool serve_ping(Stream *stream, Db *db, Error *error);
+bool serve_whoami(Stream *stream, Db *db, Error *error);
 bool serve_status(Stream *stream, Db *db, Error *error);
 bool serve_reload(Stream *stream, Db *db, Error *error);
 
@@ -22,6 +23,9 @@ bool serve_lift_opt_out(Stream *stream, Db *db, Error *error);
 bool serve_unlock(Stream *stream, Db *db, Error *error);
 
 bool serve_audit(Stream *stream, Db *db, Error *error);
+bool serve_mark(Stream *stream, Db *db, Error *error);
+bool serve_report(Stream *stream, Db *db, Error *error);
+bool serve_live_calls(Stream *stream, Db *db, Error *error);
 bool serve_backup(Stream *stream, Db *db, Error *error);
 
 /* Shares the session's snapshot with a backup request. On failure the client is told. */

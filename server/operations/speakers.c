@@ -16,6 +16,7 @@ static Timbre__V1__Speaker describe(const SpeakerRecord *speaker, const Deployme
         .outdated = speaker->revision && strcmp(speaker->model, deployment->model) != 0,
         .speech_seconds = speaker->speech_seconds,
         .recordings = (uint32_t)speaker->recordings,
+        .sex = (Timbre__V1__Sex)speaker->sex,
         .consent = (char *)speaker->consent,
         .enrolled_ms = (uint64_t)speaker->enrolled_ms,
         .updated_ms = (uint64_t)speaker->updated_ms,

@@ -20,11 +20,15 @@ bool verification_refuse_current(Stream *stream, Error *error)
            stream_refuse(stream, CONFLICT, error, "the speaker is already on the current model");
 }
 
-Verdict verification_decide(const CallStream *call)
+static Policy policy_of(const CallStream *call)
 {
     const Verification *verification = call->state;
-    return decide(&verification->evidence,
-                  call_policy(call->analysis.primary->call, QUESTION_VERIFY, verification->rate));
+    return call_policy(call->analysis.primary->call, QUESTION_VERIFY, verification->rate);
+}
+
+Verdict verification_decide(const CallStream *call)
+{
+    return decide(&((const Verification *)call->state)->evidence, policy_of(call));
 }
 
 static bool slide_window(Stream *stream, Error *error)
@@ -158,6 +162,7 @@ static bool record_look(CallStream *call, Db *db, SpeakerRecord *speaker,
     if (verification->repeats_migration && verdict.decision == DECISION_ACCEPT &&
         !resend_restore_migration(call, db, error))
         return false;
+    call->outcome.passing_rate = decide_passing_rate(&verification->evidence, policy_of(call));
     call->outcome.detail = verdict.retried ? "retry" : NULL;
     call->outcome.locked_until_ms = speaker->locked_until_ms;
     call->outcome.outdated = strcmp(speaker->model, deployment->model) != 0;

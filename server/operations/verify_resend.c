@@ -5,6 +5,7 @@
 
 #include "common/base/memory.h"
 #include "server/operations/verification.h"
+#include "server/store/audit_query.h"
 
 static AnswerKey answer_key(const CallStream *call)
 {
@@ -72,7 +73,8 @@ bool resend_restore_migration(CallStream *call, Db *db, Error *error)
 {
     const AuditFilter filter = {.speaker = call->speaker.text,
                                 .reference = call->reference,
-                                .action = call->purpose->action,
+                                .kind.actions = {call->purpose->action},
+                                .period.realm = call->stream.caller.realm,
                                 .newest_first = true,
                                 .limit = 1};
     AuditEntry *rows;

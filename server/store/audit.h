@@ -26,27 +26,22 @@ typedef struct {
     double speech_seconds;
     const char *model;
     const char *detail;
-    int64_t call_number; /* these two are only written; see call_log.h */
+    double audio_seconds; /* how far into its call */
+    const char *message;  /* the reason as a sentence */
+
+    /* These are only read. */
+    const char *finding; /* the kind of suspected fraud that the row reports, or "" */
+    const char *mark;    /* see marks.h */
+
+    /* These are only written. */
+    double passing_rate; /* see decide_passing_rate; 0 is stored as 1, for none */
+    int64_t impostor_trials;
+    int64_t impostor_accepts;
+    int64_t call_number; /* for these two, see call_log.h */
     Span event;
 } AuditEntry;
 
-/* Empty texts and zeros do not filter. */
-typedef struct {
-    const char *speaker;
-    const char *reference;
-    const char *action;
-    int64_t since_ms;
-    int64_t until_ms;
-    int64_t beyond; /* a sequence number, in the order asked for */
-    bool newest_first;
-    size_t limit;
-} AuditFilter;
-
 MUST_CHECK bool audit_write(Db *db, const AuditEntry *entry, Error *error);
-
-/* Oldest first, it never passes a row that is yet to be committed. */
-MUST_CHECK bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
-                           Error *error);
 
 /* Deletes a batch of the rows older than `retention_ms`, and says whether there may be more. */
 MUST_CHECK bool audit_expire_some(Db *db, int64_t retention_ms, bool *more, Error *error);

@@ -98,7 +98,27 @@ static const char *const VERSION_2[] = {
     "ALTER TABLE answers ADD COLUMN terms @text NOT NULL DEFAULT ''",
     "ALTER TABLE answers ADD COLUMN fingerprint @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN call_number @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN finding @text NOT NULL DEFAULT ''",
+    "ALTER TABLE audit ADD COLUMN audio_seconds @real NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN passing_rate @real NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN impostor_trials @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN impostor_accepts @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN message @text NOT NULL DEFAULT ''",
     "ALTER TABLE audit ADD COLUMN event @blob",
+    "UPDATE audit SET realm = 1 WHERE speaker >= '\1' AND speaker < '\2'",
+    "UPDATE audit SET finding = reason WHERE reason IN ('watchlist', 'replay')",
+    "CREATE INDEX audit_findings ON audit (realm, sequence, time_ms, finding) WHERE finding <> ''",
+    "CREATE TABLE marks (sequence @int PRIMARY KEY REFERENCES audit ON DELETE CASCADE,"
+    " mark @text NOT NULL) @strict",
+    "CREATE TABLE tallies (realm @int NOT NULL, hour @int NOT NULL, action @text NOT NULL,"
+    " decision @text NOT NULL, reason @text NOT NULL, sex @int NOT NULL, speech_bin @int NOT NULL,"
+    " passing_rate @real NOT NULL, calls @int NOT NULL, speech_seconds @real NOT NULL,"
+    " trials @int NOT NULL, accepts @int NOT NULL, squares @int NOT NULL, first_row @int NOT NULL,"
+    " last_row @int NOT NULL,"
+    " PRIMARY KEY (realm, hour, action, decision, reason, sex, speech_bin, passing_rate)) @strict",
+    "ALTER TABLE deployment ADD COLUMN tallied @int NOT NULL DEFAULT 0",
+    "ALTER TABLE speakers ADD COLUMN sex @int NOT NULL DEFAULT 0",
 
     "CREATE TABLE call_locations (call_id @text PRIMARY KEY, server @text NOT NULL,"
     " url @text NOT NULL, expires_ms @int NOT NULL) @strict",

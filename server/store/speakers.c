@@ -11,8 +11,8 @@
     "SELECT id, revision, model, speech_seconds, recordings, consent, enrolled_ms, updated_ms,"    \
     " used_ms, last_fingerprint, failures, locks, locked_until_ms, locking_attempt,"               \
     " lock_ends_age_ms - (SELECT age_ms FROM deployment),"                                         \
-    " coalesce((SELECT min(name) FROM voice_links WHERE id = speakers.id AND list = 0), '')"       \
-    " FROM speakers"
+    " coalesce((SELECT min(name) FROM voice_links WHERE id = speakers.id AND list = 0), ''),"      \
+    " sex FROM speakers"
 _Static_assert(LIST_WATCHLIST == 0, "as in SELECT_SPEAKERS");
 #define UNUSED EXPIRED("used_ms", "used_age_ms")
 
@@ -36,6 +36,7 @@ static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
         .locked_until_ms = lock_ends_ms > db->now_ms ? lock_ends_ms : 0,
         .locking_attempt = row[13].integer,
         .listed_as = speaker_name(row[15].text),
+        .sex = (Sex)row[16].integer,
     };
 }
 
@@ -146,17 +147,17 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                &db->sql,
                "INSERT INTO speakers (id, revision, model, speech_seconds, recordings, consent,"
                " enrolled_ms, updated_ms, used_ms, used_age_ms, last_fingerprint, failures, locks,"
-               " locked_until_ms, locking_attempt, realm, sample_order)"
+               " locked_until_ms, locking_attempt, realm, sample_order, sex)"
                " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
-               " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0, $9, $10)"
+               " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0, $9, $10, $11)"
                " ON CONFLICT (id) DO UPDATE SET"
                " revision = $2, model = $3, speech_seconds = $4, recordings = $5, consent = $6,"
                " enrolled_ms = $7, updated_ms = $8, used_ms = $8,"
-               " used_age_ms = excluded.used_age_ms",
+               " used_age_ms = excluded.used_age_ms, sex = $11",
                ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
                     REAL(speaker->speech_seconds), INT(speaker->recordings), TEXT(speaker->consent),
                     INT(speaker->enrolled_ms), INT(db->now_ms), INT(speaker_realm(speaker->id)),
-                    INT(text_hash(speaker_name(speaker->id)))),
+                    INT(text_hash(speaker_name(speaker->id))), INT(speaker->sex)),
                error) &&
            answers_forget(db, speaker->id, error) &&
            secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&

@@ -1,6 +1,7 @@
 /* Enrolled speakers, and those who have opted out. The store sees a voiceprint as opaque bytes. */
 #pragma once
 
+#include "common/base/sex.h"
 #include "server/store/db.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     double speech_seconds;
     int64_t recordings;
     const char *consent;
+    Sex sex; /* as an enrollment gave it */
     int64_t enrolled_ms;
     int64_t updated_ms;
     int64_t used_ms;

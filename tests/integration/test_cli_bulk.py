@@ -71,8 +71,8 @@ def test_bench_measures_and_leaves_real_speakers_alone(daemon, tmp_path):
     assert report["decisions"] >= 20 and report["refused"] > 0 and report["failed"] == 0
     assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["max"]
     assert answer(daemon, "list") == before
-    rows = answer(daemon, "audit", "--action", "verify", "--limit", "all")["rows"]
-    assert len(rows) == report["decisions"] + 32 and all(row["bench"] for row in rows)
+    rows = daemon.connect(bench=True).audit(action="verify")
+    assert len(rows) == report["decisions"] + 32 and all(row.bench for row in rows)
 
 
 @pytest.mark.settings({**AUDIOSOCKET, "audiosocket.wait": "100s"})

@@ -20,10 +20,10 @@ PURPOSES = {"verify": {"verify"}, "listen": {"verify"}, "enroll": {"enroll"}, "i
             "watchlist_add": FRAUD}
 REQUESTS = {
     "ping": ANY, "status": ANY, "show": ANY, "opt_out": {"enroll", "admin"}, "claim": {"verify"},
-    "call_state": {"verify", *REVIEW},
-    **dict.fromkeys(["list", "audit"], REVIEW),
+    "call_state": {"verify", *REVIEW}, "whoami": ANY,
+    **dict.fromkeys(["list", "audit", "report", "live_calls"], REVIEW),
     **dict.fromkeys(["watchlist_list", "watchlist_remove", "flagged_list", "flagged_watch",
-                     "flagged_remove"], FRAUD),
+                     "flagged_remove", "mark"], FRAUD),
     **dict.fromkeys(["erase", "lift_opt_out", "unlock", "credential_create", "credential_list",
                      "credential_revoke", "key_rotate", "key_list", "key_drop", "backup",
                      "reload"], ADMIN),
@@ -142,7 +142,8 @@ def test_a_load_test_cannot_reach_real_speakers(bank, daemon):
     assert [len(client.ask("watchlist_list").entries) for client in (bank, bench)] == [0, 1]
     bench.ask("erase", name="alice")
     assert bank.ask("show", name="alice") == before
-    assert [row.bench for row in bank.audit(action="verify")] == [True] * 8
+    assert [row.bench for row in bench.audit(action="verify")] == [True] * 8
+    assert not bank.audit(action="verify")
 
 
 def test_a_unix_socket_serves_too(start_daemon, tmp_path_factory):

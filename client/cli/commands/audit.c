@@ -1,16 +1,14 @@
-#include <string.h>
-#include <time.h>
-
 #include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
+#include "client/cli/period.h"
 #include "client/cli/session.h"
 #include "common/base/memory.h"
 
 typedef struct {
-    char *id, *reference, *action;
+    char *id, *reference, *action, *decision, *reason, *finding, *mark;
     const char *since, *until;
     size_t limit;
-    bool oldest_first;
+    bool oldest_first, csv;
 } AuditSettings;
 
 static const Option OPTIONS[] = {
@@ -20,6 +18,14 @@ static const Option OPTIONS[] = {
      .offset = offsetof(AuditSettings, reference)},
     {"action", "ACTION", "Only this action, such as verify or opt-out", OPTION_TEXT,
      .offset = offsetof(AuditSettings, action)},
+    {"decision", "DECISION", "Only accept, reject or inconclusive", OPTION_TEXT,
+     .offset = offsetof(AuditSettings, decision)},
+    {"reason", "REASON", "Only this reason, such as mismatch or too-noisy", OPTION_TEXT,
+     .offset = offsetof(AuditSettings, reason)},
+    {"finding", "KIND", "Only watchlist, replay, speaker-change, same-voice, many-ids or any",
+     OPTION_TEXT, .offset = offsetof(AuditSettings, finding)},
+    {"mark", "MARK", "Only rows marked fraud, genuine or none", OPTION_TEXT,
+     .offset = offsetof(AuditSettings, mark)},
     {"since", "TIME", "Only rows from this time on", OPTION_TEXT,
      .offset = offsetof(AuditSettings, since)},
     {"until", "TIME", "Only rows before this time", OPTION_TEXT,
@@ -28,10 +34,12 @@ static const Option OPTIONS[] = {
      .zero_word = "all"},
     {"oldest-first", NULL, "Start with the oldest row instead of the newest",
      .offset = offsetof(AuditSettings, oldest_first)},
+    {"csv", NULL, "Print every field, for a spreadsheet", .offset = offsetof(AuditSettings, csv)},
     {0},
 };
 
 static const Field COLUMNS[] = {
+    {"ROW", "sequence"},
     {"TIME", "time_ms"},
     {"CREDENTIAL", "credential"},
     {"ACTION", "action"},
@@ -41,34 +49,19 @@ static const Field COLUMNS[] = {
     {"SCORE", "score"},
     {"SPEECH", "speech_seconds"},
     {"REFERENCE", "reference"},
+    {"MARK", "mark"},
     {"DETAIL", "detail"},
     {0},
 };
 
-static bool parse_time(const char *text, uint64_t *time_ms, Error *error)
+static bool print_rows(Session *session, Timbre__V1__AuditQuery *query,
+                       const AuditSettings *settings, Error *error)
 {
-    static const char *const FORMATS[] = {
-        "%Y-%m-%d",       "%Y-%m-%dT%H:%M",    "%Y-%m-%dT%H:%M:%S",   "%Y-%m-%dT%H:%M:%S%z",
-        "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S%z",
-    };
-    for (size_t i = 0; text && i < COUNT_OF(FORMATS); i++) {
-        struct tm fields = {0};
-        const char *end = strptime(text, FORMATS[i], &fields);
-        const long offset_seconds = fields.tm_gmtoff;
-        const int day = fields.tm_mday;
-        const time_t seconds = timegm(&fields) - offset_seconds;
-        if (end && !*end && fields.tm_mday == day && seconds >= 0) {
-            *time_ms = MAX((uint64_t)seconds * 1000, 1); /* 0 would mean no filter */
-            return true;
-        }
-    }
-    return !text ||
-           error_set(error, "'%s' is not a time such as 2027-01-31 or 2027-01-31T14:30:00Z", text);
-}
-
-static bool print_rows(Session *session, Timbre__V1__AuditQuery *query, size_t limit, Error *error)
-{
-    Listing listing = {session->json, "rows", COLUMNS, .if_empty = "No audit rows match."};
+    const size_t limit = settings->limit ? settings->limit : SIZE_MAX;
+    Listing listing = {session->json, "rows", COLUMNS, "No audit rows match.",
+                       .csv = settings->csv};
+    if (listing.csv && listing.json)
+        return error_set(error, "give --csv or --json, not both");
     do {
         query->limit = (uint32_t)MIN(PAGE_ROWS, limit - listing.rows);
         const Reply *reply =
@@ -93,18 +86,18 @@ static bool run(Invocation *invocation, Error *error)
     const AuditSettings *settings = invocation->settings;
     Timbre__V1__AuditQuery *query =
         MESSAGE(AuditQuery, audit_query, .id = settings->id, .reference = settings->reference,
-                .action = settings->action, .newest_first = !settings->oldest_first);
-    return parse_time(settings->since, &query->since_ms, error) &&
-           parse_time(settings->until, &query->until_ms, error) &&
-           print_rows(invocation->globals, query, settings->limit ? settings->limit : SIZE_MAX,
-                      error);
+                .action = settings->action, .decision = settings->decision,
+                .reason = settings->reason, .finding = settings->finding, .mark = settings->mark,
+                .newest_first = !settings->oldest_first);
+    return period_parse_time(settings->since, &query->since_ms, error) &&
+           period_parse_time(settings->until, &query->until_ms, error) &&
+           print_rows(invocation->globals, query, settings, error);
 }
 
 const Command audit_command = {
     .name = "audit",
     .summary = "Show the record of decisions and changes",
-    .details = "TIME is a date, or a date and time as in 2027-01-31T14:30:00+01:00; without a zone "
-               "it is UTC. --json has every field of a row.",
+    .details = TIME_HELP " --json has every field of a row.",
     .options = OPTIONS,
     .defaults = &(const AuditSettings){.limit = 100},
     .settings_size = sizeof(AuditSettings),

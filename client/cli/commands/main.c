@@ -18,6 +18,8 @@ static const Command *const COMMANDS[] = {
     &unlock_command,
     &opt_out_command,
     &audit_command,
+    &report_command,
+    &mark_command,
     &identify_command,
     &watchlist_add_command,
     &watchlist_list_command,

@@ -10,6 +10,8 @@ const Route ROUTES[] = {
     {HTTP_POST, "/v1/identify", "identify", "result",
      "Rank the enrolled speakers by their likeness to the audio", .takes_audio = true},
 
+    {HTTP_GET, "/v1/calls", "live_calls", "live_calls",
+     .summary = "List the calls that this daemon is listening to"},
     {HTTP_GET, "/v1/calls/{call}/events", "listen", "event",
      "Listen to a live call, and follow its events", true, "call_events"},
     {HTTP_POST, "/v1/calls/{call}/claims", "claim", "done",
@@ -42,8 +44,12 @@ const Route ROUTES[] = {
      .summary = "Erase a flagged voice"},
 
     {HTTP_GET, "/v1/ping", "ping", "done", .summary = "Check the token and the store"},
+    {HTTP_GET, "/v1/whoami", "whoami", "credential", .summary = "Show the token's name and rights"},
     {HTTP_GET, "/v1/status", "status", "status", .summary = "Show the daemon's state"},
     {HTTP_GET, "/v1/audit", "audit", "audit", .summary = "Read the audit log, a page at a time"},
+    {HTTP_POST, "/v1/audit/{sequence}/mark", "mark", "done",
+     .summary = "Confirm a past decision or finding as fraud or as genuine"},
+    {HTTP_GET, "/v1/report", "report", "report", .summary = "Report on the calls of a period"},
     {HTTP_GET, "/v1/credentials", "credential_list", "credentials",
      .summary = "List the credentials"},
     {HTTP_POST, "/v1/credentials", "credential_create", "credential",
