@@ -6,7 +6,7 @@
 #include "common/base/bytes.h"
 
 enum {
-    LEG_WAIT_SAMPLES = 1600,
+    LEG_WAIT_SAMPLES = 2048,
     LEG_FAR_SAMPLES = 16384 /* how far the far leg may run ahead */
 };
 

@@ -232,8 +232,12 @@ def test_bad_messages_end_their_own_call_with_the_cause(daemon, bank, token):
 @pytest.mark.parametrize("frame, status", [
     (b"\x82\x01a", 1002), (b"\x82\xff" + (1 << 40).to_bytes(8, "big") + bytes(5), 1009),
     (b"\x81\x81\0\0\0\0\xff", 1007), (b"\x82\x85\0\0\0\0ab", 1008),
-], ids=["unmasked", "huge", "not UTF-8", "stalled"])
-def test_bad_frames(daemon, token, frame, status):
+    (b"\x80\x80\0\0\0\0", 1002), (b"\x02\x80\0\0\0\0" * 2, 1002), (b"\xc2\x80\0\0\0\0", 1002),
+    (b"\x83\x80\0\0\0\0", 1002), (b"\x09\x80\0\0\0\0", 1002), (b"\x89\xfe\1\0" + bytes(260), 1002),
+    (b"\x01\x81\0\0\0\0\xc3\x8a\x80\0\0\0\0\x80\x81\0\0\0\0\xa9\x88\x80\0\0\0\0", 1000),
+], ids=["unmasked", "huge", "not UTF-8", "stalled", "stray continuation", "no continuation",
+        "extension", "unknown opcode", "ping in parts", "long ping", "sound: pong within a letter"])
+def test_frames_are_checked(daemon, token, frame, status):
     connection = raw_socket(daemon, upgrade_request("/v1/media/raw?call=c", token) + frame)
     head, close = connection.makefile("rb").read().split(b"\r\n\r\n")
     assert b"s3pPLMBiTxaQ9kYGzzhZRbK+xOo=" in head

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
@@ -11,99 +12,149 @@
 #define ACCEPT_SUFFIX "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 enum {
-    KEY_LENGTH = 24,
-    REASON_BYTES = 124 /* with its NUL */
+    KEY_LENGTH = 24
 };
 
-/* The first reason stands. wslay may be calling, so the frame is sent by `flush`. */
-static void finish(WebSocket *socket, Code code, const char *why)
+static void send_frame(WebSocket *socket, uint8_t opcode, Span payload)
+{
+    struct wslay_frame_iocb frame = {.fin = 1,
+                                     .opcode = opcode,
+                                     .payload_length = payload.size,
+                                     .data = payload.bytes,
+                                     .data_length = payload.size};
+    if (!socket->over)
+        wslay_frame_send(socket->frames, &frame);
+}
+
+/* The first reason stands. */
+static void close_with(WebSocket *socket, uint16_t status, Code code, const char *why)
 {
     if (socket->over)
         return;
+    uint8_t payload[WEBSOCKET_CONTROL_BYTES + 1] = {(uint8_t)(status >> 8), (uint8_t)status};
+    const char *reason =
+        text_escape((char *)payload + sizeof status, sizeof payload - sizeof status, why);
+    send_frame(socket, WSLAY_CONNECTION_CLOSE, (Span){payload, sizeof status + strlen(reason)});
     socket->over = true;
-    char reason[REASON_BYTES];
-    text_escape(reason, sizeof reason, why);
+    socket->handler->closed(socket, code, why);
+    connection_close(socket->connection);
+}
+
+void websocket_close(WebSocket *socket, Code code, const char *why)
+{
     const uint16_t status = code == CODE(UNSPECIFIED) ? WSLAY_CODE_NORMAL_CLOSURE
                             : code == CODE(TOO_LARGE) ? WSLAY_CODE_MESSAGE_TOO_BIG
                             : code == CODE(BUSY) || code == CODE(UNAVAILABLE)
                                 ? WSLAY_CODE_GOING_AWAY
                                 : WSLAY_CODE_POLICY_VIOLATION;
-    wslay_event_queue_close(socket->frames, status, (const uint8_t *)reason, strlen(reason));
-    socket->handler->closed(socket, code, why);
+    close_with(socket, status, code, why);
 }
 
-static void flush(WebSocket *socket)
+void websocket_send_text(WebSocket *socket, const char *text)
 {
-    if (wslay_event_want_write(socket->frames) && wslay_event_send(socket->frames) != 0)
-        finish(socket, CODE(BUSY), "out of memory");
-    if (socket->over)
-        connection_close(socket->connection);
+    send_frame(socket, WSLAY_TEXT_FRAME, span_of_text(text));
 }
 
-static ssize_t give_input(wslay_event_context_ptr frames, uint8_t *bytes, size_t room, int flags,
-                          void *context)
+static void refuse_frame(WebSocket *socket)
+{
+    close_with(socket, WSLAY_CODE_PROTOCOL_ERROR, CODE(MALFORMED), "it sent a malformed frame");
+}
+
+/* Control frames, which wslay keeps short and whole, may come between a message's frames. */
+static void start_frame(WebSocket *socket, const struct wslay_frame_iocb *frame)
+{
+    const uint8_t opcode = frame->opcode;
+    const bool starts = opcode == WSLAY_TEXT_FRAME || opcode == WSLAY_BINARY_FRAME;
+    const bool control =
+        opcode == WSLAY_CONNECTION_CLOSE || opcode == WSLAY_PING || opcode == WSLAY_PONG;
+    socket->frame_left = frame->payload_length;
+    socket->frame_ms = 0;
+    if (frame->rsv || !frame->mask ||
+        !(control || (socket->message ? opcode == WSLAY_CONTINUATION_FRAME : starts)))
+        refuse_frame(socket);
+    if (control)
+        return;
+    socket->message = starts ? opcode : socket->message;
+    socket->message_bytes = (starts ? 0 : socket->message_bytes) + frame->payload_length;
+    if (socket->message_bytes >
+        (socket->message == WSLAY_TEXT_FRAME ? WEBSOCKET_TEXT_BYTES : WEBSOCKET_MESSAGE_BYTES))
+        websocket_close(socket, CODE(TOO_LARGE),
+                        "a message is over the limit of 1 MiB, or of 64 KiB for text");
+}
+
+static void take_text(WebSocket *socket)
+{
+    const Span text = writer_span(&socket->text);
+    if (socket->text.failed)
+        websocket_close(socket, CODE(BUSY), "out of memory");
+    else if (text.size && u8_check(text.bytes, text.size))
+        close_with(socket, WSLAY_CODE_INVALID_FRAME_PAYLOAD_DATA, CODE(MALFORMED),
+                   "it sent text that is not UTF-8");
+    else if (text.size)
+        socket->handler->text(socket, text);
+    if (text.size)
+        explicit_bzero(socket->text.bytes, text.size); /* audio, or a keypad digit */
+    socket->text.size = 0;
+}
+
+static void take_piece(WebSocket *socket, const struct wslay_frame_iocb *frame)
+{
+    const Span piece = {frame->data, frame->data_length};
+    const bool control = wslay_is_ctrl_frame(frame->opcode);
+    if (control)
+        memcpy(socket->control + (frame->payload_length - socket->frame_left), piece.bytes,
+               piece.size);
+    else if (socket->message == WSLAY_TEXT_FRAME)
+        write_bytes(&socket->text, piece.bytes, piece.size);
+    else if (piece.size)
+        socket->handler->binary(socket, piece);
+    socket->frame_left -= piece.size;
+    if (socket->frame_left || !frame->fin)
+        return;
+    if (frame->opcode == WSLAY_PING)
+        send_frame(socket, WSLAY_PONG, (Span){socket->control, frame->payload_length});
+    else if (frame->opcode == WSLAY_CONNECTION_CLOSE)
+        websocket_close(socket, CODE(UNSPECIFIED), "");
+    else if (!control && socket->message == WSLAY_TEXT_FRAME)
+        take_text(socket);
+    if (!control)
+        socket->message = 0;
+}
+
+bool websocket_receive(WebSocket *socket, Span *input)
+{
+    socket->input = input;
+    struct wslay_frame_iocb frame;
+    for (ssize_t got; !socket->over &&
+                      (got = wslay_frame_recv(socket->frames, &frame)) != WSLAY_ERR_WANT_READ;) {
+        if (got < 0)
+            refuse_frame(socket);
+        else if (!socket->frame_left)
+            start_frame(socket, &frame);
+        if (!socket->over)
+            take_piece(socket, &frame);
+    }
+    const bool ready = !socket->over && socket->handler->is_ready(socket);
+    if (socket->frame_left && (!socket->frame_ms || !ready))
+        socket->frame_ms = clock_steady_ms();
+    return ready;
+}
+
+static ssize_t give_input(uint8_t *bytes, size_t room, int flags, void *socket)
 {
     (void)flags;
-    WebSocket *socket = context;
-    if (!socket->input->size || socket->over) {
-        wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
-        return -1;
-    }
-    const Span taken = span_take(socket->input, room);
-    memcpy(bytes, taken.bytes, taken.size);
+    const Span taken = span_take(((WebSocket *)socket)->input, room);
+    if (taken.size)
+        memcpy(bytes, taken.bytes, taken.size);
     return (ssize_t)taken.size;
 }
 
-static ssize_t take_output(wslay_event_context_ptr frames, const uint8_t *bytes, size_t size,
-                           int flags, void *context)
+static ssize_t take_output(const uint8_t *bytes, size_t size, int flags, void *socket)
 {
-    (void)frames;
     (void)flags;
-    connection_send(((WebSocket *)context)->connection, (Span){bytes, size});
+    if (size)
+        connection_send(((WebSocket *)socket)->connection, (Span){bytes, size});
     return (ssize_t)size;
-}
-
-static void on_frame_start(wslay_event_context_ptr frames,
-                           const struct wslay_event_on_frame_recv_start_arg *frame, void *context)
-{
-    (void)frames;
-    WebSocket *socket = context;
-    socket->frame_ms = -1; /* websocket_receive reads the clock only if the frame is unfinished */
-    socket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
-    socket->in_final_frame = frame->fin;
-    if (frame->opcode == WSLAY_TEXT_FRAME || frame->opcode == WSLAY_BINARY_FRAME)
-        socket->in_text = frame->opcode == WSLAY_TEXT_FRAME;
-    if (socket->in_text && socket->text.size + frame->payload_length > WEBSOCKET_TEXT_BYTES)
-        finish(socket, CODE(TOO_LARGE), "a text message is over the limit of 64 KiB");
-}
-
-static void on_frame_piece(wslay_event_context_ptr frames,
-                           const struct wslay_event_on_frame_recv_chunk_arg *piece, void *context)
-{
-    (void)frames;
-    WebSocket *socket = context;
-    if (socket->in_control_frame || socket->over || !piece->data_length)
-        return;
-    if (socket->in_text)
-        write_bytes(&socket->text, piece->data, piece->data_length);
-    else
-        socket->handler->binary(socket, (Span){piece->data, piece->data_length});
-}
-
-static void on_frame_end(wslay_event_context_ptr frames, void *context)
-{
-    (void)frames;
-    WebSocket *socket = context;
-    socket->frame_ms = 0;
-    if (socket->in_control_frame || !socket->in_final_frame || !socket->in_text || socket->over)
-        return;
-    if (socket->text.failed)
-        finish(socket, CODE(BUSY), "out of memory");
-    else if (socket->text.size)
-        socket->handler->text(socket, writer_span(&socket->text));
-    if (socket->text.size)
-        explicit_bzero(socket->text.bytes, socket->text.size); /* audio, or a keypad digit */
-    socket->text.size = 0;
 }
 
 bool websocket_check_request(Http *http)
@@ -137,52 +188,19 @@ static void send_handshake(Http *http)
 
 bool websocket_accept(WebSocket *socket, const WebSocketHandler *handler, Http *http)
 {
-    static const struct wslay_event_callbacks CALLBACKS = {
-        give_input, take_output, NULL, on_frame_start, on_frame_piece, on_frame_end, NULL};
-    if (wslay_event_context_server_init(&socket->frames, &CALLBACKS, socket) != 0)
+    static const struct wslay_frame_callbacks CALLBACKS = {take_output, give_input, NULL};
+    if (wslay_frame_context_init(&socket->frames, &CALLBACKS, socket) != 0)
         return false;
     socket->handler = handler;
     socket->connection = &http->connection;
-    wslay_event_config_set_no_buffering(socket->frames, 1);
-    wslay_event_config_set_max_recv_msg_length(socket->frames, WEBSOCKET_MESSAGE_BYTES);
     send_handshake(http);
     return true;
 }
 
-void websocket_send_text(WebSocket *socket, const char *text)
-{
-    const struct wslay_event_msg message = {WSLAY_TEXT_FRAME, (const uint8_t *)text, strlen(text)};
-    if (wslay_event_queue_msg(socket->frames, &message) != 0)
-        finish(socket, CODE(BUSY), "out of memory");
-    flush(socket);
-}
-
-void websocket_close(WebSocket *socket, Code code, const char *why)
-{
-    finish(socket, code, why);
-    flush(socket);
-}
-
-/* wslay answers pings, and queues the close frame for a close or for a breach of the protocol. */
-bool websocket_receive(WebSocket *socket, Span *input)
-{
-    socket->input = input;
-    if (input->size && wslay_event_recv(socket->frames) == WSLAY_ERR_NOMEM)
-        finish(socket, CODE(BUSY), "out of memory");
-    else if (wslay_event_get_close_received(socket->frames))
-        finish(socket, CODE(UNSPECIFIED), "");
-    else if (!wslay_event_get_read_enabled(socket->frames))
-        finish(socket, CODE(MALFORMED), "it sent a malformed frame, or a message over 1 MiB");
-    flush(socket);
-    const bool ready = !socket->over && socket->handler->is_ready(socket);
-    if (socket->frame_ms < 0 || (socket->frame_ms && !ready))
-        socket->frame_ms = clock_steady_ms();
-    return ready;
-}
-
 void websocket_end_input(WebSocket *socket)
 {
-    websocket_close(socket, socket->frame_ms ? CODE(CANCELLED) : CODE(UNSPECIFIED),
+    websocket_close(socket,
+                    socket->frame_left || socket->message ? CODE(CANCELLED) : CODE(UNSPECIFIED),
                     "its connection was cut");
 }
 
@@ -193,13 +211,14 @@ Deadline websocket_deadline(WebSocket *socket)
     const Deadline own = socket->handler->deadline(socket);
     const Deadline frame = {socket->frame_ms + socket->connection->config->limits.frame_ms,
                             "a frame did not arrive in time (limits.frame_time)"};
-    return socket->frame_ms > 0 ? deadline_earlier(frame, own) : own;
+    return socket->frame_left ? deadline_earlier(frame, own) : own;
 }
 
 void websocket_free(WebSocket *socket)
 {
-    finish(socket, CODE(CANCELLED), "its connection was cut");
-    wslay_event_context_free(socket->frames);
+    if (!socket->over)
+        socket->handler->closed(socket, CODE(CANCELLED), "its connection was cut");
+    wslay_frame_context_free(socket->frames);
     memory_wipe_free(socket->text.bytes, socket->text.capacity);
     socket->handler->free(socket);
 }

@@ -1,4 +1,6 @@
-/* The server's side of a WebSocket (RFC 6455), through wslay. No extension is accepted. */
+/* The server's side of a WebSocket (RFC 6455), without extensions. wslay reads and writes the
+ * frames. Its layer above them is not used, since that checks UTF-8 at a seventh of a Twilio call's
+ * cost. */
 #pragma once
 
 #include <wslay/wslay.h>
@@ -7,7 +9,8 @@
 
 enum {
     WEBSOCKET_MESSAGE_BYTES = 1 << 20,
-    WEBSOCKET_TEXT_BYTES = 65536
+    WEBSOCKET_TEXT_BYTES = 65536,
+    WEBSOCKET_CONTROL_BYTES = 125
 };
 
 typedef struct WebSocket WebSocket;
@@ -27,12 +30,13 @@ typedef struct {
 struct WebSocket {
     const WebSocketHandler *handler;
     Connection *connection;
-    wslay_event_context_ptr frames;
-    Span *input; /* during websocket_receive */
+    wslay_frame_context_ptr frames;
+    Span *input;         /* during websocket_receive */
+    uint64_t frame_left; /* of the current frame's payload */
+    uint8_t message;     /* the opcode of the unfinished message, or 0 */
+    uint64_t message_bytes;
     Writer text;
-    bool in_control_frame;
-    bool in_text;
-    bool in_final_frame;
+    uint8_t control[WEBSOCKET_CONTROL_BYTES];
     bool over;
     int64_t frame_ms; /* when the unfinished frame began, or 0 */
 };
