@@ -60,6 +60,20 @@ static Blocks find_other(const Split *split, bool may_greet)
     return lead_db < -QUIETER_DB ? larger : (Blocks){0};
 }
 
+/* A quieter voice is already left out, but not from the blocks in which its turns meet the
+ * caller's. Those matter if it is not much quieter, and is heard often. */
+static void trim_quiet_turns(CallerSpeech *speech)
+{
+    const Blocks audible = caller_speech_audible(speech);
+    const SpeechBlock *quiet[DIARISATION_MAX_BLOCKS];
+    size_t count = 0;
+    for (size_t i = 0; i < audible.count; i++)
+        if (!audible.items[i]->loud)
+            quiet[count++] = audible.items[i];
+    if ((double)count > BRIEF_SHARE * (double)audible.count)
+        caller_speech_leave_out_turns(speech, (Blocks){quiet, count});
+}
+
 static bool check_recording(const Model *model, CallerSpeech *speech, size_t recording,
                             bool *two_voices, Error *error)
 {
@@ -91,5 +105,6 @@ bool second_voice_check(const Model *model, CallerSpeech *speech, bool *two_voic
     for (size_t recording = 0; recording < caller_speech_recordings(speech); recording++)
         if (!check_recording(model, speech, recording, two_voices, error))
             return false;
+    trim_quiet_turns(speech);
     return true;
 }
