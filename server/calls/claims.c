@@ -90,7 +90,7 @@ bool claims_load(Claims *claims, const Service *service, Db *db, CallAnalysis *a
             continue;
         if (!read_speaker(claims, candidate, db, error) ||
             !replay_load(&candidate->replay, analysis, db, &candidate->speaker, true, error) ||
-            (claims->open && candidate->claimed && candidate->speaker.revision &&
+            (candidate->speaker.revision &&
              !load_voiceprint(candidate, service, db, analysis, error)))
             return false;
     }
@@ -146,7 +146,7 @@ static ClaimAnswer judge(const Claims *claims, Candidate *candidate, const Evide
 static bool is_due(const Claims *claims, Candidate *candidate, bool scheduled_look)
 {
     const Attempt *attempt = &candidate->attempt;
-    if (!candidate->voiceprint || !is_asked(claims, candidate))
+    if (!claims->open || !candidate->voiceprint || !is_asked(claims, candidate))
         return false;
     const bool steps_up = attempt->accepted.rate > 0 && claims->latest.rate < attempt->latest.rate;
     if (steps_up)
@@ -183,24 +183,51 @@ static void test(Claims *claims, Candidate *candidate, size_t place, size_t coun
     }
 }
 
-void claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look)
+static bool check_replay(const Claims *claims, Candidate *candidate, CallAnalysis *analysis,
+                         bool *again, Error *error)
 {
+    ReplayCheck *check = &candidate->replay;
+    const Voiceprint *voiceprint =
+        candidate->voiceprint ? cached_voiceprint(candidate->voiceprint) : NULL;
+    if (check->found || !candidate_matters(candidate))
+        return true;
+    check->thorough = claims->open && candidate->claimed &&
+                      judge(claims, candidate, &(Evidence){0}).verdict.decision == DECISION_ACCEPT;
+    return replay_compare(check, analysis, error) &&
+           (!check->found ||
+            replay_explain(check, analysis, candidate->session, voiceprint, again, error));
+}
+
+bool claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look, bool *again,
+                 Error *error)
+{
+    const Budget budget = claims->budget;
     Candidate *due[CLAIM_MAX_IDS];
+    Test earlier[CLAIM_MAX_IDS];
     size_t count = 0;
     for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
         if (is_due(claims, candidate, scheduled_look))
             due[count++] = candidate;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        earlier[i] = due[i]->attempt.latest;
         test(claims, due[i], i, count);
-    for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
-        candidate->replay.thorough =
-            candidate->voiceprint &&
-            judge(claims, candidate, &(Evidence){0}).verdict.decision == DECISION_ACCEPT;
-    for (size_t i = 0; i < count; i++)
-        if (due[i]->replay.thorough && due[i]->attempt.accepted.rate == 0)
+    }
+    *again = false;
+    for (Candidate *candidate = claims->candidates; candidate && !*again;
+         candidate = candidate->next)
+        if (!check_replay(claims, candidate, analysis, again, error))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        if (*again)
+            due[i]->attempt.latest = earlier[i];
+        else if (due[i]->replay.thorough && due[i]->attempt.accepted.rate == 0)
             analysis_count_impostors(analysis, due[i]->session,
                                      cached_voiceprint(due[i]->voiceprint));
+    }
+    if (*again)
+        claims->budget = budget;
     claims_clear(claims);
+    return true;
 }
 
 /* Of a joint claim's verdicts, the highest of these speaks for it. */

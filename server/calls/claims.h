@@ -64,8 +64,10 @@ MUST_CHECK bool claims_load(Claims *claims, const Service *service, Db *db, Call
 /* Whether claims_test would use a look that is not scheduled. */
 bool claims_want_look(const Claims *claims);
 
-/* The compute step's part: runs the tests that are due at the latest look. */
-void claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look);
+/* The compute step's part: runs the tests that are due at the latest look, and looks for replays.
+ * If a repeat needs another round (see replay_explain), it undoes the tests and sets `*again`. */
+MUST_CHECK bool claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look,
+                            bool *again, Error *error);
 
 typedef struct {
     Candidate *candidate;

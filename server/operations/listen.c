@@ -1,4 +1,5 @@
 /* Listening to a whole call: what is loaded and compared. listen_record.c has what comes of it. */
+#include "common/base/memory.h"
 #include "server/calls/failed_voices.h"
 #include "server/operations/listening.h"
 #include "server/store/call_log.h"
@@ -45,7 +46,11 @@ static bool compare(Stream *stream, Error *error)
         !analysis_look(&call->analysis, error))
         return false;
     const bool considers_claim = claims->open && (claims->fresh || listening->scheduled_look);
-    claims_test(claims, &call->analysis, listening->scheduled_look);
+    bool again;
+    if (!claims_test(claims, &call->analysis, listening->scheduled_look, &again, error))
+        return false;
+    if (again)
+        return stream_continue(stream, LANE_URGENT, call->purpose->review);
     listening->scheduled_look = false;
     if (considers_claim)
         listening->judged_samples = call->analysis.samples;
@@ -53,11 +58,8 @@ static bool compare(Stream *stream, Error *error)
         return false;
     bool has_news = considers_claim || listening->speaker_changed || call->ended ||
                     listening_has_new_hit(listening);
-    for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next) {
-        if (!replay_compare(&candidate->replay, &call->analysis, error))
-            return false;
+    for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
         has_news |= listening_has_new_replay(call, candidate);
-    }
     analysis_slide(&call->analysis);
     claims->fresh = considers_claim; /* until the writer has seen it */
     return !has_news || record(stream, claims);
@@ -120,6 +122,7 @@ static bool take_claim(Stream *stream, Db *db, Error *error)
 
 static uint64_t poll(CallStream *call)
 {
+    open_call_note_speech(open_call_of(call), MAX(call->reported_seconds, 0));
     if (open_call_is_told_to_stop(open_call_of(call)))
         call_stream_end(call);
     return speaker_has_changed(call) ? 0 : open_call_claim_position(open_call_of(call));

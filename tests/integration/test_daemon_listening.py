@@ -178,6 +178,13 @@ def test_a_replay_is_found_before_a_late_claim_and_after_an_accept(bank):
     assert after.finish() == [ACCEPTED, "replay alice"] and not after.end.accepted
 
 
+def test_an_announcement_in_two_calls_of_a_customer_is_no_replay(bank):
+    for number in range(2):
+        call = Listened(bank, "alice").feed(take("en", 2 * number) + speech("it", 0, 3.5) +
+                                            take("en", 2 * number + 1))
+        assert call.finish() == [ACCEPTED] and call.end.accepted == ["alice"]
+
+
 def test_all_of_an_accepted_call_is_remembered_once(bank):
     records = bank.ask("key_list").keys[0].records
     assert Listened(bank, "alice").feed(long_call("en", 60)).finish() == [ACCEPTED]
