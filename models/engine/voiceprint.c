@@ -12,6 +12,10 @@ enum {
 };
 static const double MAX_SECONDS = 1e7;
 
+/* Surroundings that the calibration has not met raise a network's scores half as much as a GMM's.
+ */
+static const double NETWORK_MARGIN_SHARE = 0.5;
+
 struct Voiceprint {
     float speech_seconds;
     void *view;
@@ -94,7 +98,8 @@ Profile voiceprint_profile(const Model *model, const Voiceprint *voiceprint)
 
 double voiceprint_margin(const Model *model, const Voiceprint *voiceprint)
 {
-    return familiarity_margin(&model->calibration.familiarity,
+    return (model_has_network(model) ? NETWORK_MARGIN_SHARE : 1) *
+           familiarity_margin(&model->calibration.familiarity,
                               voiceprint_profile(model, voiceprint));
 }
 
