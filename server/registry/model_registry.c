@@ -17,6 +17,7 @@ struct ModelRegistry {
     pthread_mutex_t mutex;
     pthread_mutex_t loading; /* so that many calls load a model once, and hold up no others */
     LIST_HEAD(, SharedModel) models;
+    atomic_bool has_network;
 };
 
 typedef struct {
@@ -125,6 +126,11 @@ void model_registry_free(ModelRegistry *registry)
     free(registry);
 }
 
+bool model_registry_has_network(const ModelRegistry *registry)
+{
+    return registry->has_network;
+}
+
 /* Failing that, it adds `fresh`, unless that is NULL. The caller releases the result. */
 static SharedModel *find(ModelRegistry *registry, const char *digest, SharedModel *fresh)
 {
@@ -135,6 +141,8 @@ static SharedModel *find(ModelRegistry *registry, const char *digest, SharedMode
     if (!shared && fresh) {
         shared = shared_model_keep(fresh);
         LIST_INSERT_HEAD(&registry->models, shared, link);
+        if (model_has_network(shared->model))
+            registry->has_network = true;
     }
     if (shared)
         shared_model_keep(shared);

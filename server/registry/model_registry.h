@@ -39,6 +39,9 @@ MUST_CHECK ModelRegistry *model_registry_new(Error *error);
 /* Takes NULL. */
 void model_registry_free(ModelRegistry *registry);
 
+/* Whether it has ever held a model with a network. */
+bool model_registry_has_network(const ModelRegistry *registry);
+
 /* The model with the calibration that the store has now. The caller releases it. */
 MUST_CHECK SharedModel *model_registry_get(ModelRegistry *registry, Db *db, const char *hash,
                                            Error *error);

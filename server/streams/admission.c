@@ -7,7 +7,10 @@ enum {
     BEHIND_PERCENT = 20, /* of a round's steps that are late */
     FALL_PERCENT = 6,
     RISE_PERCENT = 1,
-    FEW_CALLS_PER_THREAD = 250 /* so few are not what holds a daemon up */
+
+    /* For each thread. So few calls are not what holds a daemon up. */
+    FEW_CALLS = 250,
+    FEW_NETWORK_CALLS = 10
 };
 
 static int64_t next_ceiling(const Admission *admission, const Config *config, bool behind,
@@ -16,10 +19,10 @@ static int64_t next_ceiling(const Admission *admission, const Config *config, bo
     const int64_t ceiling = admission->ceiling;
     if (behind && admission->was_behind)
         return MAX(MIN(ceiling ? ceiling : calls, calls) * (100 - FALL_PERCENT) / 100,
-                   FEW_CALLS_PER_THREAD * config->threads);
+                   (admission->has_network ? FEW_NETWORK_CALLS : FEW_CALLS) * config->threads);
     if (behind)
         return ceiling;
-    const int64_t raised = ceiling * (100 + RISE_PERCENT) / 100;
+    const int64_t raised = howmany(ceiling * (100 + RISE_PERCENT), 100);
     return raised < config->limits.calls && raised < 2 * calls ? raised : 0;
 }
 
@@ -31,7 +34,8 @@ void admission_note_step(Admission *admission, const Config *config, int64_t due
     if (now_ms - admission->round_ms < ROUND_MS)
         return;
     const bool behind = 100 * admission->late_steps > BEHIND_PERCENT * admission->steps;
-    *admission = (Admission){.round_ms = now_ms,
+    *admission = (Admission){.has_network = admission->has_network,
+                             .round_ms = now_ms,
                              .was_behind = behind,
                              .ceiling = next_ceiling(admission, config, behind, calls)};
 }

@@ -6,6 +6,7 @@
 
 /* A shard's own. Start it zeroed. */
 typedef struct {
+    bool has_network; /* which makes calls far dearer; its owner sets this */
     int64_t round_ms; /* when the counts began */
     int64_t steps;
     int64_t late_steps;

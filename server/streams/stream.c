@@ -164,14 +164,21 @@ static void flush_outbox(Stream *stream)
     arena_clear(&stream->outbox_arena);
 }
 
+static void note_urgent_step(const Stream *stream)
+{
+    Service *service = stream->service;
+    Admission *admission = &stream->client->shard->admission;
+    admission->has_network = model_registry_has_network(service->models);
+    admission_note_step(admission, service->config, stream->submitted_ms + stream->worked_ms,
+                        clock_steady_ms(), service->metrics.live_calls);
+}
+
 static void step_over(Job *job)
 {
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
     loop_await(stream->task.loop, -(stream->step.lane == LANE_URGENT));
     if (stream->client && stream->step.lane == LANE_URGENT)
-        admission_note_step(&stream->client->shard->admission, stream->service->config,
-                            stream->submitted_ms + stream->worked_ms, clock_steady_ms(),
-                            stream->service->metrics.live_calls);
+        note_urgent_step(stream);
     flush_outbox(stream);
     if (stream->task.ok && (stream->next.store || stream->next.compute)) {
         submit(stream, stream->next, stream->next.lane == LANE_WRITE);

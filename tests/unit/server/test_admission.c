@@ -53,6 +53,15 @@ static void a_few_calls_are_always_let_in(void **state)
     assert_int_equal(offer(&(Machine){0}, &CONFIG, 10, 0, 60000), 10);
 }
 
+static void a_network_may_hold_far_fewer_calls_and_recover(void **state)
+{
+    (void)state;
+    Machine machine = {.admission.has_network = true};
+    assert_in_range(offer(&machine, &CONFIG, 200, 40, 60000), 34, 42);
+    assert_int_equal(offer(&machine, &CONFIG, 200, 0, 60000), 10);
+    assert_int_equal(offer(&machine, &CONFIG, 50, 1000, 30000), 50);
+}
+
 static void no_lag_limit_refuses_nobody(void **state)
 {
     (void)state;
@@ -67,6 +76,7 @@ int main(void)
         cmocka_unit_test(overload_settles_near_the_capacity_and_then_lifts),
         cmocka_unit_test(a_burst_refuses_nobody),
         cmocka_unit_test(a_few_calls_are_always_let_in),
+        cmocka_unit_test(a_network_may_hold_far_fewer_calls_and_recover),
         cmocka_unit_test(no_lag_limit_refuses_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
