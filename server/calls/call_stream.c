@@ -68,6 +68,14 @@ bool call_stream_conclude(Stream *stream, Db *db, Error *error)
            stream_reply(stream, REPLY(RESULT, .result = result), error);
 }
 
+static double needed_seconds(const CallStream *call)
+{
+    const LeastSpeech least = model_least_speech(call->analysis.primary->model->model);
+    const PurposeKind kind = call->purpose->kind;
+    return kind == PURPOSE_ENROLL || kind == PURPOSE_WATCHLIST_ADD ? least.enroll_seconds
+                                                                   : least.verify_seconds;
+}
+
 /* Reports each further second of speech, and works out how much audio to wait for. Speech grows no
  * faster than the audio, give or take one of the gate's blocks. */
 static bool report_progress(CallStream *call, Error *error)
@@ -82,7 +90,7 @@ static bool report_progress(CallStream *call, Error *error)
         return true;
     call->reported_seconds = (int)seconds;
     Timbre__V1__Progress progress = {MESSAGE(progress), .speech_seconds = seconds,
-                                     .needed_seconds = call->purpose->needed_seconds};
+                                     .needed_seconds = needed_seconds(call)};
     return stream_emit(&call->stream, REPLY(PROGRESS, .progress = &progress), error);
 }
 
