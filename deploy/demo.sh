@@ -77,10 +77,16 @@ cat <<END
 
   export PATH=$(printf '%q:%q' "$(realpath "$BUILD/server")" "$(realpath "$BUILD/client")"):\$PATH
   state=\$(mktemp -d)
-  timbred --state-dir "\$state" & sleep 1
+  timbred --state-dir "\$state" --set http.listen=127.0.0.1:7413 & sleep 1
   export TIMBRE_TOKEN_FILE=\$state/admin.token
   timbre enroll allison $ALLISON/demo-instruct.wav
   timbre verify allison $ALLISON/demo-congrats.wav
   timbre verify allison $JUNE/demo-congrats.wav
-  kill \$!
+
+That daemon also serves the console, where "Try it" works on your own voice.
+Open http://127.0.0.1:7413/ and sign in with the token that this prints:
+
+  cat "\$TIMBRE_TOKEN_FILE"
+
+To stop the daemon: kill \$!
 END

@@ -22,6 +22,7 @@ subdir('operations')
 subdir('session')
 subdir('transport')
 subdir('media')
+subdir('web')
 
 server_dep = declare_dependency(
   link_with: static_library('server', server_sources, c_args: strict_args, dependencies: server_deps),

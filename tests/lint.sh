@@ -13,6 +13,7 @@ files() {
 
 files -name '*.[ch]' | xargs -0 clang-format --dry-run --Werror
 files -name '*.sh' -o -name '*.bash' | xargs -0 shellcheck -x .ci/run
+files -name '*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
 files -name '*.py' | xargs -0 /usr/bin/python3 -m flake8
 /usr/bin/python3 tests/layers.py "$build"
 

@@ -14,6 +14,7 @@ TEST_PACKAGES=(
     asterisk-core-sounds-{en,es,fr,it,ru}-wav asterisk-moh-opsound-wav sox libsox-fmt-mp3 ffmpeg
     libcmocka-dev python3-{numpy,onnx,pip,protobuf,pytest,pytest-xdist,soundfile} protobuf-compiler
     curl haproxy postgresql python3-{venv,websockets}
+    chromium chromium-driver eslint python3-selenium
     mandoc openssl sqlite3 strace systemd
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
 )

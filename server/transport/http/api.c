@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "server/session/dispatch.h"
 #include "server/transport/http/base64.h"
+#include "server/transport/http/console.h"
 #include "server/transport/http/response.h"
 
 typedef struct {
@@ -131,13 +132,13 @@ static void take_head(Http *http)
     const SocketRoute *const *socket = site_of(api)->sockets;
     while (*socket && !http_path_is(http, (*socket)->path))
         socket++;
+    const bool reads = http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD;
     if (*socket)
         start_socket(api, *socket);
-    else if (http_path_is(http, "/openapi.json") &&
-             (http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD))
+    else if (reads && http_path_is(http, "/openapi.json"))
         http_respond(http, HTTP_STATUS_OK, "application/json", span_of_text(site_of(api)->openapi),
                      "");
-    else
+    else if (!reads || !console_respond(http))
         start_operation(api);
 }
 

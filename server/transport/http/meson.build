@@ -2,6 +2,7 @@ server_sources += files(
   'api.c',
   'audio_parameters.c',
   'base64.c',
+  'console.c',
   'exchange.c',
   'http.c',
   'monitor.c',
