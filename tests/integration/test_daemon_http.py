@@ -226,7 +226,7 @@ def test_a_live_calls_events_are_streamed_and_resumed(daemon, api):
     assert api.ok("GET", call)["events"][-2:] == [decision, *rest]
 
 
-def test_the_example_backend_claims_and_steps_up(start_daemon):
+def test_the_example_backend_claims_steps_up_and_sees_a_takeover(start_daemon):
     daemon = start_daemon({**HTTP, **AUDIOSOCKET, "model": SHIPPED_MODEL})
     daemon.connect().enroll("alice", enrollment("en"))
     pbx = Pbx(daemon)
@@ -237,9 +237,11 @@ def test_the_example_backend_claims_and_steps_up(start_daemon):
             pbx.send(packets(take("en", 0) + take("en", 1)))
             assert app.stdout.readline() == "allow everyday requests\n"
             assert app.stdout.readline() == "allow the large transfer\n"
+            pbx.send(packets(take("it", 0) + take("it", 1)))
         finally:
             pbx.hang_up()
-    assert app.returncode == 0
+        taken_over, rejudged = app.stdout.read().splitlines()
+    assert "taken over" in taken_over and "use other factors" in rejudged
 
 
 def test_a_recording_is_listened_to(api):
