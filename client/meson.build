@@ -8,8 +8,8 @@ cli_sources = files(
 )
 foreach command : [
   'audit', 'backup', 'bench', 'credential', 'delete', 'enroll', 'flagged', 'identify', 'key',
-  'list', 'listen', 'mark', 'models', 'opt_out', 'reload', 'report', 'show', 'status', 'unlock',
-  'verify', 'watchlist',
+  'list', 'listen', 'mark', 'models', 'opt_out', 'reload', 'report', 'show', 'status', 'tenant',
+  'unlock', 'verify', 'watchlist',
 ]
   cli_sources += files('cli/commands' / command + '.c')
 endforeach

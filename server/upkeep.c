@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "server/operations/tenants.h"
 #include "server/runtime/thread.h"
 #include "server/session/session.h"
 #include "server/store/answers.h"
@@ -41,6 +42,7 @@ struct Upkeep {
     int64_t peak_calls; /* since memory was last released */
     size_t damage_audited;
     VoiceCursor repaired;
+    Realm erasing;
     SpeakerId warmed;
     SpeakerId expired[EXPIRY_BATCH];
     size_t expired_count;
@@ -152,6 +154,22 @@ static bool check_key_file(void *context, Db *db, Error *error)
     return keys_list(db, keys, &(size_t){0}, error);
 }
 
+static bool find_deleted_tenant(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    Tenant tenant;
+    const bool read = tenant_find_erasing(db, &tenant, error);
+    upkeep->erasing = tenant.realm;
+    upkeep->more = tenant.name != NULL;
+    return read;
+}
+
+static bool erase_tenant(void *context, Db *db, Error *error)
+{
+    const Upkeep *upkeep = context;
+    return tenant_erase_batch(upkeep->service, db, upkeep->erasing, error);
+}
+
 static bool find_retiring_key(void *context, Db *db, Error *error)
 {
     const char *id = NULL;
@@ -247,6 +265,7 @@ static const Chore CHORES[] = {
     {"follow erasures", .read = follow_erasures, .period_ms = FOLLOW_MS},
     {"follow the voice lists", .read = follow_voices, .period_ms = FOLLOW_MS},
     {"follow the cohorts", .read = follow_cohorts, .period_ms = FOLLOW_MS},
+    {"erase a tenant", find_deleted_tenant, erase_tenant, .period_ms = FOLLOW_MS},
     {"rotate the key", find_retiring_key, retire_key, .period_ms = FOLLOW_MS},
     {"audit damage", find_damage, audit_damage, FOLLOW_MS, .committed = count_damage_audited},
     {"repair the voice lists", .write = repair_voices, .period_ms = REPAIR_MS},

@@ -350,7 +350,8 @@ static void attach(CallStream *call)
     Stream *stream = &call->stream;
     const Service *service = stream->service;
     Error error;
-    if ((call->tap = tap_attach(service->switchboard, call->media_id.text, &error))) {
+    if ((call->tap = tap_attach(service->switchboard, stream->caller.credential.realm,
+                                call->media_id.text, &error))) {
         audio_buffer_free(call->audio);
         call->audio = tap_audio(call->tap);
         return;
@@ -387,10 +388,13 @@ static CallStream *admit(Client *client, uint64_t id)
     const Credential *credential = &client->caller.credential;
     const int64_t most = service->config->limits.calls, ceiling = client->shard->admission.ceiling;
     const bool behind = ceiling && ceiling < most;
-    if (!shares_take(&service->calls, credential, behind ? ceiling : most)) {
+    const ShareResult share = shares_take(&service->calls, credential, behind ? ceiling : most,
+                                          client->caller.policy.calls);
+    if (share != SHARE_TAKEN) {
         client_send_failure(client, id, CODE(BUSY),
-                            behind ? "the daemon is behind with its calls (limits.lag)"
-                                   : "the daemon has its most open calls (limits.calls)");
+                            share == SHARE_TENANT_FULL ? "the tenant has its most open calls"
+                            : behind ? "the daemon is behind with its calls (limits.lag)"
+                                     : "the daemon has its most open calls (limits.calls)");
         return NULL;
     }
     CallStream *call = (CallStream *)stream_open(client, id, sizeof *call);

@@ -168,8 +168,8 @@ void open_call_publish(OpenCall *call, const Reply *reply)
 }
 
 /* An id with a stray space is only a mistyped one, which must not end the call. */
-static bool read_claim(const Stream *sender, const Timbre__V1__Claim *request, Claim *claim,
-                       Error *error)
+static bool read_claim(const Config *config, const Caller *sender, const Timbre__V1__Claim *request,
+                       Claim *claim, Error *error)
 {
     if (request->n_ids == 0 || request->n_ids > CLAIM_MAX_IDS)
         return error_set(error, "a claim names 1 to %d ids", CLAIM_MAX_IDS);
@@ -180,10 +180,10 @@ static bool read_claim(const Stream *sender, const Timbre__V1__Claim *request, C
         while (strcmp(request->ids[first], request->ids[i]) != 0)
             first++;
         if (first == i)
-            claim->ids[claim->count++] = speaker_id(sender->caller.realm, request->ids[i]);
+            claim->ids[claim->count++] = speaker_id(sender->realm, request->ids[i]);
     }
-    snprintf(claim->credential, sizeof claim->credential, "%s", sender->caller.credential.name);
-    return choose_rate(sender->service->config,
+    snprintf(claim->credential, sizeof claim->credential, "%s", sender->credential.name);
+    return choose_rate(config, sender->policy,
                        request->policy_case ? &request->false_accept_rate : NULL, &claim->rate,
                        error);
 }
@@ -207,12 +207,12 @@ static Code queue_claim(OpenCall *call, Claim *claim, Error *error)
     return CODE(UNSPECIFIED);
 }
 
-Code open_call_claim(OpenCall *call, const Stream *sender, const Timbre__V1__Claim *request,
-                     Error *error)
+Code open_call_claim(OpenCall *call, const Config *config, const Caller *sender,
+                     const Timbre__V1__Claim *request, Error *error)
 {
     Claim *claim = memory_new(1, sizeof *claim, error);
     Code code = claim ? CODE(INVALID) : CODE(BUSY);
-    if (claim && read_claim(sender, request, claim, error)) {
+    if (claim && read_claim(config, sender, request, claim, error)) {
         pthread_mutex_lock(&call->calls->mutex);
         code = queue_claim(call, claim, error);
         pthread_mutex_unlock(&call->calls->mutex);

@@ -59,7 +59,7 @@ void open_call_publish(OpenCall *call, const Reply *reply);
 /* Anyone's side */
 
 /* Checks a claim and queues it. Returns 0, or the code that refuses it. */
-MUST_CHECK Code open_call_claim(OpenCall *call, const Stream *sender,
+MUST_CHECK Code open_call_claim(OpenCall *call, const Config *config, const Caller *sender,
                                 const Timbre__V1__Claim *request, Error *error);
 
 /* Has the listener end the call after the audio that has come. */

@@ -7,7 +7,7 @@
 typedef struct {
     Task task;
     Service *service;
-    CallId call;
+    SpeakerId call; /* its id, within its realm */
     bool here;
 } Announcement;
 
@@ -37,7 +37,7 @@ static void finish(Job *job)
     free(announcement);
 }
 
-void redirect_announce(const Shard *shard, const CallId *call, bool here)
+void redirect_announce(const Shard *shard, Realm realm, const CallId *call, bool here)
 {
     Service *service = shard->service;
     Announcement *announcement = store_dialect(service->store)->shared
@@ -45,9 +45,12 @@ void redirect_announce(const Shard *shard, const CallId *call, bool here)
                                      : NULL;
     if (!announcement)
         return;
-    *announcement = (Announcement){
-        {.job.run = finish, .loop = shard->loop, .work = write_location}, service, *call, here};
-    scope_add_speaker(&announcement->task.scope, call->text); /* it locks that name alone */
+    *announcement = (Announcement){{.job.run = finish, .loop = shard->loop, .work = write_location},
+                                   service,
+                                   speaker_id(realm, call->text),
+                                   here};
+    scope_add_speaker(&announcement->task.scope,
+                      announcement->call.text); /* it locks that name alone */
     store_submit(service->store, LANE_WRITE, &announcement->task);
 }
 
@@ -55,7 +58,8 @@ bool redirect_send(Stream *stream, Db *db, const char *call, bool *sent, Error *
 {
     Node node = {0};
     if (db->sql.dialect->shared &&
-        !call_location_find(db, call, own_node(stream->service), &node, error))
+        !call_location_find(db, speaker_id(stream->caller.credential.realm, call).text,
+                            own_node(stream->service), &node, error))
         return false;
     if (!(*sent = node.server != NULL))
         return true;

@@ -14,7 +14,7 @@ struct Switchboard {
 };
 
 struct Tap {
-    CallId id; /* first, so that an id serves as the key of a search */
+    SpeakerId id; /* first, so that an id serves as the key of a search */
     Switchboard *board;
     AudioBuffer *audio;
     atomic_bool awaited;
@@ -74,10 +74,10 @@ static Tap *find_or_add(Switchboard *board, const char *id, Error *error)
     return NULL;
 }
 
-Tap *tap_connect(Switchboard *board, const char *id, Error *error)
+Tap *tap_connect(Switchboard *board, Realm realm, const char *id, Error *error)
 {
     pthread_mutex_lock(&board->mutex);
-    Tap *tap = find_or_add(board, id, error);
+    Tap *tap = find_or_add(board, speaker_id(realm, id).text, error);
     if (tap && tap->awaited) {
         board->awaited--;
         tap->awaited = false;
@@ -90,10 +90,10 @@ Tap *tap_connect(Switchboard *board, const char *id, Error *error)
     return tap;
 }
 
-Tap *tap_attach(Switchboard *board, const char *id, Error *error)
+Tap *tap_attach(Switchboard *board, Realm realm, const char *id, Error *error)
 {
     pthread_mutex_lock(&board->mutex);
-    Tap *tap = find_or_add(board, id, error);
+    Tap *tap = find_or_add(board, speaker_id(realm, id).text, error);
     if (tap && !tap->attached) {
         tap->attached = true;
     } else if (tap) {

@@ -70,7 +70,7 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
     if (*request->consent || !speaker->revision)
         speaker->consent = request->consent;
     if (stream->service->config->policy.require_consent && !*speaker->consent &&
-        stream->caller.realm == REALM_REAL)
+        stream->caller.realm != REALM_BENCH)
         return stream_refuse(stream, CONSENT_REQUIRED, error,
                              "this daemon enrolls only with a consent reference");
     return true;

@@ -12,9 +12,10 @@ static void welcome(Stream *stream)
     Service *service = stream->service;
     if (!client)
         return;
-    const int64_t spare = stream->caller.credential.rights & RIGHT_ADMIN ? ADMIN_CONNECTIONS : 0;
-    if (!shares_take(&service->connections, &stream->caller.credential,
-                     service->config->limits.connections + spare)) {
+    const int64_t spare =
+        credential_is_operator(&stream->caller.credential) ? ADMIN_CONNECTIONS : 0;
+    if (shares_take(&service->connections, &stream->caller.credential,
+                    service->config->limits.connections + spare, 0) != SHARE_TAKEN) {
         client->hooks->fail(client, CODE(BUSY),
                             "the daemon has its most connections (limits.connections)");
         return;
@@ -40,9 +41,13 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
     if (!credential->id)
         return stream_refuse(stream, UNAUTHENTICATED, error,
                              "the token is unknown or has been revoked");
-    if (hello->bench && !(credential->rights & RIGHT_ADMIN))
-        return stream_refuse(stream, FORBIDDEN, error, "a load test needs the admin right");
-    stream->caller.realm = hello->bench ? REALM_BENCH : REALM_REAL;
+    if (hello->bench && credential->realm != REALM_BENCH && !credential_is_operator(credential))
+        return stream_refuse(stream, FORBIDDEN, error,
+                             "a load test needs an admin of the default tenant");
+    stream->caller.realm = hello->bench ? REALM_BENCH : credential->realm;
+    if (!credential_confirm(db, credential->id, stream->caller.realm, &(bool){true},
+                            &stream->caller.policy, error))
+        return false;
     stream->on_commit = welcome;
     Timbre__V1__Rights rights = rights_message(credential->rights);
     Timbre__V1__Welcome message = {
@@ -50,6 +55,7 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
         .version = WIRE_VERSION,
         .server_version = (char *)TIMBRE_VERSION,
         .credential = credential->name,
+        .tenant = hello->bench ? (char *)BENCH_TENANT : credential->tenant,
         .rights = &rights,
         .max_streams = (uint32_t)config->limits.streams,
         .idle_ms = (uint64_t)config->limits.idle_ms,
@@ -70,6 +76,6 @@ bool serve_whoami(Stream *stream, Db *db, Error *error)
     Credential *credential = &stream->caller.credential;
     Timbre__V1__Rights rights = rights_message(credential->rights);
     Timbre__V1__Credential message = {MESSAGE(credential), .name = credential->name,
-                                      .rights = &rights};
+                                      .rights = &rights, .tenant = credential->tenant};
     return stream_reply(stream, REPLY(CREDENTIAL, .credential = &message), error);
 }

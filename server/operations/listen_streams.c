@@ -206,7 +206,8 @@ bool listen_receive(Stream *stream, const Request *request)
     if (request->body_case == REQUEST(CLAIM) &&
         (follows || (call && call->purpose == &LISTEN_PURPOSE))) {
         /* A claim that crosses the call's end gets the END event for its answer. */
-        if ((code = open_call_claim(stream->carried, stream, request->claim, &error)) &&
+        if ((code = open_call_claim(stream->carried, stream->service->config,
+                                    &stream->client->caller, request->claim, &error)) &&
             code != CODE(NOT_FOUND))
             stream_fail(stream, code, "%s", error.message);
     } else if (request->body_case == REQUEST(CLAIM)) {
@@ -239,7 +240,7 @@ bool serve_claim(Stream *stream, Db *db, Error *error)
                (redirected ||
                 stream_refuse(stream, NOT_FOUND, error,
                               "this daemon is not listening to a call \"%s\"", request->call));
-    stream->code = open_call_claim(call, stream, request, error);
+    stream->code = open_call_claim(call, stream->service->config, &stream->caller, request, error);
     open_call_release(call);
     return !stream->code && stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
 }

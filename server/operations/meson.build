@@ -19,6 +19,7 @@ server_sources += files(
   'report.c',
   'speakers.c',
   'status.c',
+  'tenants.c',
   'verify.c',
   'verify_record.c',
   'verify_refused.c',

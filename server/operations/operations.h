@@ -16,6 +16,7 @@ bool serve_status(Stream *stream, Db *db, Error *error);
 bool serve_reload(Stream *stream, Db *db, Error *error);
 
 bool serve_show(Stream *stream, Db *db, Error *error);
+bool serve_export(Stream *stream, Db *db, Error *error);
 bool serve_list(Stream *stream, Db *db, Error *error);
 bool serve_erase(Stream *stream, Db *db, Error *error);
 bool serve_opt_out(Stream *stream, Db *db, Error *error);

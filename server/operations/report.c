@@ -218,8 +218,8 @@ bool serve_report(Stream *stream, Db *db, Error *error)
         return false;
     const double strictest_rate = model_strictest_rate(model->model);
     shared_model_release(model);
-    if (!choose_rate(stream->service->config, NULL, &report->false_accept_rate, error) ||
-        !tallies_read(db, period, (int64_t)report->step_ms / HOUR_MS, add_tally, summary, error))
+    report->false_accept_rate = policy_rate(stream->service->config, stream->caller.policy);
+    if (!tallies_read(db, period, (int64_t)report->step_ms / HOUR_MS, add_tally, summary, error))
         return false;
     complete_tables(summary, strictest_rate);
     return LIST_ROWS(by_sex) && LIST_ROWS(by_time) && LIST_ROWS(by_reason) &&

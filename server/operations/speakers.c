@@ -5,6 +5,7 @@
 #include "server/operations/operations.h"
 #include "server/store/attempts.h"
 #include "server/store/deployment.h"
+#include "server/store/holdings.h"
 #include "server/store/voice_links.h"
 
 static Timbre__V1__Speaker describe(const SpeakerRecord *speaker, const Deployment *deployment)
@@ -40,6 +41,31 @@ bool serve_show(Stream *stream, Db *db, Error *error)
     Timbre__V1__Speaker message = describe(&speaker, &deployment);
     message.opted_out_ms = (uint64_t)opted_out_ms;
     return stream_reply(stream, REPLY(SPEAKER, .speaker = &message), error);
+}
+
+bool serve_export(Stream *stream, Db *db, Error *error)
+{
+    SpeakerRecord speaker;
+    Deployment deployment;
+    int64_t opted_out_ms;
+    if (!stream_read_speaker(stream, db, stream->request->export_speaker->name, &speaker, error) ||
+        !speaker_opted_out(db, speaker.id, &opted_out_ms, error) ||
+        !deployment_read(db, &deployment, error))
+        return false;
+    Timbre__V1__Speaker described = describe(&speaker, &deployment);
+    described.opted_out_ms = (uint64_t)opted_out_ms;
+    Timbre__V1__Export export = {MESSAGE(export), .speaker = &described};
+    const Holding *holdings = holdings_read(db, speaker.id, &export.n_holdings, error);
+    if (!holdings ||
+        !(export.holdings = messages_new(db, export.n_holdings, sizeof **export.holdings, error)))
+        return false;
+    for (size_t i = 0; i < export.n_holdings; i++)
+        *export.holdings[i] = (Timbre__V1__Holding){
+            MESSAGE(holding), .kind = (char *)holdings[i].kind, .name = (char *)holdings[i].name,
+            .count = (uint64_t)holdings[i].count, .size_bytes = (uint64_t)holdings[i].bytes};
+    return stream_audit(stream, db, (AuditEntry){.action = "export", .speaker = speaker.id},
+                        error) &&
+           stream_reply(stream, REPLY(EXPORTED, .exported = &export), error);
 }
 
 bool serve_list(Stream *stream, Db *db, Error *error)

@@ -87,9 +87,10 @@ static bool describe_loads(Stream *stream, Db *db, Timbre__V1__Status *status, E
         size_t first = 0;
         while (holders[first].id != holders[i].id)
             first++;
-        if (first == i)
+        if (first == i && credential_oversees(&stream->caller.credential, holders[i].realm))
             *status->loads[status->n_loads++] = (Timbre__V1__CredentialLoad){
                 MESSAGE(credential_load), .credential = holders[i].name,
+                .tenant = holders[i].tenant,
                 .live_calls = (uint64_t)shares_held(&service->calls, holders[i].id),
                 .connections = (uint64_t)shares_held(&service->connections, holders[i].id)};
     }
@@ -100,6 +101,7 @@ bool serve_status(Stream *stream, Db *db, Error *error)
 {
     const Service *service = stream->service;
     const Config *config = service->config;
+    const int64_t own_calls = stream->caller.policy.calls;
     Notices notices;
     if (!notices_read(service, db, &notices, error))
         return false;
@@ -108,10 +110,11 @@ bool serve_status(Stream *stream, Db *db, Error *error)
         .server_version = (char *)TIMBRE_VERSION,
         .uptime_ms = (uint64_t)(clock_steady_ms() - service->started_ms),
         .store = (char *)db->sql.dialect->name,
-        .false_accept_rate = config->policy.false_accept_rate,
+        .false_accept_rate = policy_rate(config, stream->caller.policy),
         .connections = (uint64_t)service->metrics.connections,
         .live_calls = (uint64_t)service->metrics.live_calls,
-        .max_calls = (uint64_t)config->limits.calls,
+        .max_calls =
+            (uint64_t)(own_calls ? MIN(own_calls, config->limits.calls) : config->limits.calls),
         .cached_voiceprints = (uint64_t)service->metrics.cached_voiceprints,
         .cache_bytes = (uint64_t)service->metrics.cache_bytes,
         .cache_budget_bytes = (uint64_t)config->store.cache_bytes,

@@ -21,7 +21,7 @@ static bool set_rate(CallStream *call, const Model *model, Error *error)
     const Timbre__V1__Verify *request = call->stream.request->verify;
     double rate;
     const bool chosen =
-        choose_rate(call->stream.service->config,
+        choose_rate(call->stream.service->config, call->stream.caller.policy,
                     request->policy_case ? &request->false_accept_rate : NULL, &rate, error);
     if (request->migrate)
         rate = MIN(rate, STRICT_FALSE_ACCEPT_RATE);

@@ -59,7 +59,7 @@ static bool compare_fingerprints(CallStream *call, Error *error)
     verification->evidence.replay =
         (verification->replay.found ||
          (verification->replay.found_own && !verification->follows_accept)) &&
-        call->stream.caller.realm == REALM_REAL;
+        call->stream.caller.realm != REALM_BENCH;
     return true;
 }
 

@@ -2,12 +2,14 @@
 
 #include "common/base/memory.h"
 #include "server/operations/operations.h"
+#include "server/operations/tenants.h"
 
 typedef struct {
     unsigned rights; /* any of them will do */
     Lane lane;
     StoreStep step;
     const Purpose *purpose;
+    bool shared; /* it concerns all tenants, so it is for the default one alone */
 } Operation;
 
 static const Operation OPERATIONS[] = {
@@ -34,16 +36,21 @@ static const Operation OPERATIONS[] = {
     [REQUEST(CREDENTIAL_CREATE)] = {RIGHT_ADMIN, LANE_WRITE, serve_credential_create, NULL},
     [REQUEST(CREDENTIAL_LIST)] = {RIGHT_ADMIN, LANE_BULK, serve_credential_list, NULL},
     [REQUEST(CREDENTIAL_REVOKE)] = {RIGHT_ADMIN, LANE_WRITE, serve_credential_revoke, NULL},
-    [REQUEST(KEY_ROTATE)] = {RIGHT_ADMIN, LANE_WRITE, serve_key_rotate, NULL},
-    [REQUEST(KEY_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_key_list, NULL},
-    [REQUEST(KEY_DROP)] = {RIGHT_ADMIN, LANE_WRITE, serve_key_drop, NULL},
-    [REQUEST(BACKUP)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_backup, NULL},
+    [REQUEST(KEY_ROTATE)] = {RIGHT_ADMIN, LANE_WRITE, serve_key_rotate, .shared = true},
+    [REQUEST(KEY_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_key_list, .shared = true},
+    [REQUEST(KEY_DROP)] = {RIGHT_ADMIN, LANE_WRITE, serve_key_drop, .shared = true},
+    [REQUEST(BACKUP)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_backup, .shared = true},
     [REQUEST(WATCHLIST_LIST)] = {RIGHTS_FOR_FRAUD, LANE_BULK, serve_watchlist_list, NULL},
     [REQUEST(WATCHLIST_REMOVE)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_watchlist_remove, NULL},
     [REQUEST(FLAGGED_LIST)] = {RIGHTS_FOR_FRAUD, LANE_BACKGROUND, serve_flagged_list, NULL},
     [REQUEST(FLAGGED_WATCH)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_flagged_watch, NULL},
     [REQUEST(FLAGGED_REMOVE)] = {RIGHTS_FOR_FRAUD, LANE_WRITE, serve_flagged_remove, NULL},
-    [REQUEST(RELOAD)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_reload, NULL},
+    [REQUEST(RELOAD)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_reload, .shared = true},
+    [REQUEST(TENANT_CREATE)] = {RIGHT_ADMIN, LANE_WRITE, serve_tenant_create, .shared = true},
+    [REQUEST(TENANT_SET)] = {RIGHT_ADMIN, LANE_WRITE, serve_tenant_set, .shared = true},
+    [REQUEST(TENANT_LIST)] = {RIGHT_ADMIN, LANE_BACKGROUND, serve_tenant_list, .shared = true},
+    [REQUEST(TENANT_DELETE)] = {RIGHT_ADMIN, LANE_WRITE, serve_tenant_delete, .shared = true},
+    [REQUEST(EXPORT_SPEAKER)] = {RIGHTS_TO_REVIEW, LANE_WRITE, serve_export, NULL},
 };
 
 /* NULL for a message that only feeds a call. */
@@ -77,11 +84,13 @@ static bool check_right(Stream *stream, const Request *request)
 {
     const bool migrates = request->body_case == REQUEST(VERIFY) && request->verify->migrate;
     const unsigned rights = migrates ? RIGHT_ENROLL : operation_of(request)->rights;
-    if (stream->caller.credential.rights & rights)
-        return true;
-    stream_fail(stream, CODE(FORBIDDEN), "the credential \"%s\" lacks the %s right",
-                stream->caller.credential.name, rights_text(rights, " or ").text);
-    return false;
+    if (!(stream->caller.credential.rights & rights))
+        stream_fail(stream, CODE(FORBIDDEN), "the credential \"%s\" lacks the %s right",
+                    stream->caller.credential.name, rights_text(rights, " or ").text);
+    else if (operation_of(request)->shared && stream->caller.credential.realm != REALM_REAL)
+        stream_fail(stream, CODE(FORBIDDEN),
+                    "this concerns all tenants, so it needs an admin of the default one");
+    return stream->client != NULL;
 }
 
 static bool keep_request(Stream *stream, const Request *request)

@@ -21,8 +21,9 @@ bool admin_token_issue(Db *db, const Config *config, Error *error)
     Token token;
     char line[sizeof token.text + 1];
     const bool issued =
-        credential_revoke(db, "admin", error) &&
-        credential_create(db, "admin", RIGHT_VERIFY | RIGHT_ENROLL | RIGHT_ADMIN, &token, error) &&
+        credential_revoke(db, REALM_REAL, "admin", error) &&
+        credential_create(db, REALM_REAL, "admin", RIGHT_VERIFY | RIGHT_ENROLL | RIGHT_ADMIN,
+                          &token, error) &&
         audit_write(db, &(AuditEntry){.action = "issue_admin_token", .detail = "admin"}, error) &&
         file_replace(state_path(config, TOKEN_FILE).text, line,
                      (size_t)snprintf(line, sizeof line, "%s\n", token.text), 0600, error);

@@ -43,7 +43,7 @@ bool attempt_count(Db *db, SpeakerRecord *speaker, const LockoutPolicy *policy, 
                  ARGS(TEXT(speaker->id), INT(speaker->failures)), error))
         return false;
     const bool locks = policy->attempts && speaker->failures % policy->attempts == 0 &&
-                       speaker_realm(speaker->id) == REALM_REAL;
+                       speaker_realm(speaker->id) != REALM_BENCH;
     return !locks || lock(db, speaker, policy, attempt, error);
 }
 

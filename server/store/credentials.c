@@ -3,7 +3,8 @@
 #include <string.h>
 
 #define SELECT_LIVE                                                                                \
-    "SELECT id, name, rights, created_ms FROM credentials WHERE revocation_number = 0"
+    "SELECT id, c.name, rights, c.created_ms, realm, t.name"                                       \
+    " FROM credentials AS c JOIN tenants AS t USING (realm) WHERE revocation_number = 0"
 
 static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
 {
@@ -11,7 +12,8 @@ static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
     return (Span){hash, CRYPTO_HASH_BYTES};
 }
 
-bool credential_create(Db *db, const char *name, unsigned rights, Token *token, Error *error)
+bool credential_create(Db *db, Realm realm, const char *name, unsigned rights, Token *token,
+                       Error *error)
 {
     uint8_t secret[32], hash[CRYPTO_HASH_BYTES];
     if (!crypto_random(secret, sizeof secret, error))
@@ -20,17 +22,22 @@ bool credential_create(Db *db, const char *name, unsigned rights, Token *token, 
     explicit_bzero(secret, sizeof secret);
     return sql_run(
         &db->sql,
-        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation_number)"
-        " VALUES ($1, $2, $3, $4, 0)",
-        ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms)), error);
+        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation_number, realm)"
+        " VALUES ($1, $2, $3, $4, 0, $5)",
+        ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms),
+             INT(realm)),
+        error);
 }
 
 static void read_credential(const SqlValue *row, void *record)
 {
     Credential *credential = record;
-    *credential = (Credential){
-        .id = row[0].integer, .rights = (unsigned)row[2].integer, .created_ms = row[3].integer};
+    *credential = (Credential){.id = row[0].integer,
+                               .rights = (unsigned)row[2].integer,
+                               .created_ms = row[3].integer,
+                               .realm = (Realm)row[4].integer};
     snprintf(credential->name, sizeof credential->name, "%s", row[1].text);
+    snprintf(credential->tenant, sizeof credential->tenant, "%s", row[5].text);
 }
 
 bool credential_find(Db *db, const char *token, Credential *credential, Error *error)
@@ -44,30 +51,34 @@ bool credential_find(Db *db, const char *token, Credential *credential, Error *e
     return found != NULL;
 }
 
-bool credential_is_live(Db *db, int64_t id, bool *live, Error *error)
+bool credential_confirm(Db *db, int64_t id, Realm realm, bool *live, TenantPolicy *policy,
+                        Error *error)
 {
-    int64_t found;
-    if (!sql_integer(&db->sql, "SELECT id FROM credentials WHERE id = $1 AND revocation_number = 0",
-                     ARGS(INT(id)), &found, error))
+    Rows rows;
+    if (!sql_query(&db->sql,
+                   "SELECT false_accept_rate, calls FROM credentials, tenants"
+                   " WHERE id = $1 AND revocation_number = 0 AND tenants.realm = $2",
+                   ARGS(INT(id), INT(realm)), &rows, error))
         return false;
-    *live = found != 0;
+    *live = rows.count > 0;
+    if (*live)
+        *policy = (TenantPolicy){rows.row[0][0].real, rows.row[0][1].integer};
     return true;
 }
 
 bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error)
 {
-    *credentials = sql_select(&db->sql, SELECT_LIVE " ORDER BY name", NO_ARGS, read_credential,
-                              sizeof **credentials, count, error);
+    *credentials = sql_select(&db->sql, SELECT_LIVE " ORDER BY realm, c.name", NO_ARGS,
+                              read_credential, sizeof **credentials, count, error);
     return *credentials != NULL;
 }
 
-bool credential_revoke(Db *db, const char *name, Error *error)
+bool credential_revoke(Db *db, Realm realm, const char *name, Error *error)
 {
-    return sql_run(
-        &db->sql,
-        "UPDATE credentials SET revocation_number = (SELECT max(revocation_number) + 1 FROM"
-        " credentials) WHERE name = $1 AND revocation_number = 0",
-        ARGS(TEXT(name)), error);
+    return sql_run(&db->sql,
+                   "UPDATE credentials SET revocation_number = (SELECT max(revocation_number) + 1"
+                   " FROM credentials) WHERE realm = $1 AND name = $2 AND revocation_number = 0",
+                   ARGS(INT(realm), TEXT(name)), error);
 }
 
 bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error)

@@ -2,7 +2,7 @@
  * hash will do. A revoked credential keeps its row, numbered, for every daemon to notice. */
 #pragma once
 
-#include "server/store/db.h"
+#include "server/store/tenants.h"
 
 /* These bits are stored. Each is 1 << (its field's number in the protocol's Rights, less one). */
 enum {
@@ -20,7 +20,8 @@ enum {
 };
 
 enum {
-    CREDENTIALS_MAX = 4000
+    CREDENTIALS_MAX = 4000,
+    TENANT_CREDENTIALS_MAX = 100 /* that a tenant's own admins may reach */
 };
 
 typedef struct {
@@ -32,19 +33,35 @@ typedef struct {
     char name[NAME_BYTES];
     unsigned rights;
     int64_t created_ms;
+    Realm realm;
+    char tenant[TENANT_NAME_BYTES];
 } Credential;
 
+/* An operator, who is an admin of the default tenant, manages what all tenants share. */
+static inline bool credential_is_operator(const Credential *credential)
+{
+    return credential->realm == REALM_REAL && (credential->rights & RIGHT_ADMIN);
+}
+
+static inline bool credential_oversees(const Credential *credential, Realm realm)
+{
+    return credential->realm == realm || credential_is_operator(credential);
+}
+
 /* The caller wipes the token. */
-MUST_CHECK bool credential_create(Db *db, const char *name, unsigned rights, Token *token,
-                                  Error *error);
+MUST_CHECK bool credential_create(Db *db, Realm realm, const char *name, unsigned rights,
+                                  Token *token, Error *error);
 
 /* Of those not revoked. */
 MUST_CHECK bool credential_find(Db *db, const char *token, Credential *credential, Error *error);
-MUST_CHECK bool credential_is_live(Db *db, int64_t id, bool *live, Error *error);
 MUST_CHECK bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error);
 
+/* Whether it is still not revoked. If so, `*policy` is that of the realm now. */
+MUST_CHECK bool credential_confirm(Db *db, int64_t id, Realm realm, bool *live,
+                                   TenantPolicy *policy, Error *error);
+
 /* Does nothing if there is none of this name. */
-MUST_CHECK bool credential_revoke(Db *db, const char *name, Error *error);
+MUST_CHECK bool credential_revoke(Db *db, Realm realm, const char *name, Error *error);
 
 /* The number of the latest revocation. */
 MUST_CHECK bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error);

@@ -123,6 +123,15 @@ static const char *const VERSION_2[] = {
     "CREATE TABLE call_locations (call_id @text PRIMARY KEY, server @text NOT NULL,"
     " url @text NOT NULL, expires_ms @int NOT NULL) @strict",
 
+    "CREATE TABLE tenants (realm @int PRIMARY KEY, name @text NOT NULL,"
+    " false_accept_rate @real NOT NULL, calls @int NOT NULL, created_ms @int NOT NULL,"
+    " state @int NOT NULL) @strict",
+    "CREATE UNIQUE INDEX tenants_by_name ON tenants (name) WHERE state = 0",
+    "ALTER TABLE credentials ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "DROP INDEX credentials_by_name",
+    "CREATE UNIQUE INDEX credentials_by_name ON credentials (realm, name) WHERE revocation_number "
+    "= 0",
+
     "CREATE TABLE probes (id @int PRIMARY KEY, filler @blob NOT NULL) @strict",
     NULL,
 };
@@ -154,7 +163,9 @@ static bool apply(Sql *sql, const Config *config, int64_t version, Error *error)
     for (const char *const *text = VERSIONS[version - 1]; *text; text++)
         if (!run_in_dialect(sql, *text, ARGS(INT(config->lockout.longest_ms + AGE_LAG_MS)), error))
             return false;
-    return sql_run(sql, "INSERT INTO timbre_schema VALUES ($1)", ARGS(INT(version)), error);
+    /* As a query, which waits for the statements before it. */
+    return sql_query(sql, "INSERT INTO timbre_schema VALUES ($1)", ARGS(INT(version)), &(Rows){0},
+                     error);
 }
 
 bool schema_migrate(Sql *sql, const Config *config, Error *error)
@@ -169,8 +180,10 @@ bool schema_migrate(Sql *sql, const Config *config, Error *error)
         return error_set(error,
                          "the database has schema version %lld, and this release knows up to %lld",
                          (long long)version, (long long)latest);
-    while (version < latest)
-        if (!apply(sql, config, ++version, error))
-            return false;
-    return true;
+    sql->migrating = version < latest;
+    bool applied = true;
+    while (applied && version < latest)
+        applied = apply(sql, config, ++version, error);
+    sql->migrating = false;
+    return applied;
 }

@@ -169,7 +169,8 @@ static bool check_integrity(Sql *sql, Error *error)
         connection->watch.database.status.st_size <= WHOLE_CHECK_BYTES
             ? "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 1"
             : "SELECT integrity_check FROM sqlite_schema AS s, pragma_integrity_check(s.name)"
-              " WHERE s.name IN ('deployment', 'keys', 'credentials', 'models', 'opt_outs', "
+              " WHERE s.name IN ('deployment', 'tenants', 'keys', 'credentials', 'models', "
+              "'opt_outs', "
               "'voices')"
               " AND integrity_check <> 'ok' LIMIT 1";
     Rows faults = {0};

@@ -8,6 +8,7 @@
 #include "server/store/keys.h"
 #include "server/store/schema.h"
 #include "server/store/state_dir.h"
+#include "server/store/tenants.h"
 #include "server/store/writer.h"
 
 enum {
@@ -100,11 +101,8 @@ static bool prepare(void *context, Db *db, Error *error)
 {
     const Store *store = context;
     bool exists;
-    db->sql.migrating = true;
-    const bool migrated =
-        schema_migrate(&db->sql, store->config, error) && deployment_exists(db, &exists, error);
-    db->sql.migrating = false;
-    if (!migrated)
+    if (!schema_migrate(&db->sql, store->config, error) || !tenants_set_up(db, error) ||
+        !deployment_exists(db, &exists, error))
         return false;
     return exists ? keys_check(db, error) : set_up(context, db, error);
 }

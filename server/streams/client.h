@@ -10,7 +10,8 @@ typedef struct Stream Stream;
 /* Who is asking. */
 typedef struct {
     Credential credential;
-    Realm realm;
+    Realm realm;         /* the credential's, except in a load test */
+    TenantPolicy policy; /* that realm's, as last read */
 } Caller;
 
 typedef struct {

@@ -43,24 +43,42 @@ static bool add_holder(Shares *shares, const Credential *credential)
     if (!grown)
         return false;
     shares->holders = grown;
-    grown[shares->count] = (Holder){.id = credential->id};
+    grown[shares->count] = (Holder){.id = credential->id, .realm = credential->realm};
+    memcpy(grown[shares->count].tenant, credential->tenant, TENANT_NAME_BYTES);
     memcpy(grown[shares->count++].name, credential->name, NAME_BYTES);
     return true;
 }
 
-bool shares_take(Shares *shares, const Credential *credential, int64_t limit)
+static int64_t held_by_tenant(const Shares *shares, Realm realm)
+{
+    int64_t held = 0;
+    for (size_t i = 0; i < shares->count; i++)
+        held += shares->holders[i].realm == realm ? shares->holders[i].held : 0;
+    return held;
+}
+
+static ShareResult take(Shares *shares, const Credential *credential, int64_t limit,
+                        int64_t tenant_limit)
+{
+    const size_t i = index_of(shares, credential->id);
+    const bool holds = i < shares->count;
+    if (tenant_limit && held_by_tenant(shares, credential->realm) >= tenant_limit)
+        return SHARE_TENANT_FULL;
+    if (!has_room(shares, holds ? shares->holders[i].held : 0, limit) ||
+        (!holds && !add_holder(shares, credential)))
+        return SHARE_NONE_LEFT;
+    shares->holders[i].held++;
+    ++*shares->total;
+    return SHARE_TAKEN;
+}
+
+ShareResult shares_take(Shares *shares, const Credential *credential, int64_t limit,
+                        int64_t tenant_limit)
 {
     pthread_mutex_lock(&shares->mutex);
-    const size_t i = index_of(shares, credential->id);
-    const bool taken = i < shares->count
-                           ? has_room(shares, shares->holders[i].held, limit)
-                           : has_room(shares, 0, limit) && add_holder(shares, credential);
-    if (taken) {
-        shares->holders[i].held++;
-        ++*shares->total;
-    }
+    const ShareResult result = take(shares, credential, limit, tenant_limit);
     pthread_mutex_unlock(&shares->mutex);
-    return taken;
+    return result;
 }
 
 void shares_give_back(Shares *shares, const Credential *credential)

@@ -11,6 +11,8 @@
 typedef struct {
     int64_t id;
     char name[NAME_BYTES];
+    Realm realm;
+    char tenant[TENANT_NAME_BYTES];
     int64_t held;
 } Holder;
 
@@ -30,7 +32,15 @@ void shares_clear(Shares *shares);
 /* How far the total may go beyond a limit. */
 int64_t shares_reserve(int64_t limit);
 
-MUST_CHECK bool shares_take(Shares *shares, const Credential *credential, int64_t limit);
+typedef enum {
+    SHARE_TAKEN,
+    SHARE_NONE_LEFT,
+    SHARE_TENANT_FULL,
+} ShareResult;
+
+/* `tenant_limit` bounds what all credentials of its tenant hold together, unless it is 0. */
+MUST_CHECK ShareResult shares_take(Shares *shares, const Credential *credential, int64_t limit,
+                                   int64_t tenant_limit);
 void shares_give_back(Shares *shares, const Credential *credential);
 
 int64_t shares_held(Shares *shares, int64_t credential_id);

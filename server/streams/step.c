@@ -33,13 +33,27 @@ bool stream_check_name(Stream *stream, const char *what, const char *name, bool 
     return true;
 }
 
-bool choose_rate(const Config *config, const double *asked, double *rate, Error *error)
+void stream_wake_upkeep(Stream *stream)
 {
-    const double laxest = config->policy.false_accept_rate;
+    sem_post(&stream->service->upkeep_due);
+}
+
+double policy_rate(const Config *config, TenantPolicy policy)
+{
+    const double rate = config->policy.false_accept_rate;
+    return policy.false_accept_rate > 0 && policy.false_accept_rate < rate
+               ? policy.false_accept_rate
+               : rate;
+}
+
+bool choose_rate(const Config *config, TenantPolicy policy, const double *asked, double *rate,
+                 Error *error)
+{
+    const double laxest = policy_rate(config, policy);
     *rate = asked ? *asked : laxest;
     return (*rate > 0 && *rate <= laxest) ||
-           error_set(error, "the false-accept rate must be above 0 and at most the daemon's %g%%",
-                     100 * laxest);
+           error_set(error, "the false-accept rate must be above 0 and at most the %s's %g%%",
+                     laxest < config->policy.false_accept_rate ? "tenant" : "daemon", 100 * laxest);
 }
 
 bool check_rate(const Model *model, double rate, Error *error)

@@ -27,7 +27,8 @@ static bool work(Task *task, Db *db, Error *error)
         return stream_refuse(stream, CANCELLED, error, "the client has gone");
     bool live = true;
     if (stream->checks_credential &&
-        !credential_is_live(db, stream->caller.credential.id, &live, error))
+        !credential_confirm(db, stream->caller.credential.id, stream->caller.realm, &live,
+                            &stream->caller.policy, error))
         return false;
     if (!live)
         return stream_refuse(stream, UNAUTHENTICATED, error, "the credential has been revoked");
@@ -179,6 +180,8 @@ static void step_over(Job *job)
     loop_await(stream->task.loop, -(stream->step.lane == LANE_URGENT));
     if (stream->client && stream->step.lane == LANE_URGENT)
         note_urgent_step(stream);
+    if (stream->client && stream->checks_credential)
+        stream->client->caller.policy = stream->caller.policy;
     flush_outbox(stream);
     if (stream->task.ok && (stream->next.store || stream->next.compute)) {
         submit(stream, stream->next, stream->next.lane == LANE_WRITE);

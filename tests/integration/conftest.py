@@ -12,7 +12,7 @@ from wire import reason
 
 BOTH_STORES = {f"test_daemon_{topic}" for topic in
                ("access", "accounts", "calls", "durability", "fraud", "listening", "lockout",
-                "models", "records", "report")}
+                "models", "records", "report", "tenants")}
 
 
 @pytest.fixture(scope="session")

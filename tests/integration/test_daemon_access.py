@@ -21,12 +21,13 @@ PURPOSES = {"verify": {"verify"}, "listen": {"verify"}, "enroll": {"enroll"}, "i
 REQUESTS = {
     "ping": ANY, "status": ANY, "show": ANY, "opt_out": {"enroll", "admin"}, "claim": {"verify"},
     "call_state": {"verify", *REVIEW}, "whoami": ANY,
-    **dict.fromkeys(["list", "audit", "report", "live_calls"], REVIEW),
+    **dict.fromkeys(["list", "audit", "report", "live_calls", "export_speaker"], REVIEW),
     **dict.fromkeys(["watchlist_list", "watchlist_remove", "flagged_list", "flagged_watch",
                      "flagged_remove", "mark"], FRAUD),
     **dict.fromkeys(["erase", "lift_opt_out", "unlock", "credential_create", "credential_list",
                      "credential_revoke", "key_rotate", "key_list", "key_drop", "backup",
-                     "reload"], ADMIN),
+                     "reload", "tenant_create", "tenant_set", "tenant_list", "tenant_delete"],
+                    ADMIN),
 }
 PARTS_OF_CALLS = {"stream", "hello", "open", "audio", "next_recording", "end", "cancel"}
 

@@ -9,18 +9,27 @@
 typedef struct {
     const char *rights;
     const char *path;
+    char *tenant;
 } CreateSettings;
 
 static const Option CREATE_OPTIONS[] = {
     {"rights", "RIGHT,...", "Any of verify, enroll, media, review, fraud and admin", OPTION_TEXT,
      offsetof(CreateSettings, rights), .required = true},
+    {"tenant", "NAME", "The tenant that it belongs to (default: your own)", OPTION_TEXT,
+     .offset = offsetof(CreateSettings, tenant)},
     {"output", "FILE", "Write the token to this new file, which only you can read", OPTION_TEXT,
      offsetof(CreateSettings, path), .letter = 'o'},
     {0},
 };
 
+static const Option REVOKE_OPTIONS[] = {
+    {"tenant", "NAME", "The tenant that it belongs to (default: your own)", OPTION_TEXT,
+     .offset = 0},
+    {0},
+};
+
 static const Field COLUMNS[] = {
-    {"NAME", "name"}, {"RIGHTS", "rights"}, {"CREATED", "created_ms"}, {0}};
+    {"NAME", "name"}, {"RIGHTS", "rights"}, {"CREATED", "created_ms"}, {"TENANT", "tenant"}, {0}};
 
 static bool parse_rights(const char *text, Timbre__V1__Rights *rights, Error *error)
 {
@@ -79,7 +88,7 @@ static bool run_create(Invocation *invocation, Error *error)
     const CreateSettings *settings = invocation->settings;
     Timbre__V1__CredentialCreate *message =
         MESSAGE(CredentialCreate, credential_create, .name = invocation->arguments[0],
-                .rights = MESSAGE(Rights, rights, .admin = false));
+                .rights = MESSAGE(Rights, rights, .admin = false), .tenant = settings->tenant);
     NewFile file = {0};
     const bool created =
         parse_rights(settings->rights, message->rights, error) &&
@@ -103,10 +112,12 @@ static bool run_list(Invocation *invocation, Error *error)
 
 static bool run_revoke(Invocation *invocation, Error *error)
 {
-    const char *name = invocation->arguments[0];
+    char *name = invocation->arguments[0];
+    Timbre__V1__CredentialName *message = MESSAGE(CredentialName, credential_name, .name = name,
+                                                  .tenant = *(char **)invocation->settings);
     return session_change(invocation->globals,
-                          REQUEST(CREDENTIAL_REVOKE, .credential_revoke = NAME(name)), name,
-                          "revoked", error);
+                          REQUEST(CREDENTIAL_REVOKE, .credential_revoke = message), name, "revoked",
+                          error);
 }
 
 const Command credential_create_command = {
@@ -134,5 +145,7 @@ const Command credential_revoke_command = {
     .summary = "Revoke a credential and end its connections",
     .least_arguments = 1,
     .most_arguments = 1,
+    .options = REVOKE_OPTIONS,
+    .settings_size = sizeof(char *),
     .run = run_revoke,
 };

@@ -31,6 +31,7 @@ static const Field LOAD_COLUMNS[] = {
     {"CREDENTIAL", "credential"},
     {"CALLS", "live_calls"},
     {"CONNECTIONS", "connections"},
+    {"TENANT", "tenant"},
     {0},
 };
 

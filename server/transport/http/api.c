@@ -162,7 +162,10 @@ static void take_end(Http *http)
     else if (!api->is_signed && !(api->session->client.caller.credential.rights & RIGHT_MEDIA))
         http_refuse(http, HTTP_STATUS_FORBIDDEN, CODE(FORBIDDEN),
                     "the credential lacks the media right");
-    else if ((api->socket = api->route->accept(api->route, http, site_of(api)->socket_context)))
+    else if ((api->socket = api->route->accept(
+                  api->route, http,
+                  api->is_signed ? REALM_REAL : api->session->client.caller.credential.realm,
+                  site_of(api)->socket_context)))
         connection_allow_stop(&http->connection);
 }
 
