@@ -11,6 +11,7 @@
 #include "server/session/session.h"
 #include "server/store/answers.h"
 #include "server/store/audit.h"
+#include "server/store/call_locations.h"
 #include "server/store/credentials.h"
 #include "server/store/deployment.h"
 #include "server/store/erasures.h"
@@ -190,7 +191,7 @@ static bool tidy(void *context, Db *db, Error *error)
     const Config *config = upkeep->service->config;
     const int64_t elapsed_ms = clock_steady_ms() - upkeep->aged_ms;
     upkeep->aged_ms += elapsed_ms;
-    return deployment_advance_age(db, elapsed_ms, error) &&
+    return deployment_advance_age(db, elapsed_ms, error) && call_locations_expire(db, error) &&
            answers_expire(db, config->fraud.retry_window_ms, error) &&
            models_drop_unused(db, config->limits.call_ms, error);
 }
