@@ -3,12 +3,13 @@
 
     tests/bench/stores.py BUILD [SECONDS]
 
-Clients send recorded calls as fast as they are decided, to one daemon with default settings.
+Clients send recorded calls as fast as they are decided, to daemons with default settings.
 PostgreSQL runs on the same machine with its own defaults, so both stores sync every commit.
 """
 
 import concurrent.futures
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -50,17 +51,23 @@ def call_until(client, id, audio, deadline):
     return count
 
 
-def measure(folder, settings, postgres=None):
-    daemon = Daemon(folder, {"threads": 0, **settings}).start()
+def measure(folder, settings, postgres=None, nodes=1):
+    daemons = []
     try:
-        clients = [daemon.connect(bench=True) for _ in range(CLIENTS)]
+        for number in range(nodes):
+            daemons.append(Daemon(folder / str(number), {"threads": 0, **settings}))
+            if number:
+                shutil.copytree(daemons[0].state, daemons[-1].state)
+            daemons[-1].start()
+        clients = [daemons[number % nodes].connect(bench=True) for number in range(CLIENTS)]
         for number, client in enumerate(clients):
             client.enroll(str(number), enrollment("en"))
         result = clients[0].verify("0", take("en"))
         audio = take("en")[:int(result.audio_seconds + 1) * 16000]
 
         def clocks():
-            return (cpu_by_thread(daemon.process.pid),
+            return ({key: seconds for daemon in daemons
+                     for key, seconds in cpu_by_thread(daemon.process.pid).items()},
                     cpu_of_children(postgres.process.pid) if postgres else {})
 
         before, began = clocks(), time.monotonic()
@@ -70,10 +77,12 @@ def measure(folder, settings, postgres=None):
         rate = count / (time.monotonic() - began)
         own, server = map(spent, before, clocks())
     finally:
-        daemon.stop()
+        for daemon in daemons:
+            daemon.stop()
     writer = sum(seconds for (_, name), seconds in own.items() if name == "writer")
-    figures = [sum(own.values()), sum(server.values()), writer + max(server.values(), default=0)]
-    print(f"| {'PostgreSQL' if postgres else 'SQLite'} | {rate:.0f} | " +
+    figures = [sum(own.values()), sum(server.values()),
+               writer + sum(sorted(server.values())[-nodes:])]
+    print(f"| {'PostgreSQL' if postgres else 'SQLite'} | {nodes} | {rate:.0f} | " +
           " | ".join(f"{1000 * seconds / count:.2f} ms" for seconds in figures) +
           f" | {result.audio_seconds:.1f} s |")
 
@@ -87,12 +96,14 @@ def report_sizes(postgres, url):
 
 
 def main():
-    print("| Store | Decisions per second | Daemon's CPU | PostgreSQL's CPU | Writing | Audio |")
-    print("|---|---|---|---|---|---|")
+    print("| Store | Nodes | Decisions per second | Daemon | PostgreSQL | Writing | Audio |")
+    print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         measure(Path(folder, "sqlite"), {})
         with Postgres(settings={}) as postgres, postgres.database() as url:
-            measure(Path(folder, "postgresql"), {"store.url": url}, postgres)
+            measure(Path(folder, "one"), {"store.url": url}, postgres)
+            with postgres.database() as other:
+                measure(Path(folder, "two"), {"store.url": other}, postgres, nodes=2)
             report_sizes(postgres, url)
 
 

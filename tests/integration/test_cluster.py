@@ -205,3 +205,13 @@ def test_a_decision_waits_only_for_those_on_its_own_speaker(cluster, pair, postg
         wait_until(postgres.has_waiter)
         assert reason(there.verify("carlo", take("it"))) == "match"
     assert reason(here.finish(stream)) == "match"
+
+
+def test_a_watchlist_change_decrypts_only_what_is_new(cluster, pair, postgres):
+    here, there = pair
+    here.call("watchlist_add", enrollment("it"), name="first")
+    assert there.verify("alice", take("it")).watchlist_entry == "first"
+    postgres.sql("UPDATE secrets SET sealed = 'unreadable' WHERE owner = 'first'", cluster.url)
+    here.call("watchlist_add", enrollment("ru"), name="second")
+    assert [there.verify("alice", take(voice, 1)).watchlist_entry for voice in ("it", "ru")] == [
+        "first", "second"]
