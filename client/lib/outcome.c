@@ -18,6 +18,8 @@ static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
 {
     const Timbre__V1__Score score = score_of(result->score);
     call->reason = wire_label(&timbre__v1__reason__descriptor, (int)result->reason);
+    call->raised_by =
+        wire_label(&timbre__v1__raised_by__descriptor, (int)result->threshold_raised_by);
     call->result = (TimbreResult){
         .decision = decision_of(result->decision),
         .reason = call->reason.text,
@@ -42,6 +44,8 @@ static void publish_result(TimbreCall *call, const Timbre__V1__Result *result)
         .same_voice = (const char *const *)result->same_voice,
         .same_voice_count = result->n_same_voice,
         .different_voice = result->different_voice,
+        .base_threshold = result->base_threshold,
+        .threshold_raised_by = call->raised_by.text,
     };
 }
 

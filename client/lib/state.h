@@ -40,6 +40,7 @@ struct TimbreCall {
     Received reply;    /* the message is NULL unless it succeeded */
     TimbreError error; /* while unfinished, what went wrong on earlier tries */
     WireLabel reason;
+    WireLabel raised_by;
     TimbreResult result;
     TimbreSpeaker speaker;
     STAILQ_HEAD(, QueuedEvent) events;

@@ -242,7 +242,10 @@ typedef struct {
     const char *const
         *same_voice; /* of an enrollment: other ids that are enrolled with this voice */
     size_t same_voice_count;
-    bool different_voice; /* than the voiceprint that it replaced */
+    bool different_voice;  /* than the voiceprint that it replaced */
+    double base_threshold; /* the calibration's alone */
+    const char
+        *threshold_raised_by; /* "nothing", "cohort" and so on: see RaisedBy in timbre.proto */
 } TimbreResult;
 
 typedef struct {

@@ -72,6 +72,16 @@ double calibration_impostor_score(const Calibration *calibration, double speech_
                : INFINITY;
 }
 
+double calibration_impostor_deviation(const Calibration *calibration)
+{
+    const double seconds = 2 * VERIFY_SPEECH_SECONDS;
+    const double rise = tail_score(&calibration->impostors, seconds, DEFAULT_FALSE_ACCEPT_RATE) -
+                        tail_score(&calibration->impostors, seconds, LAXEST_FALSE_ACCEPT_RATE);
+    const double run =
+        normal_deviate(DEFAULT_FALSE_ACCEPT_RATE) - normal_deviate(LAXEST_FALSE_ACCEPT_RATE);
+    return rise > 0 ? rise / run : 1;
+}
+
 double calibration_target_score(const Calibration *calibration, double speech_seconds, double rate)
 {
     return calibration->impostor_trials

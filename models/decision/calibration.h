@@ -45,6 +45,10 @@ double tail_column_deviate(size_t column);
 double calibration_impostor_score(const Calibration *calibration, double speech_seconds,
                                   double rate);
 
+/* The deviation of the normal distribution that has the impostors' upper tail, at the second look.
+ * It is the unit in which a rule may be stated for any model. 1 without a calibration. */
+double calibration_impostor_deviation(const Calibration *calibration);
+
 /* The score that `rate` of true callers fall below. */
 double calibration_target_score(const Calibration *calibration, double speech_seconds, double rate);
 

@@ -1,15 +1,17 @@
 #include "models/decision/cohort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "common/base/sort.h"
+
+/* Constants on the scale of scores are in the matrix's unit. */
 
 /* Of a voiceprint's score against itself. Different recordings of one voice stay below it. */
 static const float COPY_SHARE = 0.7F;
 
 /* The least diagonal of K. It keeps the regression from explaining the claimed voice itself. */
-static const double LEAST_DIAGONAL = 35;
+static const double LEAST_DIAGONAL = 25;
 
 /* Added to all of K, which leaves the scores' mean free. */
 static const double OFFSET = 5000;
@@ -26,23 +28,11 @@ static const double LEAST_SPREAD = 1e-3;
 
 /* Impostors of the customer's sex vary more than the members do. Their tail is heavier too, the
  * more so the wider the spread. */
-static const double TAIL_FACTOR = 1.34;
+static const double TAIL_FACTOR = 1.44;
 static const double TAIL_POWER = 1.2;
 
 /* One person's voiceprints seldom differ by more than this in their scores for one call. */
-static const double RIVAL_LEAD = 7;
-
-/* With few customers, pairs that outscore all others by this gap are one person under two ids. */
-static const float SAME_PERSON_GAP = 5;
-
-/* The call's nearest neighbour counts for this much, and the voiceprints' own for the rest. */
-static const double CALL_WEIGHT = 0.35;
-
-/* Nearest neighbours may exceed the calibration's by the first. So few scores understate a sound as
- * often as not, so the threshold rises by a multiple of any more, up to a lead over it. */
-static const double USUAL_EXCESS = 0.3;
-static const double DISTRUST_PER_EXCESS = 3;
-static const double GREATEST_LEAD = 3;
+static const double RIVAL_LEAD = 5;
 
 bool cohort_is_copy(const CohortMatrix *matrix, size_t other, float likeness)
 {
@@ -91,7 +81,7 @@ static bool invert(double (*rows)[COHORT_MAX], size_t size, double least_pivot)
 /* Normalised scores are not true inner products, so the diagonal may have to grow. */
 static void find_precision(CohortMatrix *matrix)
 {
-    double diagonal = LEAST_DIAGONAL / 2;
+    double diagonal = LEAST_DIAGONAL * matrix->unit / 2;
     do {
         diagonal *= 2;
         for (size_t i = 0; i < matrix->size; i++) {
@@ -110,13 +100,6 @@ typedef struct {
     float likeness[COHORT_MAX];
 } Claim;
 
-static int compare_descending(const void *left, const void *right)
-{
-    const float a = *(const float *)left;
-    const float b = *(const float *)right;
-    return (a < b) - (a > b);
-}
-
 /* The value with `rank` higher ones, leaving out the claimed member's. */
 static float ranked_value(const Claim *claim, const float *values, size_t rank)
 {
@@ -125,7 +108,7 @@ static float ranked_value(const Claim *claim, const float *values, size_t rank)
     for (size_t j = 0; j < claim->matrix->size; j++)
         if (j != claim->claimed)
             sorted[count++] = values[j];
-    qsort(sorted, count, sizeof *sorted, compare_descending);
+    sort_descending(sorted, count);
     return sorted[rank];
 }
 
@@ -213,61 +196,30 @@ void cohort_prepare(CohortMatrix *matrix)
 /* A voiceprint that holds more of a shared sound than most has a wider spread of its own. */
 static void predict(const Claim *claim, CohortFit *fit)
 {
+    const double unit = claim->matrix->unit;
     const double usual = claim->matrix->usual_spread;
     const double ratio = usual > LEAST_SPREAD ? regress(claim, claim->likeness).spread / usual : 1;
     const Regression call = regress(claim, claim->scores);
-    fit->rival = ranked_value(claim, claim->scores, 0);
+    fit->rival = ranked_value(claim, claim->scores, 0) - RIVAL_LEAD * unit;
     fit->prediction = call.prediction;
-    fit->spread = TAIL_FACTOR * pow(call.spread, TAIL_POWER) * ratio;
+    fit->spread = TAIL_FACTOR * unit * pow(call.spread / unit, TAIL_POWER) * ratio;
 }
 
-/* The score between two customers, where number matrix->size is the claimed one. */
-static float pair_likeness(const Claim *claim, size_t i, size_t j)
+static double find_nearest(const Claim *claim)
 {
-    if (i == j ||
-        (claim->claimed < claim->matrix->size && (i == claim->claimed || j == claim->claimed)))
-        return -INFINITY;
-    return MAX(i, j) == claim->matrix->size ? claim->likeness[MIN(i, j)]
-                                            : member_likeness(claim->matrix, i, j);
-}
-
-/* The highest score between two different people. A fifth of the pairs may be one person. */
-static float highest_stranger_pair(const Claim *claim)
-{
-    float pairs[COHORT_FULL_FROM * COHORT_FULL_FROM / 2];
-    size_t count = 0;
-    for (size_t i = 0; i <= claim->matrix->size; i++)
-        for (size_t j = 0; j < i; j++)
-            if (pair_likeness(claim, i, j) > -INFINITY)
-                pairs[count++] = pair_likeness(claim, i, j);
-    qsort(pairs, count, sizeof *pairs, compare_descending);
-    size_t first = howmany(count, 5);
-    while (first > 0 && pairs[first - 1] - pairs[first] < SAME_PERSON_GAP)
-        first--;
-    return pairs[first];
-}
-
-/* A nearest neighbour is nearly always of the same sex, so this is blind to the mix of sexes. */
-static void find_nearest(const Claim *claim, CohortFit *fit)
-{
-    const size_t size = claim->matrix->size;
-    const float ceiling = highest_stranger_pair(claim);
-    float of_call = -INFINITY;
-    double total = 0;
-    size_t count = 0;
-    for (size_t i = 0; i <= size; i++) {
-        float nearest = -INFINITY;
-        for (size_t j = 0; j <= size; j++)
-            if (pair_likeness(claim, i, j) <= ceiling)
-                nearest = MAX(nearest, pair_likeness(claim, i, j));
-        if (nearest > -INFINITY) {
-            total += nearest;
-            count++;
-        }
-        if (i < size && i != claim->claimed && claim->likeness[i] <= ceiling)
-            of_call = MAX(of_call, claim->scores[i]);
+    size_t members[FEW_CUSTOMERS_MAX];
+    FewCustomers few = {claim->matrix->unit, .count = 1};
+    for (size_t j = 0; j < claim->matrix->size; j++) {
+        if (j == claim->claimed)
+            continue;
+        const size_t last = few.count++;
+        members[last] = j;
+        few.call[last] = claim->scores[j];
+        few.pairs[0][last] = few.pairs[last][0] = claim->likeness[j];
+        for (size_t i = 1; i < last; i++)
+            few.pairs[i][last] = few.pairs[last][i] = member_likeness(claim->matrix, members[i], j);
     }
-    fit->nearest = CALL_WEIGHT * of_call + (1 - CALL_WEIGHT) * total / (double)count;
+    return few_customers_nearest(&few);
 }
 
 static bool is_full(CohortFit fit)
@@ -283,8 +235,8 @@ CohortFit cohort_fit(const CohortMatrix *matrix, const float *scores, const floa
     CohortFit fit = {.others = matrix->size - (claim.claimed < matrix->size)};
     if (is_full(fit))
         predict(&claim, &fit);
-    else if (fit.others >= 2) /* one other customer may as well be the same person */
-        find_nearest(&claim, &fit);
+    else
+        fit.nearest = find_nearest(&claim);
     return fit;
 }
 
@@ -301,16 +253,5 @@ double cohort_impostor_score(CohortFit fit, double rate)
 
 double cohort_rival_score(CohortFit fit)
 {
-    return is_full(fit) ? fit.rival - RIVAL_LEAD : -INFINITY;
-}
-
-double cohort_distrust(CohortFit fit, const Calibration *calibration)
-{
-    if (fit.others < 2 || is_full(fit))
-        return 0;
-    const double usual = calibration_impostor_score(calibration, ENROLL_SPEECH_SECONDS,
-                                                    1 / (double)(fit.others + 1));
-    const double excess = fmax(fit.nearest - usual - USUAL_EXCESS, 0);
-    const double confidence = fmin((double)(fit.others - 1) / 3, 1); /* full from five customers */
-    return confidence * fmin(DISTRUST_PER_EXCESS * excess, excess + GREATEST_LEAD);
+    return is_full(fit) ? fit.rival : -INFINITY;
 }

@@ -7,20 +7,20 @@
  * or in surroundings, count the most. Predicting each member from the others in the same way gives
  * residuals, (K^-1 s)_j / (K^-1)_jj, whose spread is that of an impostor about the prediction.
  *
- * Fewer customers cannot give a spread. They only show whether nearest neighbours are too near.
- * docs/scoring.md has the figures behind the constants. */
+ * Fewer customers cannot give a spread; few_customers.h has their check. */
 #pragma once
 
-#include "models/decision/calibration.h"
+#include "models/decision/few_customers.h"
 #include "models/evidence/evidence.h"
 
 enum {
     COHORT_MAX = 128,
-    COHORT_FULL_FROM = 20 /* customers, the claimed one among them */
+    COHORT_FULL_FROM = FEW_CUSTOMERS_MAX + 1 /* customers, the claimed one among them */
 };
 
 /* Arrays of scores have one for each of `count` voiceprints. Only the members' are read. */
 typedef struct {
+    double unit; /* calibration_impostor_deviation */
     size_t count;
     float likeness[COHORT_MAX][COHORT_MAX]; /* their scores against each other and themselves */
 
@@ -44,7 +44,3 @@ double cohort_impostor_score(CohortFit fit, double rate);
 
 /* The score below which the caller is some other customer, however like the claimed one. */
 double cohort_rival_score(CohortFit fit);
-
-/* With too few customers, what to add to a calibrated threshold. It is 0 unless they, and the
- * call, are more alike than the calibration's strangers. */
-double cohort_distrust(CohortFit fit, const Calibration *calibration);

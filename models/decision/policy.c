@@ -49,7 +49,9 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
     if (policy.question == QUESTION_SEARCH)
         return threshold;
     raise_to(&threshold, cohort_rival_score(evidence->cohort), RAISED_BY_COHORT);
-    raise_to(&threshold, base + cohort_distrust(evidence->cohort, policy.calibration),
+    raise_to(&threshold,
+             base + few_customers_margin(evidence->cohort.others + 1, evidence->cohort.nearest,
+                                         policy.calibration),
              RAISED_BY_FEW_CUSTOMERS);
     return threshold;
 }

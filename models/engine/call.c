@@ -62,6 +62,7 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
         return NULL;
     const double frames = options->max_speech_seconds / front_end_seconds(model->plan, 1);
     call->model = model;
+    call->cohort.claimed = options->claim_count == 1 ? options->claims[0] : NULL;
     call->recording = SIZE_MAX;
     call->watches_speaker = options->watch_speaker;
     call->max_looks = options->open ? SIZE_MAX : options->live ? LOOKS : 0;
@@ -392,18 +393,13 @@ bool call_check(const Call *call, Error *error)
     return !call->analysers.failed || error_set(error, "%s", call->analysers.error.message);
 }
 
-double call_margin(const Call *call, const Voiceprint *voiceprint)
-{
-    return voiceprint_margin(call->model, voiceprint);
-}
-
 static Evidence score_claim(const Call *call, const Voiceprint *claimed)
 {
     Evidence evidence = call->evidence;
     if (claimed && evidence_is_scorable(&evidence)) {
         evidence.score = call->model->scorer->score(analysers_scorer_state(&call->analysers),
                                                     voiceprint_view(claimed));
-        evidence.margin = call_margin(call, claimed);
+        evidence.margin = voiceprint_margin(call->model, claimed);
     }
     return evidence;
 }

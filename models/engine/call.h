@@ -120,10 +120,6 @@ Verdict call_verdict(const Call *call, const Voiceprint *claimed, double false_a
  * threads may do so at once. Returns -INFINITY when the audio cannot be scored. */
 double call_match(const Call *call, const Voiceprint *voiceprint);
 
-/* What an unfamiliar voiceprint must score on top of any threshold. It takes longer than a match,
- * so ask only of one that has reached the threshold. */
-double call_margin(const Call *call, const Voiceprint *voiceprint);
-
 /* The call_match score that a familiar same-sex stranger's voiceprint reaches with probability
  * `false_match_rate` over all of the call's looks. Any rate in (0, 0.5) will do: below the model's
  * range the impostors' tail is extrapolated. */

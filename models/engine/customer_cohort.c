@@ -52,6 +52,7 @@ CustomerCohort *customer_cohort_new(const Model *model, const Voiceprint *const 
     CohortMatrix *matrix = &cohort->matrix;
     size_t before[COHORT_MAX];
     cohort->model = model;
+    matrix->unit = calibration_impostor_deviation(&model->calibration);
     matrix->count = count;
     for (size_t i = 0; i < count; i++) {
         cohort->voiceprints[i] = voiceprints[i];
@@ -88,16 +89,26 @@ size_t customer_cohort_size(const CustomerCohort *cohort)
 void customer_cohort_score(CohortScores *scores, const void *scorer_state)
 {
     const CustomerCohort *cohort = scores->cohort;
-    for (size_t j = 0; cohort && j < cohort->matrix.size; j++) {
+    if (!cohort)
+        return;
+    for (size_t j = 0; j < cohort->matrix.size; j++) {
         const size_t i = cohort->matrix.members[j];
         scores->scores[i] = (float)cohort->model->scorer->match(scorer_state, cohort->views[i]);
+    }
+    if (scores->claimed && scores->compared_with != cohort &&
+        place_of(cohort, scores->claimed) == COHORT_MAX) {
+        compare(cohort, scores->claimed, scores->likeness);
+        scores->compared_with = cohort;
     }
 }
 
 /* Returns the voiceprint's scores against the cohort, using `room` unless they are known. */
-static const float *likeness_of(const CustomerCohort *cohort, const Voiceprint *voiceprint,
+static const float *likeness_of(const CohortScores *scores, const Voiceprint *voiceprint,
                                 float room[COHORT_MAX])
 {
+    const CustomerCohort *cohort = scores->cohort;
+    if (voiceprint == scores->claimed && scores->compared_with == cohort)
+        return scores->likeness;
     const size_t place = place_of(cohort, voiceprint);
     if (place < COHORT_MAX)
         return cohort->matrix.likeness[place];
@@ -110,8 +121,7 @@ CohortFit customer_cohort_fit(const CohortScores *scores, const Voiceprint *clai
     float room[COHORT_MAX];
     if (!scores->cohort)
         return (CohortFit){0};
-    return cohort_fit(&scores->cohort->matrix, scores->scores,
-                      likeness_of(scores->cohort, claimed, room));
+    return cohort_fit(&scores->cohort->matrix, scores->scores, likeness_of(scores, claimed, room));
 }
 
 /* Whether member `i` would accept what has these scores against the cohort. */
@@ -138,7 +148,7 @@ ImpostorTrials customer_cohort_trials(const CohortScores *scores, const Voicepri
     const CustomerCohort *cohort = scores->cohort;
     ImpostorTrials count = {0};
     float room[COHORT_MAX];
-    const float *likeness = cohort ? likeness_of(cohort, caller, room) : NULL;
+    const float *likeness = cohort ? likeness_of(scores, caller, room) : NULL;
     for (size_t j = 0; cohort && j < cohort->matrix.size; j++) {
         const size_t i = cohort->matrix.members[j];
         const bool accepted = accepts(cohort, i, scores->scores, speech_seconds, false_accept_rate);

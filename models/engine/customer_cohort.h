@@ -11,6 +11,11 @@ typedef struct CustomerCohort CustomerCohort;
 typedef struct {
     const CustomerCohort *cohort; /* NULL in a call that has none */
     float scores[COHORT_MAX];
+
+    /* A voiceprint that is claimed throughout, or NULL. Its own scores are kept between looks. */
+    const Voiceprint *claimed;
+    const CustomerCohort *compared_with;
+    float likeness[COHORT_MAX];
 } CohortScores;
 
 typedef struct {

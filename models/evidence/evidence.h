@@ -48,7 +48,7 @@ typedef struct {
     /* With enough. */
     double prediction; /* of an impostor's score */
     double spread;     /* about that */
-    double rival;      /* the call's highest score against another customer */
+    double rival;      /* the score below which the caller is some other customer */
 } CohortFit;
 
 /* Whether the audio so far is, sample for sample, that of a request that has been answered. */

@@ -101,17 +101,17 @@ def main():
     os.environ["TIMBRE_BUILD"] = str(build)
     sys.path.append(str(Path(__file__).resolve().parents[1] / "integration"))
     checks, gains = [], []
-    with tempfile.TemporaryDirectory(dir=work) as folder:
-        daemon = importlib.import_module("timbred").Daemon(
-            Path(folder), {"lockout.attempts": 0, "fraud.replay": "off"}).start()
-        try:
-            for dev in (corpus / "dev" / condition for condition in CONDITIONS):
-                rows, tests = read_list(dev / "enroll.tsv"), sorted((dev / "test").iterdir())
+    for dev in (corpus / "dev" / condition for condition in CONDITIONS):
+        rows, tests = read_list(dev / "enroll.tsv"), sorted((dev / "test").iterdir())
+        with tempfile.TemporaryDirectory(dir=work) as folder:
+            daemon = importlib.import_module("timbred").Daemon(
+                Path(folder), {"lockout.attempts": 0, "fraud.replay": "off"}).start()
+            try:
                 client = daemon.connect()
                 checks.append(refusals(client, rows, tests))
                 gains.append(added_calls(client, rows, tests, read_list(dev / "trials.tsv")))
-        finally:
-            daemon.stop()
+            finally:
+                daemon.stop()
     for title, columns in [("Refused, %", checks), ("True / false accepts, %", gains)]:
         print_table([title, *CONDITIONS],
                     [[name, *(column[name] for column in columns)] for name in columns[0]])

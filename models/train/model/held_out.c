@@ -68,8 +68,8 @@ static bool play_halves(const Job *job, size_t place, Audio call, Outcome *outco
                                speaker_of(job, place)->sex, &enrollment, error);
     const Voiceprint *claim = enrollment.voiceprint;
     if (played && claim)
-        played = outcomes_play(&job->settings, (Audio){call.samples + half, half}, &claim, &outcome,
-                               1, error);
+        played = outcomes_play(&job->settings, (Legs){call.samples + half, NULL, half}, &claim,
+                               &outcome, 1, error);
     voiceprint_free(enrollment.voiceprint);
     free(audio.samples);
     return played;
@@ -92,7 +92,8 @@ static bool play_speaker(void *context, size_t place, size_t worker, Error *erro
     }
     Audio audio = {0};
     const bool played = read_side(job, place, true, &audio, error) &&
-                        outcomes_play(&job->settings, audio, claims, outcomes, count, error) &&
+                        outcomes_play(&job->settings, (Legs){audio.samples, NULL, audio.count},
+                                      claims, outcomes, count, error) &&
                         (repeats || play_halves(job, place, audio,
                                                 &job->outcomes[place * speakers + place], error));
     free(audio.samples);

@@ -80,7 +80,9 @@ static bool play_claims(const Job *job, size_t caller, size_t system, Audio audi
         count += claims[count] && speaker_of(job, other)->sex == speaker_of(job, caller)->sex &&
                  (other != caller || has_sessions(job, caller));
     }
-    const bool played = outcomes_play(&job->settings[system], audio, claims, wanted, count, error);
+    const bool played =
+        outcomes_play(&job->settings[system], (Legs){audio.samples, NULL, audio.count}, claims,
+                      wanted, count, error);
     for (size_t other = 0; other < held_out->callers; other++)
         keep_outcome(&outcomes[other], system,
                      held_out_trial(held_out, job->condition, caller, other));
@@ -101,7 +103,7 @@ static bool play_halves(const Job *job, size_t caller, Audio call, Error *error)
                             &enrollment, error);
         const Voiceprint *claim = enrollment.voiceprint;
         if (done && claim)
-            done = outcomes_play(settings, (Audio){call.samples + half, half}, &claim,
+            done = outcomes_play(settings, (Legs){call.samples + half, NULL, half}, &claim,
                                  (Outcome *[]){&outcome}, 1, error);
         keep_outcome(&outcome, system,
                      held_out_trial(job->held_out, job->condition, caller, caller));

@@ -32,6 +32,7 @@ static bool finish(const TrialSettings *settings, Call *call, Enrollment *enroll
     const LeastSpeech least = model_least_speech(settings->model);
     *enrollment = (Enrollment){.refused = evidence.audio_problem || evidence.two_voices ||
                                           evidence.stage.speech_seconds < least.enroll_seconds,
+                               .two_voices = evidence.two_voices,
                                .speech_seconds = evidence.stage.speech_seconds};
     if (enrollment->speech_seconds < least.verify_seconds)
         return true;

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     Voiceprint *voiceprint; /* NULL if the audio cannot be scored */
     Profile profile;        /* the voiceprint's */
-    bool refused; /* the daemon would refuse the audio, for its length, quality or voices */
+    bool refused;    /* the daemon would refuse the audio, for its length, quality or voices */
+    bool two_voices; /* so no claim to it is decided, and it stays out of the cohort */
     double speech_seconds;
 } Enrollment;
 

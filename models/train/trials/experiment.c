@@ -33,8 +33,8 @@ static bool play_test(const Job *job, const Test *test, const Voiceprint **claim
         outcomes[count] = &experiment->outcomes[trial];
         count += claims[count] != NULL;
     }
-    Audio audio;
-    if (!recording_read(&test->recording, &audio, error))
+    Legs audio;
+    if (!recording_read_legs(&test->recording, &audio, error))
         return false;
     const bool played = outcomes_play(job->settings, audio, claims, outcomes, count, error);
     free(audio.samples);
@@ -68,8 +68,9 @@ static void note_refusals(const Experiment *experiment, const Model *model)
     }
     if (refused > 0)
         fprintf(stderr,
-                "Note: the daemon would refuse %zu of the %zu enrollments, for poor audio or under "
-                "%.0f s of speech. They are scored all the same.\n",
+                "Note: the daemon would refuse %zu of the %zu enrollments, for poor audio, two "
+                "voices or under %.0f s of speech. "
+                "They are scored all the same, but two voices accept nobody.\n",
                 refused, experiment->corpus->speaker_count,
                 model_least_speech(model).enroll_seconds);
 }
@@ -94,7 +95,7 @@ static CustomerCohort *sample_cohort(const Experiment *experiment, const Model *
         return NULL;
     size_t count = 0;
     for (size_t s = 0; s < experiment->corpus->speaker_count; s++)
-        if (experiment->enrollments[s].voiceprint)
+        if (experiment->enrollments[s].voiceprint && !experiment->enrollments[s].two_voices)
             customers[count++] = (Customer){text_hash(experiment->corpus->speakers[s].id),
                                             experiment->enrollments[s].voiceprint};
     qsort(customers, count, sizeof *customers, by_order);
@@ -122,6 +123,9 @@ bool experiment_run(Experiment *experiment, const TrialSettings *settings, Error
     const bool scored =
         parallel_for(settings->threads, experiment->list->test_count, run_test, &job, error);
     progress_finish(&job.progress);
+    for (size_t t = 0; t < experiment->list->trial_count; t++)
+        if (experiment->enrollments[experiment->list->trials[t].speaker].two_voices)
+            experiment->outcomes[t].decision = DECISION_INCONCLUSIVE;
     customer_cohort_free(cohort);
     return scored;
 }

@@ -18,7 +18,7 @@ static void record_look(const TrialSettings *settings, const Call *call,
     }
 }
 
-bool outcomes_play(const TrialSettings *settings, Audio audio, const Voiceprint *const *claims,
+bool outcomes_play(const TrialSettings *settings, Legs audio, const Voiceprint *const *claims,
                    Outcome *const *outcomes, size_t count, Error *error)
 {
     const CallOptions options = {.claims = claims,
@@ -32,7 +32,8 @@ bool outcomes_play(const TrialSettings *settings, Audio audio, const Voiceprint 
         return false;
     call_set_cohort(call, settings->cohort);
     for (size_t used = 0; used < audio.count;) {
-        used += call_push(call, audio.samples + used, NULL, audio.count - used);
+        used += call_push(call, audio.samples + used, audio.far ? audio.far + used : NULL,
+                          audio.count - used);
         if (call_look_due(call)) {
             call_look(call);
             record_look(settings, call, claims, outcomes, count);

@@ -16,6 +16,6 @@ typedef struct {
 } Outcome;
 
 /* Fills in `outcomes[i]`, which starts zeroed, for `claims[i]`. */
-MUST_CHECK bool outcomes_play(const TrialSettings *settings, Audio audio,
+MUST_CHECK bool outcomes_play(const TrialSettings *settings, Legs audio,
                               const Voiceprint *const *claims, Outcome *const *outcomes,
                               size_t count, Error *error);

@@ -53,6 +53,7 @@ static void score_all(const Bank *bank, const Voice *voice, float *scores)
 
 static void prepare(Bank *bank, size_t count)
 {
+    bank->matrix.unit = 1.3;
     bank->matrix.count = count;
     for (size_t i = 0; i < count; i++)
         score_all(bank, &bank->voiceprints[i], bank->matrix.likeness[i]);
@@ -157,7 +158,8 @@ static double distrust(size_t count, double loudness, size_t ids)
                 (float)(1 + 1.8 * tail_column_deviate(column));
     Bank *bank = open_bank(count, loudness, ids);
     const Voice call = record(bank, &bank->voices[0], 0.2);
-    return cohort_distrust(fit_of(bank, &call, 0), &calibration);
+    const CohortFit fit = fit_of(bank, &call, 0);
+    return few_customers_margin(fit.others + 1, fit.nearest, &calibration);
 }
 
 static void few_customers_are_distrusted_only_if_they_sound_alike(void **state)

@@ -40,7 +40,7 @@ static const struct {
     VERIFY("a cohort lowers nothing", REASON_UNCERTAIN, SCORED, END, MIDDLING,
            .cohort = {99, 0, -9, 1}),
     VERIFY("far closer to another", REASON_UNCERTAIN, SCORED, END, HIGH,
-           .cohort = {99, 0, 1, 1, 15}),
+           .cohort = {99, 0, 1, 1, 8}),
     VERIFY("few customers, unalike", REASON_MATCH, SCORED, END, HIGH, .cohort = {4, 3}),
     VERIFY("few customers, alike", REASON_SHARED_SOUND, SCORED | WAITS, LOOK, HIGH,
            .cohort = {4, 6}),
