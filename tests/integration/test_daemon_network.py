@@ -37,7 +37,6 @@ def test_it_enrolls_from_8_seconds_and_verifies_from_2(client):
     assert (short.HasField("score"), enough.HasField("score")) == (False, True)
 
 
-@pytest.mark.threads
 def test_scores_depend_on_neither_chunking_nor_load(bank, daemon, tmp_path):
     calls = [speech(voice, 50, 9) for voice in VOICES]
 
