@@ -8,6 +8,14 @@ static json_t *reference(const char *name)
     return json_pack("{s:s+}", "$ref", "#/components/schemas/", name);
 }
 
+json_t *schema_or_null(json_t *schema)
+{
+    if (json_object_get(schema, "$ref"))
+        schema = json_pack("{s:[o]}", "allOf", schema);
+    json_object_set_new(schema, "nullable", json_true());
+    return schema;
+}
+
 static json_t *of_enum(const ProtobufCEnumDescriptor *type, json_t *components)
 {
     json_t *words = json_array();
@@ -23,7 +31,7 @@ static json_t *of_request(const ProtobufCMessageDescriptor *type, json_t *compon
     json_t *properties = json_object();
     for (unsigned i = 0; i < type->n_fields; i++)
         json_object_set_new(properties, type->fields[i].name,
-                            schema_of_request_field(&type->fields[i], components));
+                            schema_or_null(schema_of_request_field(&type->fields[i], components)));
     return json_pack("{s:s, s:o, s:b}", "type", "object", "properties", properties,
                      "additionalProperties", false);
 }
@@ -72,12 +80,8 @@ static void add_properties(json_t *properties, const ProtobufCMessageDescriptor 
         json_t *schema = of_field(field, true, components);
         if (field->label != PROTOBUF_C_LABEL_REPEATED &&
             (field->type == PROTOBUF_C_TYPE_DOUBLE || field->type == PROTOBUF_C_TYPE_MESSAGE ||
-             field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
-             type == &timbre__v1__score__descriptor)) {
-            if (json_object_get(schema, "$ref"))
-                schema = json_pack("{s:[o]}", "allOf", schema);
-            json_object_set_new(schema, "nullable", json_true());
-        }
+             field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF || type == &timbre__v1__score__descriptor))
+            schema = schema_or_null(schema);
         json_object_set_new(properties, field->name, schema);
     }
 }

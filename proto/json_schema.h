@@ -7,3 +7,6 @@
 
 json_t *schema_of_reply(const ProtobufCMessageDescriptor *type, json_t *components);
 json_t *schema_of_request_field(const ProtobufCFieldDescriptor *field, json_t *components);
+
+/* Takes `schema` over. In a request's body, null stands for an absent field. */
+json_t *schema_or_null(json_t *schema);

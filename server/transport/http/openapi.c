@@ -60,16 +60,21 @@ static void describe_request(const Route *route, json_t *operation, json_t *sche
     const ParameterName in_path = route_parameter(route);
     const bool posts = route->method == HTTP_POST;
     json_t *parameters = json_array(), *properties = json_object(), *body = NULL;
+    const ProtobufCFieldDescriptor *filled = route_field(route, in_path.text);
+    const bool is_name = !filled || filled->type == PROTOBUF_C_TYPE_STRING;
     if (*in_path.text)
-        json_array_append_new(parameters,
-                              json_pack("{s:s, s:s, s:b, s:o}", "name", in_path.text, "in", "path",
-                                        "required", true, "schema", name_schema()));
+        json_array_append_new(
+            parameters,
+            json_pack("{s:s, s:s, s:b, s:o}", "name", in_path.text, "in", "path", "required", true,
+                      "schema",
+                      is_name ? name_schema() : schema_of_request_field(filled, schemas)));
     for (unsigned i = 0; i < type->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &type->fields[i];
-        if (field == route_field(route, in_path.text) || field != route_field(route, field->name))
+        if (field == filled || field != route_field(route, field->name))
             continue;
         if (posts && !route->takes_audio)
-            json_object_set_new(properties, field->name, schema_of_request_field(field, schemas));
+            json_object_set_new(properties, field->name,
+                                schema_or_null(schema_of_request_field(field, schemas)));
         else
             add_query(parameters, field->name, schema_of_request_field(field, schemas), NULL);
     }
