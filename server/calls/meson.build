@@ -1,6 +1,8 @@
 server_sources += files(
   'analysis.c',
   'audio_buffer.c',
+  'call_pump.c',
+  'call_steps.c',
   'call_stream.c',
   'claims.c',
   'customer_search.c',
