@@ -51,7 +51,8 @@ bool timbre_call_enroll(TimbreCall *call, const TimbreEnroll *enroll, TimbreErro
     Timbre__V1__Enroll *message =
         MESSAGE(Enroll, enroll, .id = (char *)enroll->id, .reference = call->reference,
                 .mode = (Timbre__V1__EnrollMode)enroll->mode, .consent = (char *)enroll->consent,
-                .sex = (Timbre__V1__Sex)enroll->sex, .unless_erased = enroll->unless_erased);
+                .sex = (Timbre__V1__Sex)enroll->sex, .allow_staff = enroll->allow_staff,
+                .unless_erased = enroll->unless_erased);
     return CHECK_RESERVED(enroll, error) && check_name("an id", enroll->id, error) &&
            set_reference(call, enroll->reference, error) &&
            call_claim(call, REQUEST(ENROLL, .enroll = message), error);

@@ -167,6 +167,7 @@ typedef struct {
     const char *consent; /* where the customer's consent is on record; NULL keeps the former */
     TimbreSex sex;
     bool unless_erased; /* fail as TIMBRE_ERROR_ERASED if the id's voiceprint has been erased */
+    bool allow_staff;   /* leave no staff voice out, so that one can be enrolled */
     uint64_t reserved[8];
 } TimbreEnroll;
 

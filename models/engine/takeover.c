@@ -15,14 +15,20 @@ enum {
     AFTER_CHANGE = 16, /* of the window that shows a change, surely the new speaker's */
 };
 
-/* The GMM's word is enough if the score is above all but this share of strangers on other lines. It
- * is strict because a stranger on the same line scores higher. */
-static const double SCREEN_RATE = 1e-4;
+/* GMM scores, in deviations of the cohort. Few strangers reach the first, even on the same line, so
+ * it needs no second opinion. A speaker on a steady line seldom falls below the second. */
+static const double SURE_SCORE = 3;
+static const double STEADY_SCORE = 2.5;
 
-/* It is another speaker if the score is below all but this share of true callers on other lines.
- * Each rate flags about 1% of two-minute calls whose line keeps changing. */
-static const double NETWORK_CHANGE_RATE = 0.04;
-static const double GMM_CHANGE_RATE = 0.0005;
+/* It is another speaker if the score is below all but this share of true callers on other lines. A
+ * call gets one window's length at the laxer rate, from when it first turns unsteady. If the
+ * speaker is still the same after that, the line is one that changes, and there will be more such
+ * tests. Each pair of rates flags under 1% of two-minute calls whose line changes every 12 s. */
+typedef struct {
+    double first, later;
+} Rates;
+static const Rates NETWORK_CHANGE_RATES = {0.08, 0.007};
+static const Rates GMM_CHANGE_RATES = {0.005, 0.0005};
 
 typedef struct {
     double score;   /* NAN if either side has no frames */
@@ -56,16 +62,17 @@ static bool compare(Takeover *takeover, const Model *model, bool gmm_only, Block
     return made;
 }
 
-static bool is_same(const Model *model, Likeness likeness, double false_accept_rate)
+static bool is_same(const Model *model, Likeness likeness)
 {
-    return likeness.score >
-           calibration_impostor_score(&model->calibration, likeness.seconds, false_accept_rate);
+    return likeness.score > calibration_impostor_score(&model->calibration, likeness.seconds,
+                                                       DEFAULT_FALSE_ACCEPT_RATE);
 }
 
-static bool is_another(const Model *model, Likeness likeness)
+static bool is_another(const Model *model, Likeness likeness, bool first)
 {
-    const double rate = model_has_network(model) ? NETWORK_CHANGE_RATE : GMM_CHANGE_RATE;
-    return likeness.score < calibration_target_score(&model->calibration, likeness.seconds, rate);
+    const Rates rates = model_has_network(model) ? NETWORK_CHANGE_RATES : GMM_CHANGE_RATES;
+    return likeness.score < calibration_target_score(&model->calibration, likeness.seconds,
+                                                     first ? rates.first : rates.later);
 }
 
 /* With no opening left, a far louder voice has come since it was taken. */
@@ -88,19 +95,28 @@ bool takeover_check(Takeover *takeover, const Model *model, CallerSpeech *speech
     const size_t trusted = blocks_before(all, takeover->trusted_end);
     *change = trusted < LEAST_OPENING / 2 && all.count ? take_opening(takeover, speech, all) : 0;
     if (trusted < LEAST_OPENING / 2 || all.count < trusted + WINDOW ||
-        all.count < blocks_before(all, takeover->checked_end) + HOP)
+        all.count <
+            blocks_before(all, takeover->checked_end) + (takeover->confirmed ? 2U : 1U) * HOP)
         return true;
     const Blocks opening = blocks_first(all, MIN(trusted, LONGEST_OPENING));
     const Blocks window = blocks_last(all, WINDOW);
     Likeness likeness;
     takeover->checked_end = window.items[WINDOW - 1]->position + 1;
-    if (!compare(takeover, model, true, opening, window, &likeness, error) ||
-        (!is_same(model, likeness, SCREEN_RATE) && model_has_network(model) &&
-         !compare(takeover, model, false, opening, window, &likeness, error)))
+    if (!compare(takeover, model, true, opening, window, &likeness, error))
         return false;
-    if (is_another(model, likeness))
-        *change = window.items[WINDOW - AFTER_CHANGE]->position;
-    else if (is_same(model, likeness, DEFAULT_FALSE_ACCEPT_RATE))
+    if (!takeover->unsteady_end && likeness.score < STEADY_SCORE)
+        takeover->unsteady_end = takeover->checked_end;
+    const bool sure = likeness.score > SURE_SCORE;
+    const bool confirms = !sure && model_has_network(model);
+    if (confirms && !compare(takeover, model, false, opening, window, &likeness, error))
+        return false;
+    const bool same = sure || is_same(model, likeness);
+    const bool first =
+        !takeover->unsteady_end || window.items[0]->position <= takeover->unsteady_end;
+    takeover->confirmed = confirms && same;
+    if (same)
         takeover->trusted_end = window.items[2 * HOP]->position; /* a new voice may begin later */
+    else if (is_another(model, likeness, first))
+        *change = window.items[WINDOW - AFTER_CHANGE]->position;
     return true;
 }

@@ -9,8 +9,10 @@
 /* Start it zeroed. Positions are those of SpeechBlocks. */
 typedef struct {
     size_t checked_end;
-    size_t trusted_end; /* the speech before this is the first speaker's */
-    bool opened_loud;   /* and was not faint */
+    size_t trusted_end;  /* the speech before this is the first speaker's */
+    bool opened_loud;    /* and was not faint */
+    size_t unsteady_end; /* of the first window that the GMM doubted, or 0 */
+    bool confirmed;      /* the network passed the latest window, so the next can wait */
     struct {
         Excerpt excerpt;
         size_t blocks;

@@ -23,6 +23,7 @@ static const Timbre__V1__Reason REASONS[] = {
     [REASON_CLIPPED] = BECAUSE(CLIPPED),
     [REASON_TWO_VOICES] = BECAUSE(TWO_VOICES),
     [REASON_DIFFERENT_VOICE] = BECAUSE(DIFFERENT_VOICE),
+    [REASON_STAFF_VOICE] = BECAUSE(STAFF_VOICE),
     [REASON_SHARED_SOUND] = BECAUSE(SHARED_SOUND),
 };
 
@@ -41,6 +42,7 @@ static const char *const SENTENCES[] = {
     [BECAUSE(TOO_NOISY)] = "the audio is too noisy or distorted",
     [BECAUSE(CLIPPED)] = "the audio is clipped; lower its level",
     [BECAUSE(TWO_VOICES)] = "the audio holds more than one voice; send only the caller's leg",
+    [BECAUSE(STAFF_VOICE)] = "too little of the audio can be told from the bank's own voices",
     [BECAUSE(DIFFERENT_VOICE)] = "the audio is not close enough to the enrolled voice to be added",
     [BECAUSE(SHARED_SOUND)] =
         "the call sounds like the customer, but too much like other customers as well",

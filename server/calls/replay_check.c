@@ -79,7 +79,6 @@ static bool find_repeats(const CallAnalysis *analysis, Fingerprints fingerprints
                          Stretches *repeats, Error *error)
 {
     const ReplaySearch search = {true, any_speed, add_stretch, repeats};
-    *repeats = (Stretches){0};
     for (size_t i = 0; i < fingerprints.count; i++)
         if (!fingerprinter_match(analysis->fingerprinter, fingerprints.items[i].plain, search,
                                  &(bool){false}, error))
@@ -92,7 +91,7 @@ static bool count_sharers(const ReplayCheck *check, const CallAnalysis *analysis
                           const Stretches *repeats, size_t *sharers, Error *error)
 {
     for (size_t other = 0; other < check->other_count; other++) {
-        Stretches shared;
+        Stretches shared = {0};
         if (!find_repeats(analysis, check->others[other], false, &shared, error))
             return false;
         for (size_t r = 0; r < repeats->count; r++) {
@@ -110,12 +109,14 @@ static bool count_sharers(const ReplayCheck *check, const CallAnalysis *analysis
 bool replay_explain(ReplayCheck *check, CallAnalysis *analysis, const ModelSession *session,
                     const Voiceprint *claimed, bool *again, Error *error)
 {
-    Stretches repeats;
+    Stretches repeats = {0};
     size_t sharers[MOST_STRETCHES] = {0};
     bool explained = false;
-    if (!find_repeats(analysis, (Fingerprints){check->stored, check->count}, false, &repeats,
-                      error) ||
-        !count_sharers(check, analysis, &repeats, sharers, error))
+    for (size_t i = 0; i < check->count; i++)
+        if (check->stored[i].slot != check->own_slot &&
+            !find_repeats(analysis, (Fingerprints){&check->stored[i], 1}, false, &repeats, error))
+            return false;
+    if (!count_sharers(check, analysis, &repeats, sharers, error))
         return false;
     for (size_t r = 0; r < repeats.count; r++) {
         const size_t first = repeats.items[r].first, end = repeats.items[r].end;
@@ -138,7 +139,7 @@ bool replay_explain(ReplayCheck *check, CallAnalysis *analysis, const ModelSessi
 bool replay_leave_out(CallAnalysis *analysis, Fingerprints fingerprints, bool *repeats,
                       Error *error)
 {
-    Stretches found;
+    Stretches found = {0};
     if (!find_repeats(analysis, fingerprints, true, &found, error))
         return false;
     for (size_t i = 0; i < found.count; i++)

@@ -23,6 +23,8 @@ typedef struct {
     int64_t revision;
     Voiceprint *voiceprint;
     Screening screening;
+    Fingerprints enrolled; /* of that voiceprint's speech */
+    bool repeats;
     bool different_voice;
     char detail[2 * NAME_BYTES];
 } Enrollment;
@@ -123,6 +125,8 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return false;
     call->speaker = speaker_id(stream->caller.realm, request->id);
     call->reference = request->reference;
+    call->analysis.claimed_id = request->id;
+    call->analysis.keeps_staff = request->allow_staff;
     enrollment->revision = speaker.revision;
     const bool adds = request->mode == MODE(ADD);
     SharedModel *model = adds ? model_registry_get(service->models, db, speaker.model, error)
@@ -211,6 +215,8 @@ static bool screen(Stream *stream, Error *error)
     screening_report(&enrollment->screening, &evidence);
     const Policy policy = {.question = enrollment->previous ? QUESTION_ADD : QUESTION_ENROLL};
     call->outcome = outcome_of(decide(&evidence, policy));
+    if (enrollment->repeats)
+        call->outcome.note = "speech that is already in the voiceprint does not count";
     screening_explain(&enrollment->screening, &call->outcome);
     /* A realm's enrollments share a lock, so that each sees whether the others have its voice. */
     stream_record(stream, call->speaker.text, record);
@@ -225,7 +231,7 @@ static bool load_watchlist(Stream *stream, Db *db, Error *error)
            stream_compute(stream, LANE_URGENT, screen);
 }
 
-static bool look(Stream *stream, Error *error)
+static bool make_voiceprint(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
@@ -242,6 +248,32 @@ static bool look(Stream *stream, Error *error)
     return enrollment->voiceprint && searches_customers(stream)
                ? customer_search_start(call, search, error)
                : stream_continue(stream, LANE_URGENT, load_watchlist);
+}
+
+static bool leave_out_repeats(Stream *stream, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Enrollment *enrollment = call->state;
+    return replay_leave_out(&call->analysis, enrollment->enrolled, &enrollment->repeats, error) &&
+           make_voiceprint(stream, error);
+}
+
+static bool load_fingerprints(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    Fingerprints *enrolled = &((Enrollment *)call->state)->enrolled;
+    return enrollment_fingerprints_read(db, call->speaker.text, &enrolled->items, &enrolled->count,
+                                        error) &&
+           stream_compute(stream, LANE_BULK, leave_out_repeats);
+}
+
+/* Speech that the voiceprint already has adds nothing to it. */
+static bool look(Stream *stream, Error *error)
+{
+    const CallStream *call = (CallStream *)stream;
+    return ((Enrollment *)call->state)->previous && call->analysis.fingerprinter
+               ? stream_continue(stream, LANE_BULK, load_fingerprints)
+               : make_voiceprint(stream, error);
 }
 
 const Purpose ENROLL_PURPOSE = {

@@ -9,7 +9,7 @@
 static const char *const PURPOSES[PURPOSE_COUNT] = {
     [PURPOSE_VERIFY] = "verify",     [PURPOSE_ENROLL] = "enroll",
     [PURPOSE_IDENTIFY] = "identify", [PURPOSE_WATCHLIST_ADD] = "watchlist_add",
-    [PURPOSE_LISTEN] = "listen",
+    [PURPOSE_LISTEN] = "listen",     [PURPOSE_STAFF_ADD] = "staff_add",
 };
 
 static const char *const CAUSES[PBX_CAUSE_COUNT] = {

@@ -24,5 +24,7 @@ server_sources += files(
   'verify_record.c',
   'verify_refused.c',
   'verify_resend.c',
+  'staff.c',
+  'voice_list.c',
   'watchlist.c',
 )

@@ -55,6 +55,8 @@ MUST_CHECK bool flagged_erase(Db *db, const VoiceRecord *voice, Error *error);
 
 bool serve_watchlist_list(Stream *stream, Db *db, Error *error);
 bool serve_watchlist_remove(Stream *stream, Db *db, Error *error);
+bool serve_staff_list(Stream *stream, Db *db, Error *error);
+bool serve_staff_remove(Stream *stream, Db *db, Error *error);
 
 bool serve_claim(Stream *stream, Db *db, Error *error);
 bool serve_call_state(Stream *stream, Db *db, Error *error);
@@ -66,4 +68,4 @@ void listen_start(CallStream *call);
 bool listen_receive(Stream *stream, const Request *request);
 
 extern const Purpose VERIFY_PURPOSE, LISTEN_PURPOSE, ENROLL_PURPOSE, IDENTIFY_PURPOSE,
-    WATCHLIST_ADD_PURPOSE;
+    WATCHLIST_ADD_PURPOSE, STAFF_ADD_PURPOSE;

@@ -28,6 +28,7 @@ typedef struct {
     bool repeats_migration; /* it retries the call that moved the speaker */
     Voiceprint *successor;  /* under the current model */
     Error note;
+    bool looks_again; /* the latest look is judged once more, since a greeting may have gone */
 } Verification;
 
 static inline bool verification_is_live(const CallStream *call)

@@ -87,6 +87,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return false;
     call->speaker = speaker_id(stream->caller.realm, request->id);
     call->reference = request->reference;
+    call->analysis.claimed_id = request->id;
     verification->revision = speaker.revision;
     verification->locked_until_ms = speaker.locked_until_ms;
     if (speaker.locked_until_ms || !speaker.revision)
@@ -107,6 +108,7 @@ static bool make_successor(CallStream *call, Error *error)
 {
     Verification *verification = call->state;
     Verdict verdict;
+    voiceprint_free(verification->successor);
     if (!call_enroll(verification->migration->call, NULL, &verification->successor, &verdict,
                      error))
         return false;
@@ -127,6 +129,9 @@ static bool look(Stream *stream, Error *error)
     Verification *verification = call->state;
     if (!verification->claimed)
         return refused_look(call, error);
+    if (!verification->looks_again && !resend_note_look(call, error))
+        return false;
+    verification->looks_again = false;
     verification->evidence =
         call_evidence(call->analysis.primary->call, cached_voiceprint(verification->claimed));
     verification->evidence.screening_pending = !analysis_followers_can_score(&call->analysis);
@@ -138,9 +143,8 @@ static bool look(Stream *stream, Error *error)
                                  cached_voiceprint(verification->claimed));
     if (verdict.settled)
         analysis_finish_followers(&call->analysis);
-    if (!resend_note_look(call, error) ||
-        (verification->migration && verdict.decision == DECISION_ACCEPT &&
-         !make_successor(call, error)))
+    if (verification->migration && verdict.decision == DECISION_ACCEPT &&
+        !make_successor(call, error))
         return false;
     if (verdict.scored)
         return stream_continue(stream, LANE_URGENT, verification_check);

@@ -31,11 +31,27 @@ Verdict verification_decide(const CallStream *call)
     return decide(&((const Verification *)call->state)->evidence, policy_of(call));
 }
 
+/* Sets `*again` if what repeats may be a greeting, and the comparison must be made once more. */
+static bool find_replay(CallStream *call, bool *again, Error *error)
+{
+    Verification *verification = call->state;
+    ReplayCheck *check = &verification->replay;
+    const bool known = check->found || call->stream.caller.realm == REALM_BENCH;
+    *again = false;
+    return replay_compare(check, &call->analysis, error) &&
+           (known || !check->found ||
+            replay_explain(check, &call->analysis, call->analysis.primary,
+                           cached_voiceprint(verification->claimed), again, error));
+}
+
 static bool slide_window(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    if (!replay_compare(&((Verification *)call->state)->replay, &call->analysis, error))
+    bool again;
+    if (!find_replay(call, &again, error))
         return false;
+    if (again)
+        return stream_continue(stream, LANE_BULK, verification_review);
     analysis_slide(&call->analysis);
     return true;
 }
@@ -51,16 +67,13 @@ bool verification_review(Stream *stream, Db *db, Error *error)
 }
 
 /* A load test plays the same recordings again and again, so its replays do not count. */
-static bool compare_fingerprints(CallStream *call, Error *error)
+static void report_replay(CallStream *call)
 {
     Verification *verification = call->state;
-    if (!replay_compare(&verification->replay, &call->analysis, error))
-        return false;
     verification->evidence.replay =
         (verification->replay.found ||
          (verification->replay.found_own && !verification->follows_accept)) &&
         call->stream.caller.realm != REALM_BENCH;
-    return true;
 }
 
 static bool record_abandoned(Stream *stream, Db *db, Error *error)
@@ -192,18 +205,25 @@ bool verification_record(Stream *stream, Db *db, Error *error)
     if (!screening_is_current(&verification->screening, &deployment))
         return stream_continue(stream, LANE_URGENT, verification_check);
     /* A parallel call may have stored a fingerprint since the check. */
-    return replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) &&
-           compare_fingerprints(call, error) && record_look(call, db, &speaker, &deployment, error);
+    if (!replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) ||
+        !replay_compare(&verification->replay, &call->analysis, error))
+        return false;
+    report_replay(call);
+    return record_look(call, db, &speaker, &deployment, error);
 }
 
 static bool compare(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
-    if (!screening_compare(&verification->screening, stream->service, &call->analysis,
-                           verification->settled, error) ||
-        !compare_fingerprints(call, error))
+    if (!find_replay(call, &verification->looks_again, error))
         return false;
+    if (verification->looks_again)
+        return call->purpose->look(stream, error);
+    if (!screening_compare(&verification->screening, stream->service, &call->analysis,
+                           verification->settled, error))
+        return false;
+    report_replay(call);
     screening_report(&verification->screening, &verification->evidence);
     const bool has_news = !verification->counted || verification_decide(call).settled;
     return !has_news || stream_record(stream, call->speaker.text, verification_record);

@@ -11,6 +11,7 @@ typedef enum {
     PURPOSE_IDENTIFY,
     PURPOSE_WATCHLIST_ADD,
     PURPOSE_LISTEN,
+    PURPOSE_STAFF_ADD,
     PURPOSE_COUNT,
 } PurposeKind;
 

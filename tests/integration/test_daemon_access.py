@@ -17,12 +17,13 @@ from wire import Client, Refused, pb, reason, refusal, turned_away
 ANY, ADMIN = {"verify", "enroll", "admin", "review", "fraud"}, {"admin"}
 REVIEW, FRAUD = {"review", "admin"}, {"fraud", "admin"}
 PURPOSES = {"verify": {"verify"}, "listen": {"verify"}, "enroll": {"enroll"}, "identify": FRAUD,
-            "watchlist_add": FRAUD}
+            "watchlist_add": FRAUD, "staff_add": FRAUD}
 REQUESTS = {
     "ping": ANY, "status": ANY, "show": ANY, "opt_out": {"enroll", "admin"}, "claim": {"verify"},
     "call_state": {"verify", *REVIEW}, "whoami": ANY,
     **dict.fromkeys(["list", "audit", "report", "live_calls", "export_speaker"], REVIEW),
-    **dict.fromkeys(["watchlist_list", "watchlist_remove", "flagged_list", "flagged_watch",
+    **dict.fromkeys(["staff_list", "staff_remove",
+                     "watchlist_list", "watchlist_remove", "flagged_list", "flagged_watch",
                      "flagged_remove", "mark"], FRAUD),
     **dict.fromkeys(["erase", "lift_opt_out", "unlock", "credential_create", "credential_list",
                      "credential_revoke", "key_rotate", "key_list", "key_drop", "backup",

@@ -34,6 +34,7 @@ def fill(client):
         client.verify(id, take("it", number), decide_at_end=True)
         wait_until(lambda: client.ask("status").live_calls == 0)
     client.call("watchlist_add", enrollment("it"), name="fraudster")
+    client.call("staff_add", enrollment("ru"), name="agent")
     client.ask("opt_out", name="gone")
     client.credential("ivr", "verify")
     stream = client.open("listen", reference="open")
@@ -60,6 +61,7 @@ def test_every_operation_across_tenants(daemon, client, owner, stranger):
     missing = {
         **{name: {"name": "alice"} for name in ("show", "erase", "unlock")},
         "lift_opt_out": {"name": "gone"}, "watchlist_remove": {"name": "fraudster"},
+        "staff_remove": {"name": "agent"},
         "flagged_remove": {"name": flagged}, "flagged_watch": {"voice": flagged, "name": "new"},
         "credential_revoke": {"name": "ivr"}, "call_state": {"name": "open"},
         "claim": {"call": "open", "ids": ["alice"]},
@@ -68,7 +70,8 @@ def test_every_operation_across_tenants(daemon, client, owner, stranger):
     for name, fields in missing.items():
         assert refusal(theirs.ask, name, **fields) == "not_found", name
     empty = {"list": "speakers", "watchlist_list": "entries", "flagged_list": "voices",
-             "live_calls": "calls", "report": "calls", "status": "speakers"}
+             "staff_list": "entries", "live_calls": "calls",
+             "report": "calls", "status": "speakers"}
     live = ours.open("listen", reference="live")
     wait_until(lambda: ours.ask("live_calls").calls)
     assert refusal(theirs.ask, "claim", call="live", ids=["alice"]) == "not_found"
@@ -106,7 +109,7 @@ def test_every_operation_across_tenants(daemon, client, owner, stranger):
     assert set(pb.ClientMessage.DESCRIPTOR.fields_by_name) == {
         *missing, *empty, *shared, "audit", "export_speaker", "identify", "verify", "enroll",
         "listen", "watchlist_add", "opt_out", "credential_create", "credential_list", "whoami",
-        "ping", "stream", "hello", "open", "audio", "next_recording", "end", "cancel"}
+        "staff_add", "ping", "stream", "hello", "open", "audio", "next_recording", "end", "cancel"}
 
 
 def test_a_tenants_admin_runs_no_load_test_and_locks_work_there(daemon, client):

@@ -20,6 +20,8 @@ static const Option OPTIONS[] = {
     {"replace", NULL,
      "Replace any voiceprint that ID has; its consent stays unless --consent is given",
      .offset = offsetof(EnrollSettings, replace)},
+    {"allow-staff", NULL, "Enroll the voice even if it is, or sounds like, one on the staff list",
+     .offset = offsetof(EnrollSettings, enroll.allow_staff)},
     {"consent", "TEXT", "Where the customer's consent is on record", OPTION_TEXT,
      .offset = offsetof(EnrollSettings, enroll.consent)},
     {"reference", "TEXT", "The call's name in the audit log (default: a fresh one)", OPTION_TEXT,

@@ -1,3 +1,4 @@
+/* The two lists of named voices: fraudsters, and the bank's own. */
 #include "client/cli/audio_input.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/output.h"
@@ -29,25 +30,35 @@ static bool claim(TimbreCall *call, const Invocation *invocation, TimbreError *f
     return session_claim(call, REQUEST(WATCHLIST_ADD, .watchlist_add = add), failure);
 }
 
-static bool run_add(Invocation *invocation, Error *error)
+static bool add_voice(Invocation *invocation, Claim claim_list, Error *error)
 {
     const TimbreCall *call =
-        input_run_enrollment(invocation, "NAME", "give --replace to replace it", claim, error);
+        input_run_enrollment(invocation, "NAME", "give --replace to replace it", claim_list, error);
     if (call)
         verdict_report(invocation, call, invocation->arguments[0], "listed");
     return call != NULL;
 }
 
-static bool run_list(Invocation *invocation, Error *error)
+static bool list_voices(Invocation *invocation, Request *request, const char *if_empty,
+                        Error *error)
 {
     Session *session = invocation->globals;
-    const Reply *reply = session_ask(session, REQUEST(WATCHLIST_LIST, .watchlist_list = EMPTY),
-                                     REPLY(WATCHLIST), error);
+    const Reply *reply = session_ask(session, request, REPLY(WATCHLIST), error);
     if (reply)
-        listing_print(
-            &(Listing){session->json, "entries", COLUMNS, .if_empty = "The watchlist is empty."},
-            &reply->watchlist->base);
+        listing_print(&(Listing){session->json, "entries", COLUMNS, .if_empty = if_empty},
+                      &reply->watchlist->base);
     return reply != NULL;
+}
+
+static bool run_add(Invocation *invocation, Error *error)
+{
+    return add_voice(invocation, claim, error);
+}
+
+static bool run_list(Invocation *invocation, Error *error)
+{
+    return list_voices(invocation, REQUEST(WATCHLIST_LIST, .watchlist_list = EMPTY),
+                       "The watchlist is empty.", error);
 }
 
 static bool run_remove(Invocation *invocation, Error *error)
@@ -86,4 +97,59 @@ const Command watchlist_remove_command = {
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run_remove,
+};
+
+static bool claim_staff(TimbreCall *call, const Invocation *invocation, TimbreError *failure)
+{
+    const AddSettings *settings = invocation->settings;
+    Timbre__V1__StaffAdd *add = MESSAGE(StaffAdd, staff_add, .name = invocation->arguments[0],
+                                        .replace = settings->replace);
+    return session_claim(call, REQUEST(STAFF_ADD, .staff_add = add), failure);
+}
+
+static bool run_staff_add(Invocation *invocation, Error *error)
+{
+    return add_voice(invocation, claim_staff, error);
+}
+
+static bool run_staff_list(Invocation *invocation, Error *error)
+{
+    return list_voices(invocation, REQUEST(STAFF_LIST, .staff_list = EMPTY),
+                       "The staff list is empty.", error);
+}
+
+static bool run_staff_remove(Invocation *invocation, Error *error)
+{
+    const char *name = invocation->arguments[0];
+    return session_change(invocation->globals, REQUEST(STAFF_REMOVE, .staff_remove = NAME(name)),
+                          name, "removed", error);
+}
+
+const Command staff_add_command = {
+    .name = "staff add",
+    .arguments = "NAME FILE...",
+    .summary = "Have an agent's or the prompts' voice left out of every call",
+    .details = INPUT_FILE_HELP "\n\nThe audio must be of that voice alone. If the agent is a "
+                               "customer too, give their id as NAME.",
+    .least_arguments = 2,
+    .most_arguments = ANY_NUMBER,
+    .options = ADD_OPTIONS,
+    .defaults = &(const AddSettings){.input.raw = NOT_RAW},
+    .settings_size = sizeof(AddSettings),
+    .run = run_staff_add,
+};
+
+const Command staff_list_command = {
+    .name = "staff list",
+    .summary = "List the bank's own voices",
+    .run = run_staff_list,
+};
+
+const Command staff_remove_command = {
+    .name = "staff remove",
+    .arguments = "NAME",
+    .summary = "Erase a staff voice",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run_staff_remove,
 };
