@@ -201,6 +201,8 @@ static Code queue_claim(OpenCall *call, Claim *claim, Error *error)
     const AudioStatus audio = audio_buffer_status(call->audio);
     claim->position = audio.first + audio.count;
     call->claim_count++;
+    call->summary.pending = true;
+    snprintf(call->summary.id, sizeof call->summary.id, "%s", speaker_name(claim->ids[0].text));
     STAILQ_INSERT_TAIL(&call->claims, claim, link);
     call->claim_position = STAILQ_FIRST(&call->claims)->position;
     wakeup_post(&call->listener->wakeup);

@@ -91,7 +91,7 @@ typedef struct {
     double speech_seconds;
     unsigned event_kinds; /* a bit for each that it has had */
     bool accepted;        /* an accept stands */
-    char id[NAME_BYTES];  /* these four are of the latest decision */
+    char id[NAME_BYTES];  /* these four are of the latest claim */
     Timbre__V1__Decision decision;
     Timbre__V1__Reason reason;
     bool pending;

@@ -53,8 +53,6 @@ static bool emit(CallStream *call, Db *db, Timbre__V1__Event event, AuditEntry e
     event.time_ms = (uint64_t)db->now_ms;
     event.audio_seconds = entry.audio_seconds = (double)call->analysis.samples / AUDIO_RATE_HZ;
     entry.message = event.message;
-    if (!entry.decision)
-        entry.speech_seconds = call_speech_seconds(call->analysis.primary->call);
     if (!list_accepted(&listening->claims, db, &event, error) ||
         !message_pack(&event.base, &db->sql.arena, &entry.event, error))
         return false;

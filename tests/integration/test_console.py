@@ -74,19 +74,20 @@ def test_signing_in_and_the_pages_of_each_right(page, client, daemon):
 def test_calls_live_and_past(page, customer, daemon):
     page.sign_in(daemon, customer.credential("analyst", "review"))
     call = Listened(customer, ID, reference=REFERENCE)
-    page.see(REFERENCE, "Listening", within="section:first-of-type")
+    page.see(REFERENCE, ID, "Verifying", within="section:first-of-type")
     call.feed(voices.take("en"))
     page.see(ID, "Accepted", within="section:first-of-type")
     page.press(REFERENCE)
     page.see("The voice matches the voiceprint", "Listening began")
-    call.finish()
-    page.see("Call ended")
-    assert len(page.texts("circle.accept")) == len(page.texts("line.threshold")) == 1
+    call.feed(voices.take("en", 1) + voices.speech("it", 60, 20)).finish()
+    page.see("Another person is speaking", "Call ended")
+    assert [len(page.texts(f"svg {mark}")) for mark in
+            ("circle.accept", "line.finding", "circle.reject", "line.threshold")] == [1, 1, 1, 2]
     assert page.texts("main button") == []
 
     customer.verify(ID, voices.speech("en", 100, 1))
     page.press("Calls")
-    page.see("Voice matches", "Too little speech")
+    page.see("Takeover", "Voice does not match", "Too little speech")
     page.type("decision", "Inconclusive")
     page.press("Filter")
     page.wait(lambda: page.texts("tbody .badge") == ["Inconclusive"])
@@ -125,6 +126,10 @@ def test_the_fraud_queue_and_the_report(page, customer, daemon):
     customer.enroll("twin", voices.speech("en", 60, 30))
     customer.call("watchlist_add", voices.enrollment("it"), name="<b>entry</b>")
     assert reason(customer.verify(ID, voices.take("it"), reference=REFERENCE)) == "watchlist"
+    page.sign_in(daemon, customer.credential("auditor", "review")).press("Fraud")
+    page.see("Watchlist hit", within="tbody")
+    assert page.texts("main button") == ["Filter"]
+    page.press("Sign out")
     page.sign_in(daemon, customer.credential("analyst", "fraud"))
     page.see("Watchlist hit", "Linked accounts", ID, REFERENCE, "<b>entry</b>", within="tbody")
     page.press("Confirm")

@@ -176,6 +176,7 @@ def test_live_calls_show_their_state(bank, daemon):
     bank.await_speech(Listened(bank, reference="second").stream)
     second, first = bank.ask("live_calls").calls
     assert (first.reference, first.id, first.accepted) == ("first", "alice", True)
+    wait_until(lambda: bank.ask("live_calls").calls[1].speech_seconds > 3)
     assert (second.reference, second.id, second.accepted) == ("second", "", False)
     assert not daemon.connect(bench=True).ask("live_calls").calls
     call.finish()

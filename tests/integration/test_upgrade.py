@@ -31,6 +31,8 @@ def check_whole(daemon, scores, audit, locked, locked_until_ms):
     client = daemon.start().connect()
     rows = [[getattr(row, field) for field in AUDIT_FIELDS] for row in client.audit()]
     assert rows[:len(audit)] == audit
+    assert client.ask("report").calls == sum(
+        row[2] == "verify" and row[5] != "retry" for row in rows)
     assert {speaker.id for speaker in client.ask("list").speakers} == set(scores)
     assert client.verify(locked, take("en")).locked_until_ms == locked_until_ms
     client.ask("unlock", name=locked)

@@ -7,8 +7,9 @@ import { timelinePage } from "./timeline.js";
 
 function liveState(call) {
   if (call.accepted) return rows.badge("accept", "Accepted");
+  if (call.pending) return rows.badge("live", "Verifying");
   if (call.decision === "accept") return rows.badge("reject", "Accept withdrawn");
-  if (call.id && !call.pending) return [rows.decisionBadge(call), rows.reasonOf(call)];
+  if (call.id) return [rows.decisionBadge(call), rows.reasonOf(call)];
   return rows.badge("live", "Listening");
 }
 
@@ -37,6 +38,7 @@ function groupByCall(auditRows) {
     const call = calls.get(key);
     if (row.decision && !call.row.decision) call.row = row;
     if (row.finding) call.findings.add(row.finding);
+    if (row.reason === "watchlist") call.findings.add("watchlist");
   }
   return [...calls.values()];
 }

@@ -16,8 +16,8 @@ function falseAccepts(report) {
   if (!report.impostor_trials) return tile("False accepts", "Not measured", promised);
   const kind = report.measured_low_rate > report.false_accept_rate ? "span.reject" : "span";
   return tile("False accepts, measured", h(kind, words.rate(report.measured_false_accept_rate)),
-    `${promised} · 95% interval ${words.rate(report.measured_low_rate)} to ` +
-    words.rate(report.measured_high_rate));
+    [h("p", `${words.rate(report.measured_low_rate)} to ` +
+      `${words.rate(report.measured_high_rate)}, at 95% confidence`), promised]);
 }
 
 function overTime({ by_time: steps, step_ms: step }) {
@@ -42,7 +42,7 @@ function bySpeech({ by_speech: bins }) {
     parts: [["speech", 100 * bin.share]],
   }));
   return h("div.padded", stackedBars(bars,
-    { title: "Speech to a decision", width: 500, height: 240, yText: (value) => `${value}%` }));
+    { title: "Speech to a decision", width: 500, height: 180, yText: (value) => `${value}%` }));
 }
 
 const byReason = (report) => table([
@@ -103,9 +103,10 @@ async function figures(period) {
       tile("Speech to a decision", words.seconds(report.mean_speech_seconds), "on average")),
     card("Decisions", overTime(report)),
     h("div.columns",
-      h("div", card("Reasons", byReason(report)), card("Speech to a decision", bySpeech(report))),
-      h("div", card("What other rates would have accepted", byRate(report)),
-        card("By sex", bySex(report)), card("Fraud", outcomes(report)))),
+      card("Reasons", byReason(report)),
+      card("What other rates would have accepted", byRate(report)),
+      h("div", card("Speech to a decision", bySpeech(report)), card("By sex", bySex(report))),
+      card("Fraud", outcomes(report))),
   ];
 }
 

@@ -9,7 +9,7 @@ const WIDTH = 1040;
 const STAGES = { start: "Listening began", end: "Call ended", abandoned: "Listening stopped" };
 
 function timeAxis(events) {
-  const xTicks = ticks(0, Math.max(8, ...events.map((row) => row.audio_seconds)), 10);
+  const xTicks = ticks(0, Math.max(8, ...events.map((row) => 1.04 * row.audio_seconds)), 10);
   const xLabels = xTicks.map((value) => [value, words.clock(value)]);
   return { width: WIDTH, xEnd: xTicks[xTicks.length - 1], xLabels };
 }
@@ -17,8 +17,8 @@ function timeAxis(events) {
 function scorePlot(events, axis) {
   const scored = events.filter((row) => row.decision && row.score !== null);
   const values = scored.flatMap((row) => [row.score, row.threshold]);
-  const yTicks = ticks(Math.min(0, ...values), Math.max(4, ...values) * 1.2);
-  const { node, x, y } = plot({ title: "Scores", height: 220, ...axis, yTicks, yText: String });
+  const yTicks = ticks(Math.min(0, ...values), Math.max(1, ...values) * 1.25);
+  const { node, x, y } = plot({ title: "Scores", height: 190, ...axis, yTicks, yText: String });
   const [bottom, top] = [y(yTicks[0]), y(yTicks[yTicks.length - 1])];
   events.filter((row) => row.finding).forEach((row, i) => {
     const at = x(row.audio_seconds);
@@ -35,24 +35,26 @@ function scorePlot(events, axis) {
       svg("title", `Score ${words.score(row.score)}, threshold ${words.score(row.threshold)}`),
       svg("line.stem", { x1: at, x2: at, y1: needed, y2: y(row.score) }),
       svg("line.threshold", { x1: at - 14, x2: at + 14, y1: needed, y2: needed }),
-      svg(`circle.${row.decision}`, { cx: at, cy: y(row.score), r: 6 })));
+      svg(`circle.${row.decision}`, { cx: at, cy: y(row.score), r: 6 }),
+      svg(`text.${row.decision}`, { x: at + 18, y: y(row.score) + 4 }, words.score(row.score))));
   }
   return node;
 }
 
 function speechPlot(events, axis) {
-  const heard = events.filter((row) => row.speech_seconds)
-    .sort((a, b) => a.audio_seconds - b.audio_seconds);
+  const heard = events.filter((row) => row.decision);
   if (!heard.length) return null;
   const { node, x, y } = plot({
-    title: "Speech", height: 110, ...axis,
+    title: "Speech", height: 104, ...axis,
     yTicks: ticks(0, Math.max(...heard.map((row) => row.speech_seconds)), 2),
     yText: (value) => `${value} s`,
   });
-  const corners = [[0, 0], ...heard.map((row) => [row.audio_seconds, row.speech_seconds]),
-    [heard[heard.length - 1].audio_seconds, 0]];
-  node.append(svg("polygon.speech", { points: corners.map(([a, b]) => [x(a), y(b)]).join(" ") }));
-  return [h("h3", "Speech heard by each event"), node];
+  for (const { audio_seconds: at, speech_seconds: speech } of heard) {
+    node.append(
+      svg("rect.speech", { x: x(at) - 7, width: 14, y: y(speech), height: y(0) - y(speech) }),
+      svg("text.speech", { x: x(at) + 18, y: y(speech) - 2 }, words.seconds(speech)));
+  }
+  return [h("h3", "Speech that each decision rests on"), node];
 }
 
 function timeline(auditRows) {
@@ -60,8 +62,8 @@ function timeline(auditRows) {
   if (!events.length) return empty("No audio was timed in this call.");
   const axis = timeAxis(events);
   return h("div.padded",
-    h("h3", "Score against the voiceprint"), scorePlot(events, axis), speechPlot(events, axis),
-    legend({ ...words.DECISIONS, threshold: "Score needed to accept" }));
+    h("h3", "Score against the voiceprint"), scorePlot(events, axis),
+    legend({ ...words.DECISIONS, threshold: "Score needed to accept" }), speechPlot(events, axis));
 }
 
 function eventName(row) {
@@ -85,13 +87,17 @@ function summary(auditRows) {
   const decision = auditRows.filter((row) => row.decision).pop();
   const findings = [...new Set(auditRows.map((row) => row.finding).filter(Boolean))];
   if (!decision) return null;
+  const withdrawn = decision.decision === "accept" && auditRows.some((row) =>
+    row.action === "listen" && row.finding && row.sequence > decision.sequence);
   return h("div.tiles",
-    tile("Last decision", h(`span.${decision.decision}`, words.DECISIONS[decision.decision]),
-      rows.reasonOf(decision)),
+    withdrawn
+      ? tile("Last decision", h("span.reject", "Withdrawn"), "A finding followed the accept")
+      : tile("Last decision", h(`span.${decision.decision}`, words.DECISIONS[decision.decision]),
+        rows.reasonOf(decision)),
     tile("Customer", rows.customerLink(decision.id), ["Asked by ", name(decision.credential)]),
     tile("Score", words.score(decision.score) || "None",
-      decision.score !== null && `${words.score(decision.threshold)} needed, for ` +
-        `${words.rate(decision.false_accept_rate)} false accepts`),
+      decision.score !== null && `${words.score(decision.threshold)} needed at a rate of ` +
+        words.rate(decision.false_accept_rate)),
     tile("Findings", String(findings.length || "None"), findings.map(rows.findingBadge)));
 }
 
@@ -104,7 +110,7 @@ async function readCall({ call, row }) {
 
 export function timelinePage(query) {
   return [
-    heading(query.call ? ["Call ", name(query.call)] : "Call", link("calls", {}, "← All calls")),
+    heading(query.call ? name(query.call) : "Call", link("calls", {}, "← All calls")),
     loading(async (reload) => {
       const auditRows = await readCall(query);
       if (!auditRows.length) return empty("The audit log has no such call.");

@@ -1,5 +1,5 @@
 // Enrolling and verifying from a file or the microphone.
-import { path, request, rights } from "../api.js";
+import { may, path, request, rights } from "../api.js";
 import { readFile, record } from "../audio.js";
 import { meter } from "../charts.js";
 import { button, card, field, h, heading, input, redraw, select } from "../dom.js";
@@ -9,12 +9,12 @@ import * as words from "../words.js";
 const STEPS = {
   enroll: {
     title: "1. Enroll",
-    advice: "Talk for about half a minute. Describe your way to work, or read a page aloud.",
+    advice: "Talk for half a minute: describe your way to work, or read aloud.",
     longestSeconds: 60,
   },
   verify: {
     title: "2. Verify",
-    advice: "Say something else for ten seconds. Then let a colleague try to pass as you.",
+    advice: "Say something else for ten seconds. Then let a colleague try.",
     longestSeconds: 30,
   },
 };
@@ -26,7 +26,7 @@ function describe(result) {
     h("p", words.sentence(result.message)),
     h("p.hint", `${words.seconds(result.speech_seconds)} of speech`,
       scored && ` · score ${words.score(result.score)}, ${words.score(result.threshold)} needed`,
-      scored && (rights.review || rights.admin) && [" · ", callLink(result)]),
+      scored && may("review") && [" · ", callLink(result)]),
   ];
 }
 
@@ -36,7 +36,6 @@ async function listen(status, longestSeconds) {
   let stop;
   const stopped = new Promise((resolve) => { stop = resolve; });
   const recording = await record((seconds, peak) => {
-    level.dataset.seconds = Math.floor(seconds);
     redraw(level, h("strong", words.clock(seconds)), meter(Math.sqrt(peak), "speech"));
     if (seconds >= longestSeconds || !status.isConnected) stop();
   });
@@ -47,7 +46,7 @@ async function listen(status, longestSeconds) {
   return recording.finish();
 }
 
-function step(operation, id, channel) {
+function step(operation, { id, consent, channel }) {
   const { title, advice, longestSeconds } = STEPS[operation];
   if (!rights[operation]) {
     return card(title, h("p.empty", `This token lacks the ${operation} right.`));
@@ -61,9 +60,8 @@ function step(operation, id, channel) {
       if (!status.isConnected) return;
       redraw(status, h("p.hint", "Listening…"));
       const reference = `try-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
-      const consent = operation === "enroll" && "given in the console";
-      const result = await request("POST", where, { ...format, reference, consent }, body);
-      redraw(status, describe(result));
+      const fields = { ...format, reference, consent: operation === "enroll" && consent.value };
+      redraw(status, describe(await request("POST", where, fields, body)));
     } catch (failure) {
       redraw(status, h("p.error", words.sentence(failure.message)));
     }
@@ -84,13 +82,17 @@ function step(operation, id, channel) {
 }
 
 export function tryPage() {
-  const id = input("id", "", { required: true, placeholder: "such as demo-1" });
-  const channel = select("channel", "", { "": "The only one", 1: "Left", 2: "Right" });
+  const form = {
+    id: input("id", "", { required: true, placeholder: "such as demo-1" }),
+    consent: input("consent", "", { placeholder: "optional" }),
+    channel: select("channel", "", { "": "The only one", 1: "Left", 2: "Right" }),
+  };
   return [
     heading("Try it", "This makes a real voiceprint, which stays until it is erased. " +
       "The audio is not kept."),
     h("section.card", h("div.filters",
-      field("Customer id", id), field("Caller's channel in a file", channel))),
-    h("div.columns", step("enroll", id, channel), step("verify", id, channel)),
+      field("Customer id", form.id), field("Where consent is on record", form.consent),
+      field("Caller's channel in a file", form.channel))),
+    h("div.columns", step("enroll", form), step("verify", form)),
   ];
 }
