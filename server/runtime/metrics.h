@@ -1,6 +1,7 @@
 /* Every event that the daemon counts, from any thread. Nothing here names a speaker. */
 #pragma once
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -71,11 +72,11 @@ typedef struct {
     _Atomic uint64_t pbx_closed[PBX_CAUSE_COUNT];
 } Metrics;
 
-/* 0 before any trial. */
+/* NaN before any trial. */
 static inline double metrics_false_accept_rate(const Metrics *metrics)
 {
     const uint64_t accepts = metrics->impostor_accepts, trials = metrics->impostor_trials;
-    return trials ? (double)accepts / (double)trials : 0;
+    return trials ? (double)accepts / (double)trials : NAN;
 }
 
 void metrics_count_result(Metrics *metrics, const ResultEvent *event);
