@@ -9,6 +9,7 @@
 
 enum {
     PAGE_ROWS = 256,
+    ANCHOR_RANK = 8,
     LATE_ROWS = 32 /* more than enroll during one search */
 };
 
@@ -29,6 +30,12 @@ static SpeakerId copy_id(const char *id)
     return speaker_id(speaker_realm(id), speaker_name(id));
 }
 
+/* No threshold falls below the score that one stranger in each search is expected to reach. */
+static double lowest_rate(const CustomerSearch *search)
+{
+    return fmin(1 / (double)MAX(search->customers, 1), FALSE_MATCH_RATE);
+}
+
 static void rank(CustomerSearch *search, const char *id, const Call *call,
                  const Voiceprint *voiceprint)
 {
@@ -43,16 +50,14 @@ static void rank(CustomerSearch *search, const char *id, const Call *call,
         place--;
     if (place == search->options.most_ranked)
         return;
-    score.threshold = call_match_threshold(call, rate);
-    if (score.score >= score.threshold)
-        score.threshold = call_threshold(call, voiceprint, rate);
-    const bool match = score.score >= score.threshold;
-    if (!match && search->options.matches_only)
-        return;
+    const double calibrated = call_match_threshold(call, rate);
+    const bool close = score.score >= call_match_threshold(call, lowest_rate(search));
+    score.threshold = close ? call_threshold(call, voiceprint, rate) : calibrated;
     search->count = MIN(search->count + 1, search->options.most_ranked);
     Ranked *ranked = &search->ranked[place];
     memmove(ranked + 1, ranked, (search->count - place - 1) * sizeof *ranked);
-    *ranked = (Ranked){copy_id(id), score, match};
+    *ranked = (Ranked){copy_id(id), score, score.score >= score.threshold, call,
+                       close && score.threshold <= calibrated};
 }
 
 static bool is_ranked(const CustomerSearch *search, const char *id)
@@ -141,6 +146,23 @@ bool customer_search_start(CallStream *call, SearchOptions options, Error *error
     return stream_continue(&call->stream, options.lane, load_page);
 }
 
+/* The calibration is of strangers of the caller's sex and language, and most customers are less
+ * alike. Where the search's own ANCHOR_RANK-th score lies below the calibration's for that rank,
+ * the calibrated tail is moved down to pass through it. A threshold that was raised stays. */
+static void anchor_thresholds(CustomerSearch *search)
+{
+    const double share = ANCHOR_RANK / (double)MAX(search->customers, 1);
+    if (search->count < ANCHOR_RANK || share > LAXEST_FALSE_ACCEPT_RATE)
+        return;
+    const Ranked *anchor = &search->ranked[ANCHOR_RANK - 1];
+    const double shift = fmax(call_match_threshold(anchor->call, share) - anchor->score.score, 0);
+    for (Ranked *ranked = search->ranked; ranked < anchor; ranked++) {
+        if (ranked->call == anchor->call && ranked->may_lower)
+            ranked->score.threshold -= shift;
+        ranked->match = ranked->score.score >= ranked->score.threshold;
+    }
+}
+
 bool customer_search_confirm(CallStream *call, Db *db, Error *error)
 {
     CustomerSearch *search = call->search;
@@ -148,10 +170,12 @@ bool customer_search_confirm(CallStream *call, Db *db, Error *error)
     if (!read_page(call, db, MIN(LATE_ROWS, search->options.most_customers), error))
         return false;
     score_page(search, true);
+    anchor_thresholds(search);
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {
-        SpeakerRecord speaker;
-        if (!speaker_read(db, search->ranked[i].id.text, &speaker, error))
+        SpeakerRecord speaker = {0};
+        if (search->ranked[i].match &&
+            !speaker_read(db, search->ranked[i].id.text, &speaker, error))
             return false;
         search->ranked[kept] = search->ranked[i];
         kept += speaker.revision != 0;

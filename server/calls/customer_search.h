@@ -14,7 +14,6 @@ enum {
 typedef struct {
     int64_t most_customers;
     size_t most_ranked;
-    bool matches_only;
     const char *except; /* a stored id; may be NULL */
     Lane lane;          /* of its store steps */
     Step then;
@@ -24,6 +23,8 @@ typedef struct {
     SpeakerId id;
     AuditScore score; /* its log likelihood ratio ranks the scores of different models */
     bool match;       /* a stranger matches any of those searched once in a hundred searches */
+    const Call *call; /* that scored it */
+    bool may_lower;   /* the threshold is the calibration's own, and the score is near it */
 } Ranked;
 
 typedef struct CustomerSearch {
@@ -39,7 +40,8 @@ typedef struct CustomerSearch {
  * models that the analysis has. */
 MUST_CHECK bool customer_search_start(CallStream *call, SearchOptions options, Error *error);
 
-/* On the writer: adds those who enrolled during the search, and drops those who were erased. */
+/* On the writer: adds those who enrolled during the search, and keeps only the matches that are
+ * still enrolled. */
 MUST_CHECK bool customer_search_confirm(CallStream *call, Db *db, Error *error);
 
 /* After that: puts the matches in the outcome, and audits each as of the same voice as `subject`.

@@ -133,7 +133,7 @@ static bool keep(Stream *stream, Db *db, Error *error)
         (!insert(call, db, LIST_FAILED, error) || !count_claims(voice, db, &claims, error)))
         return false;
     const SearchOptions search = {stream->service->config->fraud.customers_searched,
-                                  SEARCH_MAX_MATCHES, .matches_only = true, .lane = LANE_BULK,
+                                  SEARCH_MAX_MATCHES, .lane = LANE_BULK,
                                   .then = {LANE_WRITE, .store = flag}};
     return claims < CLAIMS_TO_FLAG || customer_search_start(call, search, error);
 }
@@ -159,8 +159,8 @@ static bool compare(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     FailedVoice *voice = call->failed_voice;
-    for (const ModelSession *session = call->analysis.primary; session; session = session->next)
-        call_finish(session->call);
+    call_finish(call->analysis.primary->call);
+    analysis_finish_followers(&call->analysis);
     const Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
     const bool usable = evidence_is_scorable(&evidence);
     if (usable)

@@ -240,9 +240,7 @@ static bool make_voiceprint(Stream *stream, Error *error)
         return false;
     enrollment->different_voice = has_other_voice(enrollment);
     const SearchOptions search = {stream->service->config->fraud.customers_searched,
-                                  SEARCH_MAX_MATCHES,
-                                  .matches_only = true,
-                                  .except = call->speaker.text,
+                                  SEARCH_MAX_MATCHES, .except = call->speaker.text,
                                   .lane = LANE_BULK,
                                   .then = {LANE_URGENT, .store = load_watchlist}};
     return enrollment->voiceprint && searches_customers(stream)

@@ -47,8 +47,8 @@ static bool look(Stream *stream, Error *error)
         return false;
     call->outcome = outcome_of(verdict);
     call->outcome.detail = stream->request->watchlist_add->name;
-    const SearchOptions search = {SEARCH_ALL, SEARCH_MAX_MATCHES, .matches_only = true,
-                                  .lane = LANE_BACKGROUND, .then = {LANE_WRITE, .store = record}};
+    const SearchOptions search = {SEARCH_ALL, SEARCH_MAX_MATCHES, .lane = LANE_BACKGROUND,
+                                  .then = {LANE_WRITE, .store = record}};
     return addition->voiceprint ? customer_search_start(call, search, error)
                                 : stream_continue(stream, LANE_WRITE, call_stream_conclude);
 }

@@ -50,15 +50,6 @@ bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error)
     return true;
 }
 
-static bool speakers_from(Db *db, Rows rows, SpeakerRecord **speakers, size_t *count, Error *error)
-{
-    *count = rows.count;
-    *speakers = arena_take(&db->sql.arena, rows.count, sizeof **speakers, error);
-    for (size_t i = 0; *speakers && i < rows.count; i++)
-        (*speakers)[i] = speaker_from(db, rows.row[i]);
-    return *speakers != NULL;
-}
-
 bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, SpeakerRecord **speakers,
                    size_t *count, Error *error)
 {
@@ -69,20 +60,32 @@ bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, Speaker
                         TEXT(realm_range(realm).up_to), INT(limit)),
                    &rows, error))
         return false;
-    return speakers_from(db, rows, speakers, count, error);
+    *count = rows.count;
+    *speakers = arena_take(&db->sql.arena, rows.count, sizeof **speakers, error);
+    for (size_t i = 0; *speakers && i < rows.count; i++)
+        (*speakers)[i] = speaker_from(db, rows.row[i]);
+    return *speakers != NULL;
+}
+
+static void read_dated(const SqlValue *row, void *record)
+{
+    *(SpeakerRecord *)record = (SpeakerRecord){.id = row[0].text,
+                                               .revision = row[1].integer,
+                                               .model = row[2].text,
+                                               .enrolled_ms = row[3].integer};
 }
 
 bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
                           SpeakerRecord **speakers, size_t *count, Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql,
-                   SELECT_SPEAKERS " WHERE realm = $1 AND (enrolled_ms, id) < ($2, $3)"
-                                   " ORDER BY enrolled_ms DESC, id DESC LIMIT $4",
-                   ARGS(INT(realm), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
-                        TEXT(after->id.text), INT(limit)),
-                   &rows, error) ||
-        !speakers_from(db, rows, speakers, count, error))
+    *speakers = sql_select(&db->sql,
+                           "SELECT id, revision, model, enrolled_ms FROM speakers"
+                           " WHERE realm = $1 AND (enrolled_ms, id) < ($2, $3)"
+                           " ORDER BY enrolled_ms DESC, id DESC LIMIT $4",
+                           ARGS(INT(realm), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
+                                TEXT(after->id.text), INT(limit)),
+                           read_dated, sizeof **speakers, count, error);
+    if (!*speakers)
         return false;
     if (*count) {
         const SpeakerRecord *last = &(*speakers)[*count - 1];

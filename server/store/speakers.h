@@ -40,7 +40,8 @@ typedef struct {
     SpeakerId id;
 } SpeakerCursor;
 
-/* The next of them from the most recently enrolled back. It advances the cursor. */
+/* The next of them from the most recently enrolled back. It advances the cursor. The records have
+ * only an id, a revision, a model and that time. */
 MUST_CHECK bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
                                      SpeakerRecord **speakers, size_t *count, Error *error);
 

@@ -5,6 +5,7 @@ import pytest
 import voices
 from cli_support import answer, enrollment_file, printed, take_file
 from model_tool import write_list
+from pbx import AUDIOSOCKET, Pbx, attach, packets
 from timbred import wait_until
 from wire import pb, reason, refusal, turned_away
 
@@ -147,3 +148,27 @@ def test_only_an_admin_sees_flagged_voices(daemon, client):
     backend = daemon.connect(client.credential("backend", "verify", "enroll"))
     for request in "flagged_list", "flagged_watch", "flagged_remove":
         assert refusal(backend.ask, request) == "forbidden"
+
+
+@KEEPING
+def test_a_joint_claim_counts_once_and_an_accept_not_at_all(daemon, victims, tmp_path):
+    def listen(voice, number, *ids):
+        daemon.cli("listen", take_file(tmp_path, voice, number), *(f"--claim={id}" for id in ids))
+        settle(victims)
+
+    for number, id in enumerate(["nobody", "somebody", "anybody"]):
+        listen("en", number, id, "alice")
+    listen("it", 0, "alice", "june", "olga")
+    listen("it", 1, "june", "alice")
+    listen("it", 2, "nobody")
+    assert not flagged(victims)
+    listen("it", 3, "somebody")
+    assert [list(voice.tried) for voice in flagged(victims)] == [["alice", "nobody", "somebody"]]
+
+
+@KEEPING
+@pytest.mark.settings(AUDIOSOCKET)
+def test_keeping_a_voice_does_not_hold_up_the_next_claim_on_its_call(daemon, victims):
+    pbx = Pbx(daemon).send(packets(voices.speech("en", 30, 20)))
+    assert refusal(victims.reply, attach(victims, pbx.call, "verify", id="alcie")) == "not_found"
+    assert reason(victims.reply(attach(victims, pbx.call, "verify", id="alice"))) == "match"
