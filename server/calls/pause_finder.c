@@ -52,7 +52,7 @@ bool pause_finder_push(PauseFinder *finder, const int16_t *samples, size_t strid
     gate_push(finder->gate, block, COUNT_OF(block));
     explicit_bzero(block, sizeof block);
     finder->powers[finder->blocks % COUNT_OF(finder->powers)] =
-        (double)(squares - sum * sum / GATE_BLOCK_SAMPLES);
+        (double)squares - (double)(sum * sum) / GATE_BLOCK_SAMPLES;
     if (finder->blocks++ < GATE_LAG_BLOCKS)
         return false;
     const size_t settled = finder->blocks - 1 - GATE_LAG_BLOCKS;
