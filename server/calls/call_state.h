@@ -16,7 +16,7 @@ typedef struct CallStream CallStream;
 typedef struct {
     PurposeKind kind;
     const char *action; /* in the audit log */
-    double needed_seconds;
+    bool enrolls;       /* so it needs the speech for a voiceprint, not just for a score */
     size_t state_bytes;
     StoreStep prepare;          /* checks the request, and sets up the analysis */
     ComputeStep look;           /* after each look; the last must lead to a reply */

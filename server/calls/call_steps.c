@@ -62,9 +62,7 @@ bool call_stream_conclude(Stream *stream, Db *db, Error *error)
 static double needed_seconds(const CallStream *call)
 {
     const LeastSpeech least = model_least_speech(call->analysis.primary->model->model);
-    const PurposeKind kind = call->purpose->kind;
-    return kind == PURPOSE_ENROLL || kind == PURPOSE_WATCHLIST_ADD ? least.enroll_seconds
-                                                                   : least.verify_seconds;
+    return call->purpose->enrolls ? least.enroll_seconds : least.verify_seconds;
 }
 
 /* Reports each further second of speech, and works out how much audio to wait for: most of a

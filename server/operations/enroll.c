@@ -275,6 +275,6 @@ static bool look(Stream *stream, Error *error)
 }
 
 const Purpose ENROLL_PURPOSE = {
-    PURPOSE_ENROLL,     "enroll",     ENROLL_SPEECH_SECONDS, sizeof(Enrollment),
+    PURPOSE_ENROLL,     "enroll",     .enrolls = true, .state_bytes = sizeof(Enrollment),
     .prepare = prepare, .look = look, .clear = clear,
 };

@@ -64,5 +64,8 @@ static bool look(Stream *stream, Error *error)
 }
 
 const Purpose IDENTIFY_PURPOSE = {
-    PURPOSE_IDENTIFY, "identify", VERIFY_SPEECH_SECONDS, .prepare = prepare, .look = look,
+    PURPOSE_IDENTIFY,
+    "identify",
+    .prepare = prepare,
+    .look = look,
 };

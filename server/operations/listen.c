@@ -129,6 +129,7 @@ static uint64_t poll(CallStream *call)
 }
 
 const Purpose LISTEN_PURPOSE = {
-    PURPOSE_LISTEN, CALL_LOG_ACTION, VERIFY_SPEECH_SECONDS, sizeof(Listening),   .prepare = prepare,
-    .look = look,   .review = load,  .poll = poll,          .pause = take_claim, .clear = clear,
+    PURPOSE_LISTEN,     CALL_LOG_ACTION,     .state_bytes = sizeof(Listening),
+    .prepare = prepare, .look = look,        .review = load,
+    .poll = poll,       .pause = take_claim, .clear = clear,
 };

@@ -45,7 +45,7 @@ static bool look(Stream *stream, Error *error)
 }
 
 const Purpose STAFF_ADD_PURPOSE = {
-    PURPOSE_STAFF_ADD,  "staff_add",  ENROLL_SPEECH_SECONDS, sizeof(Addition),
+    PURPOSE_STAFF_ADD,  "staff_add",  .enrolls = true, .state_bytes = sizeof(Addition),
     .prepare = prepare, .look = look, .clear = clear,
 };
 

@@ -152,6 +152,7 @@ static bool look(Stream *stream, Error *error)
 }
 
 const Purpose VERIFY_PURPOSE = {
-    PURPOSE_VERIFY,     "verify",     VERIFY_SPEECH_SECONDS,         sizeof(Verification),
-    .prepare = prepare, .look = look, .review = verification_review, .clear = clear,
+    PURPOSE_VERIFY,     "verify",     .state_bytes = sizeof(Verification),
+    .prepare = prepare, .look = look, .review = verification_review,
+    .clear = clear,
 };

@@ -54,7 +54,7 @@ static bool look(Stream *stream, Error *error)
 }
 
 const Purpose WATCHLIST_ADD_PURPOSE = {
-    PURPOSE_WATCHLIST_ADD, "watchlist_add", ENROLL_SPEECH_SECONDS, sizeof(Addition),
+    PURPOSE_WATCHLIST_ADD, "watchlist_add", .enrolls = true, .state_bytes = sizeof(Addition),
     .prepare = prepare,    .look = look,    .clear = clear,
 };
 

@@ -232,7 +232,7 @@ static void compare(const void *context, const void *voice, const void *const *o
     const View *view = voice;
     VoicePoint point = {view->neighbourhood, view->scale, {0}};
     for (size_t i = 0; i < parameters->back_end.length; i++)
-        point.values[i] = view->values[i];
+        point.values[i] = (int16_t)view->values[i];
     for (size_t first = 0; first < count; first += COMPARED_AT_ONCE) {
         const size_t some = MIN(count - first, COMPARED_AT_ONCE);
         const void *inners[COMPARED_AT_ONCE];

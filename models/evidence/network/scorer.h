@@ -19,4 +19,5 @@ typedef struct {
     double inner_weight;
 } NetworkSummary;
 
-NetworkSummary network_scorer_summary(const void *parameters);
+/* `context` is what the scorer's `read` gave. */
+NetworkSummary network_scorer_summary(const void *context);

@@ -206,7 +206,7 @@ static void compare(const void *context, const void *voice, const void *const *o
     const VoiceView *print = voice;
     _Alignas(64) int16_t values[SUPERVECTOR_MAX_VALUES];
     for (size_t i = 0; i < parameters->length; i++)
-        values[i] = print->values[i];
+        values[i] = (int16_t)print->values[i];
     for (size_t i = 0; i < count; i++)
         scores[i] = (float)score_probe(parameters, (Probe){values, print->scale},
                                        print->neighbourhood, others[i], 1)
