@@ -86,7 +86,7 @@ static size_t unpack(Decoder *decoder, const uint8_t **bytes, size_t *size, int1
     size_t count = 0;
     if (decoder->partial_bytes > 0)
         take_partial(decoder, bytes, size);
-    if (decoder->partial_bytes == decoder->frame_bytes) {
+    if (decoder->partial_bytes > 0 && decoder->partial_bytes == decoder->frame_bytes) {
         expand(decoder, decoder->partial, ++count, samples);
         decoder->partial_bytes = 0;
     }

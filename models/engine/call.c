@@ -243,9 +243,10 @@ size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t 
             continue;
         if (used == count)
             break;
+        const bool ends_block = count - used >= caller_speech_wanted_samples(call->speech);
         used +=
             caller_speech_push(call->speech, samples + used, far ? far + used : NULL, count - used);
-        if (finds_speaker_change(call))
+        if (ends_block && finds_speaker_change(call))
             break;
         if (caller_speech_restarts(call->speech))
             restart(call);

@@ -9,17 +9,22 @@
 
 enum {
     LEAST_BLOCKS = 6, /* that are scored */
-    SCORED_BLOCKS = 64,
+    SCORED_BLOCKS = 96,
     MOST_ROUNDS = 4, /* each finds one voice, or more of it */
 };
 
 /* Of callers who match some voice of the list, whatever its length. */
 static const double FALSE_MATCH_RATE = 0.01;
 
+/* Where a recording plainly has two sources, one of them is likely to be staff. */
+static const double PLAIN_SEPARATION = 0.75;
+static const double PLAIN_FALSE_MATCH_RATE = 0.05;
+
 typedef struct {
     Staff staff;
     const StaffContext *context;
     bool whole_is_scored; /* the context's state still holds exactly the speech that is left */
+    double rate;
 } Search;
 
 /* By how much the speech exceeds the threshold of the closest of `count` voices of one model. */
@@ -39,7 +44,7 @@ static double excess_over(const Search *search, const StaffVoice *voices, size_t
             return -INFINITY;
     return best - voiceprint_margin(model, closest) -
            calibration_impostor_score(&model->calibration, MAX(seconds, VERIFY_SPEECH_SECONDS),
-                                      FALSE_MATCH_RATE / (double)search->staff.count);
+                                      search->rate / (double)search->staff.count);
 }
 
 /* Positive if the blocks are a staff voice. */
@@ -75,9 +80,11 @@ static bool find_staff(const Search *search, Blocks blocks, bool may_split, Spli
     double excess[2] = {-INFINITY, -INFINITY};
     if (!diarise(search->context->model->plan->gate, blocks, split, error))
         return false;
+    Search of_side = *search;
+    of_side.rate = split->separation > PLAIN_SEPARATION ? PLAIN_FALSE_MATCH_RATE : search->rate;
     for (size_t side = 0; side < 2; side++)
         if (may_split && split->separation >= DIARISATION_USUAL_SEPARATION &&
-            !find_excess(search, split->sides[side], false, &excess[side], error))
+            !find_excess(&of_side, split->sides[side], false, &excess[side], error))
             return false;
     *found = split->sides[excess[1] > excess[0]];
     if (fmax(excess[0], excess[1]) > 0)
@@ -92,7 +99,7 @@ bool staff_leave_out(Staff staff, const StaffContext *context, CallerSpeech *spe
                      Error *error)
 {
     const size_t recordings = caller_speech_recordings(speech);
-    Search search = {staff, context, context->scorer_state && recordings == 1};
+    Search search = {staff, context, context->scorer_state && recordings == 1, FALSE_MATCH_RATE};
     for (size_t recording = 0; staff.count > 0 && recording < recordings; recording++) {
         for (int round = 1; round <= MOST_ROUNDS; round++) {
             Split split;

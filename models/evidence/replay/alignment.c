@@ -14,6 +14,7 @@
 /* Agreement is the reliable bits that agree less those that do not, as a share of all of them. */
 #define NEUTRAL_AGREEMENT 0.2F
 #define CAPPED_AGREEMENT 0.55F
+#define PROMISING_AGREEMENT 0.25F /* of the probes, to follow an alignment at another speed */
 #define REPLAY_EVIDENCE 160.0F
 
 enum {
@@ -154,6 +155,17 @@ static size_t locate(const Probe probes[PROBES], const uint64_t *stored, size_t 
     return best;
 }
 
+static bool is_promising(const Probe probes[PROBES], const uint64_t *stored)
+{
+    int reliable = 0, errors = 0;
+    for (size_t i = 0; i < PROBES; i++) {
+        const FrameHash hash = probes[i].hash;
+        reliable += __builtin_popcountll(hash.reliable);
+        errors += __builtin_popcountll((stored[probes[i].offset] ^ hash.bits) & hash.reliable);
+    }
+    return (float)(reliable - 2 * errors) > PROMISING_AGREEMENT * (float)reliable;
+}
+
 static bool segment_found(const Pair *pair, ptrdiff_t first_frame)
 {
     Probe probes[PROBES];
@@ -161,6 +173,8 @@ static bool segment_found(const Pair *pair, ptrdiff_t first_frame)
     const size_t found =
         locate(probes, pair->query->stored - REPLAY_MARGIN / 2, pair->query->stored_count);
     const ptrdiff_t start = (ptrdiff_t)found - REPLAY_MARGIN / 2;
+    if (pair->shift_count > 0 && !is_promising(probes, pair->query->stored + start))
+        return false;
     for (ptrdiff_t nudge = -1; nudge <= 1; nudge++)
         if (run_found(pair, first_frame + nudge - start * STRIDE, start + PROBES))
             return true;

@@ -26,6 +26,9 @@ static const float FRAME_SHARE = 30; /* frames with under 1/30 of the peak's pow
 /* Of the mean variance, added to each band's. It shrinks as there are more blocks to go by. */
 static const float RIDGE_BLOCKS = 1.5F;
 
+static const float OVERFIT_BLOCKS = 90;
+static const float USUAL_BLOCKS = 130; /* in 40 s */
+
 /* In natural logarithms of likelihood. */
 static const float MOST_BLOCK_EVIDENCE = 4;
 static const float SWITCH_COST = 6;
@@ -217,6 +220,13 @@ static void list_sides(Blocks blocks, const Points *points, const bool *sides, S
     split->sides[second.count <= first.count] = second;
 }
 
+/* With fewer blocks to fit, even one voice leaves less variance within its sides, by this factor.
+ */
+static float overfit(float blocks)
+{
+    return 1 + OVERFIT_BLOCKS / blocks;
+}
+
 bool diarise(const GateModel *gate, Blocks blocks, Split *split, Error *error)
 {
     const size_t bytes = sizeof(Points) + blocks.count * sizeof(Vector);
@@ -235,7 +245,9 @@ bool diarise(const GateModel *gate, Blocks blocks, Split *split, Error *error)
     if (points->count >= 2 * (size_t)LEAST_SIDE_BLOCKS) {
         centre(points);
         whiten(points);
-        split->separation = find_sides(points, sides);
+        const float found = find_sides(points, sides);
+        const float within = (1 - found) * overfit((float)points->count) / overfit(USUAL_BLOCKS);
+        split->separation = found > 0 ? MAX(1 - within, 0) : 0;
     }
     list_sides(blocks, points, sides, split);
     memory_wipe_free(points, bytes);

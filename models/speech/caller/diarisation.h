@@ -16,7 +16,7 @@ enum {
 typedef struct {
     Blocks sides[2];   /* the larger first; they point into `items` */
     double separation; /* the share of the variance along the discriminant that lies between the
-                          sides; 0 if there is no split */
+                          sides, as it would be in 40 s of speech */
     const SpeechBlock *items[DIARISATION_MAX_BLOCKS];
 } Split;
 

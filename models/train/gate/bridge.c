@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/audio/format.h"
 #include "models/speech/caller/caller.h"
 
 typedef struct {
@@ -51,6 +52,24 @@ bool bridge_listen(const GateModel *model, const int16_t *samples, size_t count,
     }
     caller_speech_free(speech);
     return true;
+}
+
+/* As the daemon does: the decoder judges all of the audio, and the quality check its speech. */
+bool bridge_problem(const GateModel *model, const int16_t *samples, size_t count, int *problem,
+                    Error *error)
+{
+    Quality *quality = quality_new(error);
+    const bool heard = quality && bridge_listen(model, samples, count, true, quality, NULL, error);
+    const Reason reason = heard ? quality_problem(quality) : REASON_NONE;
+    quality_free(quality);
+    FormatVotes votes = {0};
+    for (size_t at = 0; at + FORMAT_SAMPLES <= count; at += FORMAT_VOTE_SAMPLES)
+        format_vote(&votes, format_judge(samples + at));
+    *problem = format_is_wrong(votes) || reason == REASON_WRONG_FORMAT ? 1
+               : reason == REASON_TOO_NOISY                            ? 2
+               : reason == REASON_CLIPPED                              ? 3
+                                                                       : 0;
+    return heard;
 }
 
 bool bridge_match(const Fingerprinter *fingerprinter, Span stored, bool *replay, Error *error)

@@ -17,6 +17,10 @@ MUST_CHECK bool bridge_listen(const GateModel *model, const int16_t *samples, si
                               bool ends, Quality *quality, Fingerprinter *fingerprinter,
                               Error *error);
 
+/* Sets `*problem` to a place in bridge.py's PROBLEMS. */
+MUST_CHECK bool bridge_problem(const GateModel *model, const int16_t *samples, size_t count,
+                               int *problem, Error *error);
+
 /* fingerprinter_match, at any speed. */
 MUST_CHECK bool bridge_match(const Fingerprinter *fingerprinter, Span stored, bool *replay,
                              Error *error);

@@ -21,9 +21,9 @@ HOP = BLOCK // FRAMES
 CUES = 48
 LOOK_AHEAD = 2
 LIBRARY = 'models/train/gate/libgate_bridge.so'
-POINTER_RESULTS = ['gate_model_new', 'noise_bank_load', 'fingerprinter_new', 'quality_new']
+POINTER_RESULTS = ['gate_model_new', 'noise_bank_load', 'fingerprinter_new']
 FINGERPRINT_MAX_BYTES = 16384
-PROBLEMS = {0: 'none', 8: 'wrong format', 9: 'too noisy', 10: 'clipped'}  # by Reason
+PROBLEMS = ['none', 'wrong format', 'too noisy', 'clipped']
 
 
 class Span(ctypes.Structure):
@@ -74,11 +74,9 @@ class Bridge:
         return Trace(cues, odds[LOOK_AHEAD:], speech[LOOK_AHEAD:])
 
     def problem(self, samples: Samples) -> str:
-        quality = self.call('quality_new')
-        self.call('bridge_listen', self.model, samples, len(samples), 1, quality, 0)
-        reason: int = self.library.quality_problem(to_c(quality))
-        self.library.quality_free(to_c(quality))
-        return PROBLEMS[reason]
+        problem = ctypes.c_int()
+        self.call('bridge_problem', self.model, samples, len(samples), ctypes.byref(problem))
+        return PROBLEMS[problem.value]
 
     @contextmanager
     def fingerprinter(self, samples: Samples, ends: bool = False) -> Iterator[int]:

@@ -14,7 +14,7 @@ from material import Material, pieces
 
 Change = Callable[[Samples], Samples]
 PROSE = Path('/usr/share/common-licenses/GPL-3')
-OUTCOMES = ['usable', 'too little speech', *list(PROBLEMS.values())[1:]]
+OUTCOMES = ['usable', 'too little speech', *PROBLEMS[1:]]
 
 
 def levelled(level_db: float, offset: int = 0) -> Change:
@@ -62,7 +62,7 @@ ENROLLMENT_CHANGES: dict[str, Change] = {
 
 def outcome(bridge: Bridge, samples: Samples) -> str:
     problem = bridge.problem(samples)
-    if problem != PROBLEMS[-1]:
+    if problem != PROBLEMS[0]:
         return problem
     return OUTCOMES[int(bridge.gate(samples).speech.sum() * BLOCK < 2 * RATE)]
 

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from audio import speech_frames
+from audio import speech_frames, to_samples
 from bridge import FRAMES, HOP, RATE, Bridge, Samples
 from material import Material, cpu_seconds
 
@@ -36,6 +36,14 @@ def replays(bridge: Bridge, calls: dict[str, Samples], stored: dict[str, bytes],
     cuts = {name: samples[rng.integers(len(samples) // 2):] for name, samples in calls.items()}
     return [matches(bridge, first_look(bridge, hold, cut), [stored[name]])[0]
             for name, cut in cuts.items()]
+
+
+def at_other_speeds(calls: dict[str, Samples]) -> dict[str, Samples]:
+    """Each at its own speed, from 90% to 110%."""
+    speeds = np.random.default_rng(1).uniform(0.9, 1.1, len(calls))
+    return {name: to_samples(np.fft.irfft(np.fft.rfft(samples), 2 * int(len(samples) / speed / 2))
+                             .astype(np.float32))
+            for (name, samples), speed in zip(calls.items(), speeds)}
 
 
 def other_recordings(bridge: Bridge, calls: dict[str, Samples],
@@ -95,6 +103,8 @@ def replay_figures(bridge: Bridge, material: Material) -> None:
     hold = material.hold_music[:60 * RATE + 77]
     print('\n| Call | Pairs | Flagged | Share |\n|---|---|---|---|')
     report('dev/phone replays dev/clean', replays(bridge, phone, of_clean, hold[:0]))
+    report('the same, at 90% to 110% speed',
+           replays(bridge, at_other_speeds(phone), of_clean, hold[:0]))
     report('dev/clean replays dev/phone', replays(bridge, clean, of_phone, hold[:0]))
     report('dev/phone replays dev/clean after a minute on hold',
            replays(bridge, phone, of_clean, hold))

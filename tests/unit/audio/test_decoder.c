@@ -39,7 +39,7 @@ static void chunking_changes_nothing(void **state)
     static int16_t whole[MOST_SAMPLES], pieces[MOST_SAMPLES];
     Rng rng = rng_new(1, 0);
     for (size_t i = 0; i < sizeof input; i++)
-        input[i] = (uint8_t)rng_next(&rng); /* a wrong format, which the witness comes to mark */
+        input[i] = (uint8_t)rng_next(&rng);
     const size_t cuts[][2] = {{1, 1}, {1, 500}, {3, 2}, {321, 160}, {sizeof input, 1}};
     for (Encoding encoding = ENCODING_S16LE; encoding <= ENCODING_ALAW; encoding++)
         for (size_t r = 0; r < COUNT_OF(RATES_HZ); r++) {
@@ -96,11 +96,45 @@ static void rates_out_of_range_are_named(void **state)
     assert_null(decoder_new(ENCODING_S16LE, AUDIO_MAX_RATE_HZ + 1, &error));
 }
 
+static void two_channels_decode_as_each_does_alone(void **state)
+{
+    (void)state;
+    enum {
+        FRAMES = 4000
+    };
+    static int16_t legs[2][FRAMES], pairs[FRAMES][2], alone[FRAMES + 99], both[FRAMES + 99][2];
+    Rng rng = rng_new(2, 0);
+    for (size_t i = 0; i < 2 * FRAMES; i++)
+        pairs[i / 2][i % 2] = legs[i % 2][i / 2] = (int16_t)(3000 * rng_normal(&rng));
+    for (uint32_t rate_hz = 8000; rate_hz <= 24000; rate_hz += 8000) {
+        Error error;
+        Decoder *decoder = decoder_new_interleaved(ENCODING_S16LE, rate_hz, 2, &error);
+        require(decoder);
+        size_t total = 0, count;
+        for (size_t done = 0; done < sizeof pairs; done += 7) {
+            const uint8_t *bytes = (const uint8_t *)pairs + done;
+            size_t left = MIN(7, sizeof pairs - done);
+            while ((count = decoder_read(decoder, &bytes, &left, both[total], 3)))
+                total += count;
+        }
+        while ((count = decoder_flush(decoder, both[total], 3)))
+            total += count;
+        decoder_free(decoder);
+        for (size_t leg = 0; leg < 2; leg++) {
+            assert_int_equal(
+                decode(ENCODING_S16LE, rate_hz, legs[leg], sizeof legs[leg], 99, 9, alone), total);
+            for (size_t i = 0; i < total; i++)
+                assert_near(both[i][leg], alone[i], 1);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunking_changes_nothing),
         cmocka_unit_test(the_telephone_band_is_kept_and_aliases_are_not),
+        cmocka_unit_test(two_channels_decode_as_each_does_alone),
         cmocka_unit_test(nothing_in_gives_nothing_out),
         cmocka_unit_test(rates_out_of_range_are_named),
     };
