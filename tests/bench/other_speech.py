@@ -89,7 +89,7 @@ def cell(counts):
 
 
 class Bank:
-    """dev/phone after a change. Only the speakers on whom no setting was chosen make calls."""
+    """dev/phone after a change. Half of the speakers call: settings were fitted on the rest."""
 
     def __init__(self, corpus, change, work):
         enroll, trials = map(read_list, dev_lists(corpus, "phone"))
