@@ -2,6 +2,8 @@
 """Measures the enrollment checks, and what added calls are worth, through a daemon.
 
     tests/bench/enrollment.py BUILD CORPUS WORK
+
+MODEL in the environment names another model than the shipped one.
 """
 
 import functools
@@ -100,12 +102,13 @@ def main():
     build, corpus, work = folders_from_arguments(__doc__)
     os.environ["TIMBRE_BUILD"] = str(build)
     sys.path.append(str(Path(__file__).resolve().parents[1] / "integration"))
+    model = os.environ.get("MODEL", importlib.import_module("programs").SHIPPED_MODEL)
+    settings = {"model": model, "lockout.attempts": 0, "fraud.replay": "off"}
     checks, gains = [], []
     for dev in (corpus / "dev" / condition for condition in CONDITIONS):
         rows, tests = read_list(dev / "enroll.tsv"), sorted((dev / "test").iterdir())
         with tempfile.TemporaryDirectory(dir=work) as folder:
-            daemon = importlib.import_module("timbred").Daemon(
-                Path(folder), {"lockout.attempts": 0, "fraud.replay": "off"}).start()
+            daemon = importlib.import_module("timbred").Daemon(Path(folder), settings).start()
             try:
                 client = daemon.connect()
                 checks.append(refusals(client, rows, tests))

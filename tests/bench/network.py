@@ -79,7 +79,6 @@ def main():
 
     cases = {"The first 3 s of speech": (lists, "--speech-seconds", "3"),
              "The first 2 s": (lists, "--speech-seconds", "2"),
-             "dev/clean": (dev_lists(corpus, "clean"),),
              "real": ([corpus / "real/enroll.tsv", corpus / "real/trials.tsv"],)}
     print_table(["With the network", *header], (
         [name, *accuracy(build, score(build, model, *pair, work / "case.tsv", *options))]

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.settings({"model": SMALL_NETWORK_MODEL, "fraud.replay":
 
 
 def test_the_watchlist_identify_and_added_audio_tell_voices_apart(bank):
-    assert reason(bank.enroll("carlo", enrollment("it"))) == "enrolled"
+    assert reason(bank.enroll("carlo", speech("it", 150, 30))) == "enrolled"
     assert reason(bank.verify("alice", take("en"))) == "match"
     assert turned_away(bank.verify("alice", take("it")))
     assert bank.call("identify", take("it", 1)).candidates[0].id == "carlo"

@@ -66,6 +66,5 @@ def test_the_fewest_unlabelled_recordings_halve_the_errors(tmp_path):
         return json_of("eval", tmp_path / "scores.tsv", "--resamples", 0)
 
     alone, fused = figures(SHIPPED_MODEL), figures(model)
-    print(alone, fused)
     assert fused["eer"] <= alone["eer"] / 2
     assert fused["true_accepts"] >= 0.7 and fused["false_accepts"] <= 0.005
