@@ -12,6 +12,7 @@ enum {
     LEAST_BLOCKS = 32,  /* of a recording that is checked */
     SCORED_BLOCKS = 40, /* of each side */
     LEAST_GREETING_BLOCKS = 8,
+    LEAST_SWITCHES = 3, /* of side, that show turns */
     MOST_ROUNDS = 4,
 };
 
@@ -22,12 +23,14 @@ static const float QUIETER_DB = 9;
 
 /* The log odds of two voices are this weight times the separation above its even point, less the
  * scorer's log likelihood ratio of one. */
-static const double SEPARATION_WEIGHT = 30;
-static const double EVEN_SEPARATION = 0.72;
+static const double SEPARATION_WEIGHT = 50;
+static const double EVEN_SEPARATION = 0.73;
 
 /* Leaving out a little of the caller by mistake costs far less than refusing them. */
 static const double ODDS_TO_LEAVE_OUT = -2;
-static const double ODDS_OF_GREETING = -7;
+
+/* One speaker's clips, or a change of handset, also split well, but do not take turns. */
+static const double ODDS_WITHOUT_TURNS = 6; /* to refuse, in place of 0 */
 
 static bool weigh_sides(const Model *model, const Split *split, double *odds, Error *error)
 {
@@ -49,19 +52,18 @@ static bool weigh_sides(const Model *model, const Split *split, double *odds, Er
 }
 
 /* The blocks that cannot be the caller's; none if either side could be. */
-static Blocks find_other(const Split *split, double odds, bool may_greet)
+static Blocks find_other(const Split *split, bool may_greet)
 {
     const Blocks larger = split->sides[0], smaller = split->sides[1];
     const Blocks opening = blocks_first(smaller, blocks_before(smaller, larger.items[0]->position));
     const double total = (double)(larger.count + smaller.count);
     const float lead_db = level_of_caller(larger) - level_of_caller(smaller);
-    const bool likely = odds > ODDS_TO_LEAVE_OUT;
-    if (likely && (lead_db > QUIETER_DB || (double)smaller.count < BRIEF_SHARE * total))
+    if (lead_db > QUIETER_DB || (double)smaller.count < BRIEF_SHARE * total)
         return smaller;
     if (may_greet && opening.count >= LEAST_GREETING_BLOCKS &&
         (double)opening.count < GREETING_SHARE * total)
         return opening;
-    return likely && lead_db < -QUIETER_DB ? larger : (Blocks){0};
+    return lead_db < -QUIETER_DB ? larger : (Blocks){0};
 }
 
 /* A quieter voice is already left out, but not from the blocks in which its turns meet the
@@ -91,11 +93,11 @@ static bool check_recording(const Model *model, CallerSpeech *speech, size_t rec
         if (!diarise(model->plan->gate, blocks, &split, error) ||
             !weigh_sides(model, &split, &odds, error))
             return false;
-        if (odds < ODDS_OF_GREETING)
+        if (odds < ODDS_TO_LEAVE_OUT)
             break;
-        const Blocks other =
-            round < MOST_ROUNDS ? find_other(&split, odds, may_greet) : (Blocks){0};
-        *two_voices = other.count == 0 && odds > 0;
+        const Blocks other = round < MOST_ROUNDS ? find_other(&split, may_greet) : (Blocks){0};
+        *two_voices =
+            other.count == 0 && odds > (split.switches < LEAST_SWITCHES ? ODDS_WITHOUT_TURNS : 0);
         if (other.count == 0)
             break;
         may_greet &= other.items[0] != blocks.items[0];

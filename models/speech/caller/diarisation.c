@@ -205,6 +205,9 @@ static float find_sides(const Points *points, bool *best)
 /* A pause goes with the speech before it. */
 static void list_sides(Blocks blocks, const Points *points, const bool *sides, Split *split)
 {
+    split->switches = 0;
+    for (size_t p = 1; p < points->count; p++)
+        split->switches += sides[p] != sides[p - 1];
     size_t listed = 0;
     for (size_t side = 0; side < 2; side++) {
         const size_t first = listed;

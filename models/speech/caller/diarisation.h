@@ -17,6 +17,7 @@ typedef struct {
     Blocks sides[2];   /* the larger first; they point into `items` */
     double separation; /* the share of the variance along the discriminant that lies between the
                           sides, as it would be in 40 s of speech */
+    size_t switches;   /* from one side to the other */
     const SpeechBlock *items[DIARISATION_MAX_BLOCKS];
 } Split;
 
