@@ -23,7 +23,7 @@ static const double STEADY_SCORE = 2.5;
 /* It is another speaker if the score is below all but this share of true callers on other lines. A
  * call gets one window's length at the laxer rate, from when it first turns unsteady. If the
  * speaker is still the same after that, the line is one that changes, and there will be more such
- * tests. Each pair of rates flags under 1% of two-minute calls whose line changes every 12 s. */
+ * tests. */
 typedef struct {
     double first, later;
 } Rates;
