@@ -11,7 +11,7 @@
 #define PB(name) TIMBRE__V1__##name
 
 enum {
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     WIRE_HEADER_BYTES = 4,
     WIRE_MAX_BYTES = 1 << 20, /* of a message, without its header */
     WIRE_MAX_HELLO_BYTES = 4096,

@@ -1,4 +1,5 @@
 /* The start of a session. */
+#include "common/base/memory.h"
 #include "server/operations/operations.h"
 
 /* Beyond limits.connections, so that a credential which takes them all can still be revoked. */
@@ -30,7 +31,7 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
     const Timbre__V1__Hello *hello = stream->request->hello;
     const Config *config = stream->service->config;
     Credential *credential = &stream->caller.credential;
-    if (hello->version < WIRE_VERSION)
+    if (hello->version == 0)
         return stream_refuse(stream, UNSUPPORTED, error,
                              "the Hello must give a version; this daemon speaks %d", WIRE_VERSION);
     if (!credential_find(db, hello->token, credential, error))
@@ -52,7 +53,7 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
     Timbre__V1__Rights rights = rights_message(credential->rights);
     Timbre__V1__Welcome message = {
         MESSAGE(welcome),
-        .version = WIRE_VERSION,
+        .version = MIN(hello->version, (uint32_t)WIRE_VERSION),
         .server_version = (char *)TIMBRE_VERSION,
         .credential = credential->name,
         .tenant = hello->bench ? (char *)BENCH_TENANT : credential->tenant,

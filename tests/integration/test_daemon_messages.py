@@ -99,7 +99,8 @@ def test_a_later_client_is_told_the_version_and_may_send_ahead(daemon):
     client = daemon.connect(greet=False)
     hello = pb.Hello(version=7, token=daemon.token).SerializeToString() + b"\xf8\x07\x00"
     client.socket.sendall(framed(b"\x12" + bytes([len(hello)]) + hello) + frame(1, status={}))
-    assert client.reply(0).version == 1 and client.reply(1).speakers == 0
+    assert client.reply(0).version == 2 and client.reply(1).speakers == 0
+    assert daemon.connect().welcome.version == 1
 
 
 def test_no_message_type_holds_itself():
