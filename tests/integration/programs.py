@@ -11,3 +11,8 @@ TIMBRE_MODEL = BUILD / "models/train/cli/timbre-model"
 SHIPPED_MODEL = ROOT / "models/default/timbre.model"
 SMALL_MODEL = ROOT / "tests/models/small.model"
 SMALL_NETWORK_MODEL = ROOT / "tests/models/small-network.model"
+
+
+def is_sanitized():
+    """Whether the programs were built with a sanitizer, which changes their use of memory."""
+    return b"san_init" in TIMBRED.read_bytes()

@@ -87,12 +87,13 @@ def test_bench_can_play_the_pbx(daemon):
 
 
 def test_an_interrupted_bench_erases_its_speakers(daemon):
+    observer = daemon.connect(bench=True)
     with start_live(daemon, "bench", "--calls=2", "--speakers=1", "--seconds=100") as bench:
-        wait_until(lambda: answer(daemon, "audit", "--action", "enroll")["rows"])
+        wait_until(lambda: observer.audit(action="enroll"))
         bench.send_signal(signal.SIGINT)
         assert bench.wait(PATIENCE) == 0
         assert json.load(bench.stdout)["failed"] == 0
-    assert answer(daemon, "audit", "--limit", "1")["rows"][0]["action"] == "delete"
+    assert observer.audit()[-1].action == "delete"
 
 
 def test_a_resumed_list_does_not_bring_back_an_erased_customer(daemon, client, tmp_path):

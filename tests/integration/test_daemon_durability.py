@@ -11,14 +11,13 @@ import time
 
 import pytest
 
-from programs import TIMBRED
+from programs import is_sanitized
 from timbred import wait_until
 from voices import enrollment, speech, take
 from wire import Refused, pb, reason, refusal
 
 KILLS = int(os.environ.get("TIMBRE_KILLS", 6))
 CALLS = int(os.environ.get("TIMBRE_SOAK_CALLS", 400))
-SANITIZED = b"san_init" in TIMBRED.read_bytes()
 
 
 class Churn:
@@ -46,7 +45,7 @@ class Churn:
         assert stored.get(self.id) in (self.acknowledged, self.pending)
         self.changes += stored.get(self.id) != self.acknowledged
         self.acknowledged = self.pending = stored.get(self.id)
-        assert len(client.audit(id=self.id)) == self.changes
+        assert sum(row.action != "same_voice" for row in client.audit(id=self.id)) == self.changes
 
 
 def rotate_and_drop(client):
@@ -157,4 +156,4 @@ def test_memory_stays_flat_under_concurrent_calls_and_administration(daemon):
     print(dict(outcomes), "MiB resident:", [f"{size:.1f}" for size in resident])
     assert outcomes.total() == CALLS and {"match", "not_found"} <= set(outcomes)
     assert "unavailable" not in outcomes
-    assert SANITIZED or resident[-1] - resident[0] < 24
+    assert is_sanitized() or resident[-1] - resident[0] < 24

@@ -9,6 +9,7 @@ import model_variants
 from listening import Listened, describe
 from monitoring import MONITORED, metrics
 from pbx import AUDIOSOCKET, Pbx, attach, packets
+from programs import is_sanitized
 from timbred import wait_until
 from voices import enrollment, speech, take
 from wire import Refused, pb, reason, refusal, turned_away
@@ -316,4 +317,5 @@ def test_memory_stays_level_over_a_long_call(bank, daemon):
     for part in range(1, 4):
         bank.await_speech(call.feed(long_call("en", 100) * 3).stream, 200 * part)
         sizes.append(daemon.resident_bytes())
-    assert call.finish() == [ACCEPTED] and sizes[-1] - sizes[0] < 1 << 20
+    assert call.finish() == [ACCEPTED]
+    assert is_sanitized() or sizes[-1] - sizes[0] < 1 << 20

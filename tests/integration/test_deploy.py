@@ -12,10 +12,9 @@ import voices
 from cli_support import answer, enrollment_file, printed, take_file
 from monitoring import MONITORED, is_ready, metrics
 from pbx import AUDIOSOCKET, Pbx, packets
-from programs import BUILD, ROOT, TIMBRE, TIMBRE_MODEL, TIMBRED
+from programs import BUILD, ROOT, TIMBRE, TIMBRE_MODEL, TIMBRED, is_sanitized
 
-SANITIZED = b"__asan_init" in TIMBRED.read_bytes()
-plain_build = pytest.mark.skipif(SANITIZED, reason="it would test the sanitizers' runtime")
+plain_build = pytest.mark.skipif(is_sanitized(), reason="it would test the sanitizers' runtime")
 
 
 def run(*command, **options):

@@ -9,7 +9,7 @@ import soundfile
 import voices
 from cli_support import answer, complaint, enrollment_file, take_file
 from model_tool import error_of, scores_of, write_list
-from programs import TIMBRE_MODEL
+from programs import TIMBRE_MODEL, is_sanitized
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_the_far_channel_takes_its_echo_out_of_an_enrollment(daemon, tmp_path):
 
 
 def test_a_recording_that_memory_cannot_hold_is_named(call, tmp_path):
-    if b"__asan_init" in TIMBRE_MODEL.read_bytes():
+    if is_sanitized():
         pytest.skip("AddressSanitizer needs more address space")
     with open(tmp_path / "long.ulaw", "wb") as file:
         file.truncate(4 * 3600 * 8000)
