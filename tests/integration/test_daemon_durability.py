@@ -128,7 +128,7 @@ def mixed_calls(daemon, count, worker):
                 client.feed(stream, speech("it" if number % 3 else "en", 30 + number % 50, 9))
                 client.send(stream, verify={"id": "alice" if number % 7 else "nobody",
                                             "reference": f"{worker} {time.time()}"})
-                client.send(stream, **{"end" if number % 5 else "cancel": {}})
+                client.send(stream, **{"cancel" if number % 5 == 4 else "end": {}})
                 try:
                     outcomes[reason(client.reply(stream))] += 1
                 except Refused as refused:
