@@ -28,7 +28,7 @@ typedef struct {
     double first, later;
 } Rates;
 static const Rates NETWORK_CHANGE_RATES = {0.08, 0.007};
-static const Rates GMM_CHANGE_RATES = {0.005, 0.0005};
+static const Rates GMM_CHANGE_RATES = {0.001, 0.0002};
 
 typedef struct {
     double score;   /* NAN if either side has no frames */
