@@ -79,8 +79,8 @@ static bool finish_comparison(EnrollmentCheck *check, Error *error)
     const double seconds = front_end_seconds(model->plan, check->later_frames);
     if (seconds < model_least_speech(model).verify_seconds)
         return true;
-    if (!model->scorer->analyser.look(check->later, &(Evidence){.stage = {seconds, 0, true}},
-                                      error))
+    if (!model->scorer->analyser.look(
+            check->later, &(Evidence){.stage = {.speech_seconds = seconds, .ended = true}}, error))
         return false;
     const double excess = model->scorer->match(check->later, voiceprint_view(check->earlier)) -
                           same_voice_threshold(model, check->earlier, seconds);
@@ -99,7 +99,7 @@ static bool start_comparison(EnrollmentCheck *check, Error *error)
     const double seconds = front_end_seconds(model->plan, check->frames);
     if (check->later || seconds < LEAST_EARLIER_SECONDS)
         return true;
-    return model->scorer->analyser.look(check->all, &(Evidence){.stage = {seconds, 0, false}},
+    return model->scorer->analyser.look(check->all, &(Evidence){.stage.speech_seconds = seconds},
                                         error) &&
            (check->earlier = voiceprint_make(model, check->all, 0, NULL, error)) &&
            (check->later = model->scorer->start(
