@@ -26,11 +26,6 @@ static const double OUTLIER_DEVIATIONS = 3;
 /* Less is rounding, as under a scorer that finds all voiceprints equally unlike. */
 static const double LEAST_SPREAD = 1e-3;
 
-/* Impostors of the customer's sex vary more than the members do. Their tail is heavier too, the
- * more so the wider the spread. */
-static const double TAIL_FACTOR = 1.44;
-static const double TAIL_POWER = 1.2;
-
 /* One person's voiceprints seldom differ by more than this in their scores for one call. */
 static const double RIVAL_LEAD = 5;
 
@@ -197,12 +192,13 @@ void cohort_prepare(CohortMatrix *matrix)
 static void predict(const Claim *claim, CohortFit *fit)
 {
     const double unit = claim->matrix->unit;
+    const CohortTail tail = claim->matrix->tail;
     const double usual = claim->matrix->usual_spread;
     const double ratio = usual > LEAST_SPREAD ? regress(claim, claim->likeness).spread / usual : 1;
     const Regression call = regress(claim, claim->scores);
     fit->rival = ranked_value(claim, claim->scores, 0) - RIVAL_LEAD * unit;
     fit->prediction = call.prediction;
-    fit->spread = TAIL_FACTOR * unit * pow(call.spread / unit, TAIL_POWER) * ratio;
+    fit->spread = tail.factor * unit * pow(call.spread / unit, tail.power) * ratio;
 }
 
 static double find_nearest(const Claim *claim)

@@ -18,9 +18,15 @@ enum {
     COHORT_FULL_FROM = FEW_CUSTOMERS_MAX + 1 /* customers, the claimed one among them */
 };
 
+/* The spread of impostors of the customer's sex is factor * (the members' spread) ^ power. */
+typedef struct {
+    double factor, power;
+} CohortTail;
+
 /* Arrays of scores have one for each of `count` voiceprints. Only the members' are read. */
 typedef struct {
     double unit; /* calibration_impostor_deviation */
+    CohortTail tail;
     size_t count;
     float likeness[COHORT_MAX][COHORT_MAX]; /* their scores against each other and themselves */
 

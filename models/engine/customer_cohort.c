@@ -7,6 +7,11 @@
 #include "models/decision/decide.h"
 #include "models/engine/model_parts.h"
 
+/* A shared sound widens a GMM's spread, and its tail faster still. A network's spread mostly
+ * follows how much of the voice the members happen to explain. */
+static const CohortTail GMM_TAIL = {1.44, 1.2};
+static const CohortTail NETWORK_TAIL = {1.07, 0.7};
+
 struct CustomerCohort {
     const Model *model;
     const Voiceprint *voiceprints[COHORT_MAX];
@@ -53,6 +58,7 @@ CustomerCohort *customer_cohort_new(const Model *model, const Voiceprint *const 
     size_t before[COHORT_MAX];
     cohort->model = model;
     matrix->unit = calibration_impostor_deviation(&model->calibration);
+    matrix->tail = model_has_network(model) ? NETWORK_TAIL : GMM_TAIL;
     matrix->count = count;
     for (size_t i = 0; i < count; i++) {
         cohort->voiceprints[i] = voiceprints[i];

@@ -54,6 +54,7 @@ static void score_all(const Bank *bank, const Voice *voice, float *scores)
 static void prepare(Bank *bank, size_t count)
 {
     bank->matrix.unit = 1.3;
+    bank->matrix.tail = (CohortTail){1.44, 1.2};
     bank->matrix.count = count;
     for (size_t i = 0; i < count; i++)
         score_all(bank, &bank->voiceprints[i], bank->matrix.likeness[i]);
