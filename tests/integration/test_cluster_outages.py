@@ -238,7 +238,7 @@ def test_the_password_may_be_in_a_file_and_a_wrong_one_is_not_logged(cluster, tm
     "postgresql://timbre:hush%zz@127.0.0.1/db", "postgresql://timbre:hush/db",
     "postgresql://127.0.0.1?password=hush@hush", "postgresql://127.0.0.1/db?password=hush&hush",
     "postgresql://timbre:hush@[::1/db", "mysql://timbre:hush@127.0.0.1/db", "password=hush hush",
-    "postgresql://timbre:hush@127.0.0.1/db?application_name=" + "x" * 1100])
+    "postgresql://timbre:hush@127.0.0.1/db?application_name=" + "x" * 3100])
 def test_a_malformed_url_is_refused_without_being_quoted(url, tmp_path):
     (tmp_path / "timbred.conf").write_text(f"[store]\nurl = {url}\n")
     for arguments in [f"--set=store.url={url}"], ["--config", tmp_path / "timbred.conf"]:
