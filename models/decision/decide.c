@@ -28,7 +28,9 @@ static void judge_score(const Evidence *evidence, Policy policy, Verdict *verdic
     verdict->base_threshold = threshold.base;
     verdict->raised_by = threshold.raised_by;
     if (score >= verdict->threshold) {
-        if (stage.ended || !evidence->screening_pending)
+        if (evidence->different_voice)
+            verdict->reason = REASON_DIFFERENT_VOICE;
+        else if (stage.ended || !evidence->screening_pending)
             conclude(verdict, DECISION_ACCEPT, REASON_MATCH);
     } else if (score < policy_reject_score(calibration, stage)) {
         conclude(verdict, DECISION_REJECT, REASON_MISMATCH);

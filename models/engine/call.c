@@ -359,12 +359,9 @@ void call_change_speaker(Call *call, size_t position)
         restart(call);
 }
 
-bool call_part_is_another(Call *call, size_t first, size_t end, const Voiceprint *claimed,
-                          bool *another, Error *error)
+static bool is_another(const Call *call, Blocks part, const Voiceprint *claimed, bool *another,
+                       Error *error)
 {
-    Blocks part = caller_speech_audible(call->speech);
-    part = blocks_first(part, blocks_before(part, end));
-    part = blocks_last(part, part.count - blocks_before(part, first));
     Excerpt excerpt = {0};
     const bool scored = excerpt_make(&excerpt, call->model, part, (ExcerptOptions){0}, error);
     *another = scored && excerpt.state &&
@@ -375,6 +372,23 @@ bool call_part_is_another(Call *call, size_t first, size_t end, const Voiceprint
                                                   PART_FALSE_ACCEPT_RATE);
     excerpt_clear(&excerpt);
     return scored;
+}
+
+bool call_part_is_another(Call *call, size_t first, size_t end, const Voiceprint *claimed,
+                          bool *another, Error *error)
+{
+    Blocks part = caller_speech_audible(call->speech);
+    part = blocks_first(part, blocks_before(part, end));
+    part = blocks_last(part, part.count - blocks_before(part, first));
+    return is_another(call, part, claimed, another, error);
+}
+
+bool call_latest_is_another(Call *call, const Voiceprint *claimed, bool *another, Error *error)
+{
+    const Blocks all = caller_speech_audible(call->speech);
+    *another = false;
+    return all.count <= TAKEOVER_WINDOW_BLOCKS ||
+           is_another(call, blocks_last(all, TAKEOVER_WINDOW_BLOCKS), claimed, another, error);
 }
 
 void call_leave_out(Call *call, size_t first, size_t end)

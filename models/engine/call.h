@@ -95,6 +95,10 @@ void call_change_speaker(Call *call, size_t position);
 MUST_CHECK bool call_part_is_another(Call *call, size_t first, size_t end,
                                      const Voiceprint *claimed, bool *another, Error *error);
 
+/* The same of the latest 7 s. It is false unless there is earlier speech too. */
+MUST_CHECK bool call_latest_is_another(Call *call, const Voiceprint *claimed, bool *another,
+                                       Error *error);
+
 /* After a look: leaves out such speech. Then
  * call_look_again takes the same look at what is left. */
 void call_leave_out(Call *call, size_t first, size_t end);

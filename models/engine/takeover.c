@@ -8,7 +8,7 @@
 
 /* In blocks of a quarter of a second. */
 enum {
-    WINDOW = 28, /* with less, true callers' scores fall among strangers' too often */
+    WINDOW = TAKEOVER_WINDOW_BLOCKS,
     HOP = 6,
     LEAST_OPENING = 16, /* taken on trust: hardly any decision is made on less */
     LONGEST_OPENING = 60,

@@ -6,6 +6,11 @@
 #include "models/engine/excerpt.h"
 #include "models/speech/caller/caller.h"
 
+/* The latest 7 s of speech. With less, true callers' scores fall among strangers' too often. */
+enum {
+    TAKEOVER_WINDOW_BLOCKS = 28
+};
+
 /* Start it zeroed. Positions are those of SpeechBlocks. */
 typedef struct {
     size_t checked_end;

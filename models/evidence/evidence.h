@@ -69,10 +69,9 @@ typedef struct {
     Score score;
     double margin; /* what that voiceprint adds to the threshold */
     CohortFit cohort;
+    bool different_voice; /* in audio to add, or in the latest speech of a claim made late */
 
-    /* Of an enrollment. */
-    bool two_voices;
-    bool different_voice;
+    bool two_voices; /* in an enrollment */
 
     /* From the store. */
     bool watchlisted;       /* the voice matches a watchlist entry */

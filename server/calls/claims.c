@@ -164,23 +164,33 @@ bool claims_want_look(const Claims *claims)
     return candidate != NULL;
 }
 
-/* A step up is a new question, and starts at the beginning of the schedule. */
-static void test(Claims *claims, Candidate *candidate, size_t place, size_t count)
+static bool would_accept(const Claims *claims, Candidate *candidate)
 {
+    return judge(claims, candidate, &(Evidence){0}).verdict.decision == DECISION_ACCEPT;
+}
+
+/* A step up is a new question, and starts at the beginning of the schedule. A late question could
+ * be answered by someone who has since left the phone, so the latest speech must pass too. */
+static bool test(Claims *claims, Candidate *candidate, size_t place, size_t count, Error *error)
+{
+    Call *call = candidate->session->call;
+    const Voiceprint *voiceprint = cached_voiceprint(candidate->voiceprint);
     Test *latest = &candidate->attempt.latest;
     const double rate = claims->latest.rate;
     const double earlier_seconds = latest->rate == rate ? latest->evidence.stage.speech_seconds : 0;
-    Evidence evidence =
-        call_evidence(candidate->session->call, cached_voiceprint(candidate->voiceprint));
+    Evidence evidence = call_evidence(call, voiceprint);
+    const bool late = latest->rate == rate ? latest->late : evidence.stage.earlier_looks > 0;
     if (evidence_is_scorable(&evidence)) {
         evidence.stage.share =
             budget_spend(&claims->budget, rate, earlier_seconds, evidence.stage, place, count);
-        *latest = (Test){evidence, rate};
+        *latest = (Test){evidence, rate, late};
     } else if (candidate->attempt.accepted.rate > 0) {
-        *latest = (Test){evidence, rate};
+        *latest = (Test){evidence, rate, late};
     } else if (latest->rate == 0) {
         latest->evidence = evidence; /* it says why there is no test yet */
     }
+    return !late || !would_accept(claims, candidate) ||
+           call_latest_is_another(call, voiceprint, &latest->evidence.different_voice, error);
 }
 
 static bool check_replay(const Claims *claims, Candidate *candidate, CallAnalysis *analysis,
@@ -191,8 +201,7 @@ static bool check_replay(const Claims *claims, Candidate *candidate, CallAnalysi
         candidate->voiceprint ? cached_voiceprint(candidate->voiceprint) : NULL;
     if (check->found || !candidate_matters(candidate))
         return true;
-    check->thorough = claims->open && candidate->claimed &&
-                      judge(claims, candidate, &(Evidence){0}).verdict.decision == DECISION_ACCEPT;
+    check->thorough = claims->open && candidate->claimed && would_accept(claims, candidate);
     return replay_compare(check, analysis, error) &&
            (!check->found ||
             replay_explain(check, analysis, candidate->session, voiceprint, again, error));
@@ -210,7 +219,8 @@ bool claims_test(Claims *claims, CallAnalysis *analysis, bool scheduled_look, bo
             due[count++] = candidate;
     for (size_t i = 0; i < count; i++) {
         earlier[i] = due[i]->attempt.latest;
-        test(claims, due[i], i, count);
+        if (!test(claims, due[i], i, count, error))
+            return false;
     }
     *again = false;
     for (Candidate *candidate = claims->candidates; candidate && !*again;

@@ -13,6 +13,7 @@
 typedef struct {
     Evidence evidence;
     double rate; /* 0 if there has been no such test */
+    bool late;   /* the question came after the call's first look */
 } Test;
 
 typedef struct {

@@ -43,7 +43,7 @@ static const char *const SENTENCES[] = {
     [BECAUSE(CLIPPED)] = "the audio is clipped; lower its level",
     [BECAUSE(TWO_VOICES)] = "the audio holds more than one voice; send only the caller's leg",
     [BECAUSE(STAFF_VOICE)] = "too little of the audio can be told from the bank's own voices",
-    [BECAUSE(DIFFERENT_VOICE)] = "the audio is not close enough to the enrolled voice to be added",
+    [BECAUSE(DIFFERENT_VOICE)] = "the latest speech is not close enough to the enrolled voice",
     [BECAUSE(SHARED_SOUND)] =
         "the call sounds like the customer, but too much like other customers as well",
 };

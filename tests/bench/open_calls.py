@@ -97,6 +97,25 @@ def takeovers(daemon, corpus):
     print_table(["Call", "Flagged, %"], [[kind, tally.share(kind)] for kind in tally])
 
 
+def step_ups(daemon, corpus):
+    """The customer speaks for 36 s, and then they or a stranger for 12 s before the question."""
+    client, rows, tally, rng = daemon.connect(), chapters(corpus), Tally(), random.Random(1)
+    dev = corpus / "dev/phone"
+    for customer in enroll_speakers(client, dev):
+        speaker = speaker_of(customer["path"])
+        row = next(row for row in rows
+                   if speaker_of(row["id"]) == speaker and row["path"] != customer["path"])
+        stranger = rng.choice([other for other in rows if other["gender"] == row["gender"] and
+                               speaker_of(other["id"]) != speaker])
+        opening = audio_of(dev / row["files"][0])[:36 * SECOND]
+        for kind, last in ("The customer", row), ("A stranger", stranger):
+            call = Listened(client).feed(opening + audio_of(dev / last["files"][-1]))
+            call.claim(customer["id"], false_accept_rate=0.001).finish()
+            tally[kind].append(bool(call.end.accepted))
+    print_table(["Speaks last", "Accepted at 0.1%, %"],
+                [[kind, tally.share(kind)] for kind in tally])
+
+
 def watchlist(daemon, corpus):
     client, tally = daemon.connect(), Tally()
     speakers = enroll_speakers(client, corpus / "dev/phone")
@@ -189,7 +208,8 @@ def cost(daemon, corpus):
     print_table(["Calls", "KiB a call", "CPU ms a second of audio"], table)
 
 
-PARTS = {part.__name__: part for part in (takeovers, watchlist, false_accepts, migration, cost)}
+PARTS = {part.__name__: part
+         for part in (takeovers, step_ups, watchlist, false_accepts, migration, cost)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,7 +9,7 @@ import model_variants
 from listening import Listened, describe
 from monitoring import MONITORED, metrics
 from pbx import AUDIOSOCKET, Pbx, attach, packets
-from programs import is_sanitized
+from programs import SHIPPED_MODEL, is_sanitized
 from timbred import wait_until
 from voices import enrollment, speech, take
 from wire import Refused, pb, reason, refusal, turned_away
@@ -70,6 +70,15 @@ def test_asking_again_at_a_stricter_rate_is_a_second_decision(bank):
     assert call.feed(take("en", 2)).claim("alice").next().result.score == second.score
     assert call.finish() == [ACCEPTED] * 3 and call.end.accepted == ["alice"]
     assert failures(bank) == 0
+
+
+@pytest.mark.settings({"model": SHIPPED_MODEL})
+@pytest.mark.parametrize("early_claim", [["alice"], []])
+def test_a_late_question_is_not_answered_by_someone_who_has_left(bank, early_claim):
+    call = Listened(bank, *early_claim).feed(speech("en", 40, 40) + speech("it", 60, 12))
+    call.claim("alice", false_accept_rate=0.001).finish()
+    assert {reason(event.result) for event in call.events
+            if event.result.score.false_accept_rate == 0.001} == {"different_voice"}
 
 
 def test_a_rate_that_the_model_cannot_hold_leaves_the_call_and_its_accept(bank):

@@ -45,6 +45,8 @@ static const struct {
     VERIFY("few customers, alike", REASON_SHARED_SOUND, SCORED | WAITS, LOOK, HIGH,
            .cohort = {4, 6}),
     VERIFY("mismatch before that", REASON_MISMATCH, SCORED, END, LOW, .cohort = {4, 6}),
+    VERIFY("another voice of late", REASON_DIFFERENT_VOICE, SCORED | WAITS, LOOK, HIGH,
+           .different_voice = true),
     VERIFY("a failed analyser", REASON_UNCERTAIN, 0, LOOK, HIGH, .failed = true),
     VERIFY("too little speech", REASON_TOO_LITTLE_SPEECH, 0, BRIEF, HIGH),
     VERIFY("noise may clear up", REASON_TOO_NOISY, WAITS, LOOK, HIGH,
