@@ -278,10 +278,10 @@ static Audio turned_down(Audio audio, double gain)
 static void a_greeting_is_left_out_of_a_voiceprint_however_loud(void **state)
 {
     const Verdict plain = enroll_audio(*state, speech_of(FRENCH, 0, 35), NULL, NULL);
-    for (double gain = 1; gain > 0.01; gain /= 3) {
+    for (int step = 0; step < 5; step++) {
         Fixture greeted = {.model = ((Fixture *)*state)->model};
         Call *call = call_of(&greeted, (CallOptions){.will_enroll = true});
-        play(call, turned_down(speech_of(ENGLISH, 0, 8), gain));
+        play(call, turned_down(speech_of(ENGLISH, 0, 8), pow(3, -step)));
         play(call, speech_of(FRENCH, 0, 35));
         assert_near(enroll(call, NULL, &greeted.claim).speech_seconds, plain.speech_seconds, 1.5);
         require(greeted.claim);

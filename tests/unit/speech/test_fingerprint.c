@@ -70,7 +70,8 @@ static void a_replay_is_caught_at_another_speed(void **state)
     for (size_t voice = 0; voice < VOICE_COUNT; voice++) {
         const Audio audio = sound_voice(voice);
         const Stored stored = check_fingerprint(*state, audio);
-        for (double speed = 0.9; speed < 1.101; speed += 0.0125) {
+        for (int step = 0; step <= 16; step++) {
+            const double speed = 0.9 + 0.0125 * step;
             Error error;
             Audio changed;
             require(line_change_speed(sound_part(audio, 5, 5), speed, &changed, &error));
