@@ -38,6 +38,15 @@ static void raise_to(Threshold *threshold, double score, RaisedBy cause)
     }
 }
 
+/* A search asks for rates far rarer than a cohort's few scores can show. So the calibration gives
+ * the tail, and the cohort only how far above it this call's impostors lie at the default rate. */
+static double search_excess(const Evidence *evidence, const Calibration *calibration, double rate)
+{
+    const double shown = fmax(rate, DEFAULT_FALSE_ACCEPT_RATE);
+    return cohort_impostor_score(evidence->cohort, shown) -
+           calibration_impostor_score(calibration, evidence->stage.speech_seconds, shown);
+}
+
 Threshold policy_threshold(const Evidence *evidence, Policy policy)
 {
     const double base =
@@ -45,9 +54,12 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
     const double rate = policy_share(evidence->stage) * policy.false_accept_rate;
     Threshold threshold = {base, base, RAISED_BY_NOTHING};
     raise_to(&threshold, base + evidence->margin, RAISED_BY_ENROLLMENT);
-    raise_to(&threshold, cohort_impostor_score(evidence->cohort, rate), RAISED_BY_COHORT);
-    if (policy.question == QUESTION_SEARCH)
+    if (policy.question == QUESTION_SEARCH) {
+        raise_to(&threshold, base + search_excess(evidence, policy.calibration, rate),
+                 RAISED_BY_COHORT);
         return threshold;
+    }
+    raise_to(&threshold, cohort_impostor_score(evidence->cohort, rate), RAISED_BY_COHORT);
     raise_to(&threshold, cohort_rival_score(evidence->cohort), RAISED_BY_COHORT);
     raise_to(&threshold,
              base + few_customers_margin(evidence->cohort.others + 1, evidence->cohort.nearest,

@@ -50,14 +50,13 @@ static void rank(CustomerSearch *search, const char *id, const Call *call,
         place--;
     if (place == search->options.most_ranked)
         return;
-    const double calibrated = call_match_threshold(call, rate);
     const bool close = score.score >= call_match_threshold(call, lowest_rate(search));
-    score.threshold = close ? call_threshold(call, voiceprint, rate) : calibrated;
+    score.threshold =
+        close ? call_threshold(call, voiceprint, rate) : call_match_threshold(call, rate);
     search->count = MIN(search->count + 1, search->options.most_ranked);
     Ranked *ranked = &search->ranked[place];
     memmove(ranked + 1, ranked, (search->count - place - 1) * sizeof *ranked);
-    *ranked = (Ranked){copy_id(id), score, score.score >= score.threshold, call,
-                       close && score.threshold <= calibrated};
+    *ranked = (Ranked){copy_id(id), score, score.score >= score.threshold, call, close};
 }
 
 static bool is_ranked(const CustomerSearch *search, const char *id)
@@ -148,7 +147,7 @@ bool customer_search_start(CallStream *call, SearchOptions options, Error *error
 
 /* The calibration is of strangers of the caller's sex and language, and most customers are less
  * alike. Where the search's own ANCHOR_RANK-th score lies below the calibration's for that rank,
- * the calibrated tail is moved down to pass through it. A threshold that was raised stays. */
+ * the calibrated tail is moved down to pass through it. What raised a threshold stays on top. */
 static void anchor_thresholds(CustomerSearch *search)
 {
     const double share = ANCHOR_RANK / (double)MAX(search->customers, 1);

@@ -24,7 +24,7 @@ typedef struct {
     AuditScore score; /* its log likelihood ratio ranks the scores of different models */
     bool match;       /* a stranger matches any of those searched once in a hundred searches */
     const Call *call; /* that scored it */
-    bool may_lower;   /* the threshold is the calibration's own, and the score is near it */
+    bool may_lower;   /* the score is near the threshold, which allows for the cohort */
 } Ranked;
 
 typedef struct CustomerSearch {
