@@ -22,13 +22,6 @@ void audio_buffer_free(AudioBuffer *buffer);
 MUST_CHECK bool audio_buffer_set_legs(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz,
                                       bool far_leg, Error *error);
 
-/* The same for the caller's leg alone. */
-static inline bool audio_buffer_set_format(AudioBuffer *buffer, Encoding encoding, uint32_t rate_hz,
-                                           Error *error)
-{
-    return audio_buffer_set_legs(buffer, encoding, rate_hz, false, error);
-}
-
 /* Decodes all of `bytes`, which may end inside a sample. Running out of memory breaks the buffer.
  */
 void audio_buffer_write(AudioBuffer *buffer, Span bytes);

@@ -25,8 +25,6 @@ static bool start_shards(Service *service, Error *error)
 static bool start(Service *service, Error *error)
 {
     const Config *config = service->config;
-    if (config->fraud.replay && !(service->gate = gate_model_new(gate_builtin_weights(), error)))
-        return false;
     return (service->models = model_registry_new(error)) &&
            (service->cache =
                 cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
@@ -69,7 +67,6 @@ void service_free(Service *service)
     cohort_cache_free(service->cohorts);
     cache_free(service->cache);
     model_registry_free(service->models);
-    gate_model_free(service->gate);
     shares_clear(&service->calls);
     shares_clear(&service->connections);
     free(service);

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 
-#include "models/speech/gate/gate.h"
 #include "server/registry/cohort_cache.h"
 #include "server/registry/voice_set.h"
 #include "server/runtime/compute.h"
@@ -46,7 +45,6 @@ struct Service {
     Cache *cache;
     CohortCache *cohorts;
     VoiceSets *voice_sets;
-    GateModel *gate;  /* NULL if replays are not looked for */
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
     struct Switchboard *switchboard; /* NULL without a media source */
     OpenCalls open_calls;
