@@ -43,7 +43,7 @@ struct Upkeep {
     int64_t peak_calls; /* since memory was last released */
     size_t damage_audited;
     VoiceCursor repaired;
-    Realm erasing;
+    TenantId erasing;
     SpeakerId warmed;
     SpeakerId expired[EXPIRY_BATCH];
     size_t expired_count;
@@ -160,7 +160,7 @@ static bool find_deleted_tenant(void *context, Db *db, Error *error)
     Upkeep *upkeep = context;
     Tenant tenant;
     const bool read = tenant_find_erasing(db, &tenant, error);
-    upkeep->erasing = tenant.realm;
+    upkeep->erasing = tenant.id;
     upkeep->more = tenant.name != NULL;
     return read;
 }

@@ -12,7 +12,7 @@ static bool load_staff(CallAnalysis *analysis, Db *db, Error *error)
     if (analysis->staff_list || analysis->keeps_staff)
         return true;
     const VoiceSet *list = analysis->staff_list =
-        voice_set_get(analysis->service->voice_sets, db, LIST_STAFF, analysis->realm, error);
+        voice_set_get(analysis->service->voice_sets, db, LIST_STAFF, analysis->tenant, error);
     if (!list || !(analysis->staff = memory_new(list->count, sizeof(StaffVoice), error)))
         return false;
     for (const VoiceEntry *entry = list->entries; entry < list->entries + list->count; entry++)
@@ -28,7 +28,7 @@ ModelSession *analysis_add(CallAnalysis *analysis, Db *db, SharedModel *model,
     ModelSession *session = model ? memory_new(1, sizeof *session, error) : NULL;
     if (!session || !load_staff(analysis, db, error) ||
         !(session->cohort =
-              cohort_cache_get(analysis->service->cohorts, db, analysis->realm, model, error)) ||
+              cohort_cache_get(analysis->service->cohorts, db, analysis->tenant, model, error)) ||
         !(session->call = call_new(model->model, options, error))) {
         shared_cohort_release(session ? session->cohort : NULL);
         shared_model_release(model);
@@ -181,7 +181,7 @@ void analysis_count_impostors(CallAnalysis *analysis, const ModelSession *sessio
                               const Voiceprint *caller)
 {
     Service *service = analysis->service;
-    if (analysis->realm == REALM_BENCH)
+    if (analysis->tenant == TENANT_BENCH)
         return;
     const ImpostorTrials counted =
         call_impostor_trials(session->call, caller, service->config->policy.false_accept_rate);

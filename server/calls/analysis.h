@@ -20,7 +20,7 @@ typedef struct ModelSession {
 /* Start it with the first two members set, and the rest zeroed. */
 typedef struct {
     Service *service;
-    Realm realm;                  /* whose customers are the cohort */
+    TenantId tenant;              /* whose customers are the cohort */
     ModelSession *primary;        /* it decides when to look; the other sessions follow it */
     Fingerprinter *fingerprinter; /* may be NULL, as may the next */
     EVP_MD_CTX *hash;

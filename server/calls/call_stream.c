@@ -52,14 +52,14 @@ static void attach(CallStream *call)
     Stream *stream = &call->stream;
     const Service *service = stream->service;
     Error error;
-    if ((call->tap = tap_attach(service->switchboard, stream->caller.credential.realm,
+    if ((call->tap = tap_attach(service->switchboard, stream->caller.credential.tenant,
                                 call->media_id.text, &error))) {
         audio_buffer_free(call->audio);
         call->audio = tap_audio(call->tap);
         return;
     }
     OpenCall *open =
-        open_call_find(&stream->service->open_calls, stream->caller.realm, call->media_id.text);
+        open_call_find(&stream->service->open_calls, stream->caller.tenant, call->media_id.text);
     call->occupied = open != NULL;
     open_call_release(open);
     if (!call->occupied)
@@ -138,7 +138,7 @@ void call_stream_start(CallStream *call, const Purpose *purpose)
         return;
     }
     call->purpose = purpose;
-    call->analysis = (CallAnalysis){call->stream.service, .realm = call->stream.caller.realm};
+    call->analysis = (CallAnalysis){call->stream.service, .tenant = call->stream.caller.tenant};
     call->state = arena_take(&call->stream.arena, 1, purpose->state_bytes, &error);
     if (!call->state) {
         stream_fail(&call->stream, CODE(BUSY), "%s", error.message);

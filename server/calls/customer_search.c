@@ -27,7 +27,7 @@ typedef struct SearchPage {
 
 static SpeakerId copy_id(const char *id)
 {
-    return speaker_id(speaker_realm(id), speaker_name(id));
+    return speaker_id(speaker_tenant(id), speaker_name(id));
 }
 
 /* No threshold falls below the score that one stranger in each search is expected to reach. */
@@ -86,8 +86,8 @@ static bool read_page(CallStream *call, Db *db, int64_t limit, Error *error)
     const char *except = call->search->options.except;
     SpeakerRecord *speakers;
     size_t count;
-    if (!speakers_list_newest(db, call->stream.caller.realm, &page->after, limit, &speakers, &count,
-                              error))
+    if (!speakers_list_newest(db, call->stream.caller.tenant, &page->after, limit, &speakers,
+                              &count, error))
         return false;
     page->passed += (int64_t)count;
     page->last = count < PAGE_ROWS;
@@ -129,7 +129,7 @@ static bool load_page(Stream *stream, Db *db, Error *error)
     const int64_t most = search->options.most_customers, passed = search->page->passed;
     db->sql.slow_queries = most == SEARCH_ALL;
     return (passed ||
-            speakers_count_up_to(db, stream->caller.realm, most, &search->customers, error)) &&
+            speakers_count_up_to(db, stream->caller.tenant, most, &search->customers, error)) &&
            read_page(call, db, MIN(PAGE_ROWS, most - passed), error) &&
            stream_compute(stream, LANE_BULK, compare_page);
 }

@@ -37,7 +37,7 @@ typedef struct FailedVoice {
 bool failed_voices_are_kept(const Stream *stream)
 {
     return stream->service->config->retention.failed_voices_ms &&
-           stream->caller.realm != REALM_BENCH;
+           stream->caller.tenant != TENANT_BENCH;
 }
 
 static bool insert(const CallStream *call, Db *db, VoiceList list, Error *error)
@@ -128,7 +128,7 @@ static bool keep(Stream *stream, Db *db, Error *error)
     if (!may_keep(voice, db, &allowed, error) || !crypto_unique(&unique, error))
         return false;
     snprintf(name, sizeof name, "%016" PRIx64, (uint64_t)unique);
-    voice->name = speaker_id(stream->caller.realm, name);
+    voice->name = speaker_id(stream->caller.tenant, name);
     if (allowed &&
         (!insert(call, db, LIST_FAILED, error) || !count_claims(voice, db, &claims, error)))
         return false;
@@ -138,7 +138,7 @@ static bool keep(Stream *stream, Db *db, Error *error)
     return claims < CLAIMS_TO_FLAG || customer_search_start(call, search, error);
 }
 
-static void find_matches(FailedVoice *voice, const ModelSession *session, Realm realm)
+static void find_matches(FailedVoice *voice, const ModelSession *session, TenantId tenant)
 {
     const VoiceSet *others = voice->others;
     const Call *call = session->call;
@@ -151,7 +151,7 @@ static void find_matches(FailedVoice *voice, const ModelSession *session, Realm 
             continue;
         const double score = call_match(call, other->voiceprint);
         if (score >= least && score >= call_threshold(call, other->voiceprint, rate))
-            voice->matches[voice->match_count++] = speaker_id(realm, other->name);
+            voice->matches[voice->match_count++] = speaker_id(tenant, other->name);
     }
 }
 
@@ -164,7 +164,7 @@ static bool compare(Stream *stream, Error *error)
     const Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
     const bool usable = evidence_is_scorable(&evidence);
     if (usable)
-        find_matches(voice, call->analysis.primary, stream->caller.realm);
+        find_matches(voice, call->analysis.primary, stream->caller.tenant);
     voice_set_release(voice->others);
     if (!usable)
         return true;
@@ -181,7 +181,7 @@ static bool load(Stream *stream, Db *db, Error *error)
 {
     FailedVoice *voice = ((CallStream *)stream)->failed_voice;
     voice->others =
-        voice_set_get(stream->service->voice_sets, db, LIST_FAILED, stream->caller.realm, error);
+        voice_set_get(stream->service->voice_sets, db, LIST_FAILED, stream->caller.tenant, error);
     return voice->others && stream_compute(stream, LANE_BULK, compare);
 }
 

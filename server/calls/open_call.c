@@ -9,7 +9,7 @@
 #include "server/streams/step.h"
 
 struct OpenCall {
-    SpeakerId key; /* the name within its realm; first, so that it serves as the key of a search */
+    SpeakerId key; /* the name within its tenant; first, so that it serves as the key of a search */
     bool named;
     CallSummary summary;
     atomic_int speech_seconds; /* the summary's, which changes without the lock */
@@ -31,10 +31,10 @@ static int compare(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-OpenCall *open_call_find(OpenCalls *calls, Realm realm, const char *name)
+OpenCall *open_call_find(OpenCalls *calls, TenantId tenant, const char *name)
 {
     pthread_mutex_lock(&calls->mutex);
-    OpenCall **node = tfind(speaker_id(realm, name).text, &calls->tree, compare);
+    OpenCall **node = tfind(speaker_id(tenant, name).text, &calls->tree, compare);
     OpenCall *call = node ? *node : NULL;
     if (call)
         call->users++;
@@ -69,7 +69,7 @@ OpenCall *open_call_new(Stream *listener, AudioBuffer *audio, const char *name,
     OpenCall *call = crypto_unique(&number, error) ? memory_new(1, sizeof *call, error) : NULL;
     if (!call)
         return NULL;
-    *call = (OpenCall){.key = speaker_id(listener->caller.realm, name),
+    *call = (OpenCall){.key = speaker_id(listener->caller.tenant, name),
                        .named = *name,
                        .summary.started_ms = clock_calendar_ms(),
                        .number = number,
@@ -180,7 +180,7 @@ static bool read_claim(const Config *config, const Caller *sender, const Timbre_
         while (strcmp(request->ids[first], request->ids[i]) != 0)
             first++;
         if (first == i)
-            claim->ids[claim->count++] = speaker_id(sender->realm, request->ids[i]);
+            claim->ids[claim->count++] = speaker_id(sender->tenant, request->ids[i]);
     }
     snprintf(claim->credential, sizeof claim->credential, "%s", sender->credential.name);
     return choose_rate(config, sender->policy,
@@ -256,7 +256,7 @@ void open_call_unfollow(OpenCall *call, Follower *follower)
 }
 
 typedef struct {
-    Realm realm;
+    TenantId tenant;
     size_t count;
     const OpenCall *newest[OPEN_CALLS_MAX_LISTED + 1];
 } Listing;
@@ -265,7 +265,7 @@ static void list_call(const void *node, VISIT visit, void *context)
 {
     Listing *listing = context;
     const OpenCall *call = *(OpenCall *const *)node;
-    if ((visit != postorder && visit != leaf) || speaker_realm(call->key.text) != listing->realm)
+    if ((visit != postorder && visit != leaf) || speaker_tenant(call->key.text) != listing->tenant)
         return;
     size_t place = MIN(listing->count, OPEN_CALLS_MAX_LISTED);
     for (; place && listing->newest[place - 1]->summary.started_ms < call->summary.started_ms;
@@ -275,9 +275,9 @@ static void list_call(const void *node, VISIT visit, void *context)
     listing->count++;
 }
 
-size_t open_calls_list(OpenCalls *calls, Realm realm, CallSummary listed[OPEN_CALLS_MAX_LISTED])
+size_t open_calls_list(OpenCalls *calls, TenantId tenant, CallSummary listed[OPEN_CALLS_MAX_LISTED])
 {
-    Listing listing = {.realm = realm};
+    Listing listing = {.tenant = tenant};
     pthread_mutex_lock(&calls->mutex);
     twalk_r(calls->tree, list_call, &listing);
     for (size_t i = 0; i < MIN(listing.count, OPEN_CALLS_MAX_LISTED); i++) {

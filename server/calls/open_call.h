@@ -13,7 +13,7 @@ enum {
 typedef struct OpenCall OpenCall;
 
 /* NULL if no call of that name is being listened to. The caller releases it. */
-OpenCall *open_call_find(OpenCalls *calls, Realm realm, const char *name);
+OpenCall *open_call_find(OpenCalls *calls, TenantId tenant, const char *name);
 
 /* Takes NULL. */
 void open_call_release(OpenCall *call);
@@ -101,6 +101,7 @@ enum {
     OPEN_CALLS_MAX_LISTED = 200
 };
 
-/* Fills in the newest of a realm's named calls, newest first, and returns how many it has in all.
+/* Fills in the newest of a tenant's named calls, newest first, and returns how many it has in all.
  */
-size_t open_calls_list(OpenCalls *calls, Realm realm, CallSummary listed[OPEN_CALLS_MAX_LISTED]);
+size_t open_calls_list(OpenCalls *calls, TenantId tenant,
+                       CallSummary listed[OPEN_CALLS_MAX_LISTED]);

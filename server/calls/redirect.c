@@ -7,7 +7,7 @@
 typedef struct {
     Task task;
     Service *service;
-    SpeakerId call; /* its id, within its realm */
+    SpeakerId call; /* its id, within its tenant */
     bool here;
 } Announcement;
 
@@ -37,7 +37,7 @@ static void finish(Job *job)
     free(announcement);
 }
 
-void redirect_announce(const Shard *shard, Realm realm, const CallId *call, bool here)
+void redirect_announce(const Shard *shard, TenantId tenant, const CallId *call, bool here)
 {
     Service *service = shard->service;
     Announcement *announcement = store_dialect(service->store)->shared
@@ -47,7 +47,7 @@ void redirect_announce(const Shard *shard, Realm realm, const CallId *call, bool
         return;
     *announcement = (Announcement){{.job.run = finish, .loop = shard->loop, .work = write_location},
                                    service,
-                                   speaker_id(realm, call->text),
+                                   speaker_id(tenant, call->text),
                                    here};
     scope_add_speaker(&announcement->task.scope,
                       announcement->call.text); /* it locks that name alone */
@@ -58,7 +58,7 @@ bool redirect_send(Stream *stream, Db *db, const char *call, bool *sent, Error *
 {
     Node node = {0};
     if (db->sql.dialect->shared &&
-        !call_location_find(db, speaker_id(stream->caller.credential.realm, call).text,
+        !call_location_find(db, speaker_id(stream->caller.credential.tenant, call).text,
                             own_node(stream->service), &node, error))
         return false;
     if (!(*sent = node.server != NULL))

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Records that this node has the call, or has it no longer. It does not wait for the store. */
-void redirect_announce(const Shard *shard, Realm realm, const CallId *call, bool here);
+void redirect_announce(const Shard *shard, TenantId tenant, const CallId *call, bool here);
 
 /* In a store step: if another node has the call, it replies with ELSEWHERE, and sets `*sent`. */
 MUST_CHECK bool redirect_send(Stream *stream, Db *db, const char *call, bool *sent, Error *error);

@@ -15,8 +15,8 @@ static size_t run_end(const VoiceSet *list, size_t first)
 bool screening_load(Screening *screening, const Stream *stream, Db *db, Error *error)
 {
     screening_clear(screening);
-    screening->list =
-        voice_set_get(stream->service->voice_sets, db, LIST_WATCHLIST, stream->caller.realm, error);
+    screening->list = voice_set_get(stream->service->voice_sets, db, LIST_WATCHLIST,
+                                    stream->caller.tenant, error);
     return screening->list != NULL;
 }
 

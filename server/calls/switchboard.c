@@ -74,10 +74,10 @@ static Tap *find_or_add(Switchboard *board, const char *id, Error *error)
     return NULL;
 }
 
-Tap *tap_connect(Switchboard *board, Realm realm, const char *id, Error *error)
+Tap *tap_connect(Switchboard *board, TenantId tenant, const char *id, Error *error)
 {
     pthread_mutex_lock(&board->mutex);
-    Tap *tap = find_or_add(board, speaker_id(realm, id).text, error);
+    Tap *tap = find_or_add(board, speaker_id(tenant, id).text, error);
     if (tap && tap->awaited) {
         board->awaited--;
         tap->awaited = false;
@@ -90,10 +90,10 @@ Tap *tap_connect(Switchboard *board, Realm realm, const char *id, Error *error)
     return tap;
 }
 
-Tap *tap_attach(Switchboard *board, Realm realm, const char *id, Error *error)
+Tap *tap_attach(Switchboard *board, TenantId tenant, const char *id, Error *error)
 {
     pthread_mutex_lock(&board->mutex);
-    Tap *tap = find_or_add(board, speaker_id(realm, id).text, error);
+    Tap *tap = find_or_add(board, speaker_id(tenant, id).text, error);
     if (tap && !tap->attached) {
         tap->attached = true;
     } else if (tap) {

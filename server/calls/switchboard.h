@@ -1,9 +1,9 @@
-/* Where a media source meets the backend that attaches to its call, by the call's realm and id, in
+/* Where a media source meets the backend that attaches to its call, by the call's tenant and id, in
  * either order and from any threads. */
 #pragma once
 
 #include "server/calls/audio_buffer.h"
-#include "server/store/realm.h"
+#include "server/store/tenant_id.h"
 
 typedef struct Switchboard Switchboard;
 
@@ -26,11 +26,11 @@ typedef struct {
 CallId call_id_of_uuid(const uint8_t uuid[WIRE_UUID_BYTES]);
 
 /* The source's side. It fails if another source has had the id. Ids must fit a CallId. */
-MUST_CHECK Tap *tap_connect(Switchboard *board, Realm realm, const char *id, Error *error);
+MUST_CHECK Tap *tap_connect(Switchboard *board, TenantId tenant, const char *id, Error *error);
 void tap_disconnect(Tap *tap);
 
 /* The backend's side. It fails if another backend is attached. */
-MUST_CHECK Tap *tap_attach(Switchboard *board, Realm realm, const char *id, Error *error);
+MUST_CHECK Tap *tap_attach(Switchboard *board, TenantId tenant, const char *id, Error *error);
 void tap_detach(Tap *tap);
 
 /* Whether its source has yet to connect. */

@@ -59,7 +59,7 @@ void media_refuse(Media *media, const Connection *connection, PbxCause cause, co
 static void destroy(MediaCall *call)
 {
     if (call->tap) {
-        redirect_announce(call->shard, call->realm, &call->id, false);
+        redirect_announce(call->shard, call->tenant, &call->id, false);
         tap_disconnect(call->tap);
     }
     if (call->expiry)
@@ -110,8 +110,8 @@ MediaCall *media_call_new(Media *media, const Connection *connection, Error *err
 bool media_call_connect(MediaCall *call, CallId id, Error *error)
 {
     call->id = id;
-    if ((call->tap = tap_connect(call->shard->service->switchboard, call->realm, id.text, error)))
-        redirect_announce(call->shard, call->realm, &id, true);
+    if ((call->tap = tap_connect(call->shard->service->switchboard, call->tenant, id.text, error)))
+        redirect_announce(call->shard, call->tenant, &id, true);
     return call->tap != NULL;
 }
 

@@ -31,7 +31,7 @@ struct MediaCall {
     Media *media;
     Shard *shard;
     Address peer;
-    Realm realm; /* the default one, unless a credential of another sends the call */
+    TenantId tenant; /* the default one, unless a credential of another sends the call */
     CallId id;
     Tap *tap;           /* NULL until the call has its id */
     MediaFormat format; /* zeroed until the first write */

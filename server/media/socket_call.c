@@ -152,7 +152,7 @@ static void destroy(WebSocket *socket)
 }
 
 /* Bare audio is connected before the handshake ends, so that a refusal has its status. */
-static Code prepare(SocketCall *call, Http *http, Realm realm, Media *media, Error *error)
+static Code prepare(SocketCall *call, Http *http, TenantId tenant, Media *media, Error *error)
 {
     AudioParameters given = AUDIO_DEFAULTS;
     if (!query_visit(http, audio_parameter_set,
@@ -168,7 +168,7 @@ static Code prepare(SocketCall *call, Http *http, Realm realm, Media *media, Err
     call->given_id = given.call;
     if (!(call->media = media_call_new(media, &http->connection, error)))
         return CODE(BUSY);
-    call->media->realm = realm;
+    call->media->tenant = tenant;
     SampleLayout layout =
         layout_of((Encoding)given.encoding, (uint32_t)given.rate_hz, given.channels);
     layout.channel = given.channel;
@@ -176,7 +176,7 @@ static Code prepare(SocketCall *call, Http *http, Realm realm, Media *media, Err
     return call->dialect->text ? CODE(UNSPECIFIED) : connect_call(call, "", layout, error);
 }
 
-WebSocket *socket_call_accept(const SocketRoute *route, Http *http, Realm realm, void *media)
+WebSocket *socket_call_accept(const SocketRoute *route, Http *http, TenantId tenant, void *media)
 {
     static const WebSocketHandler HANDLER = {on_text,  on_binary, is_ready,
                                              deadline, on_closed, destroy};
@@ -185,7 +185,7 @@ WebSocket *socket_call_accept(const SocketRoute *route, Http *http, Realm realm,
     SocketCall *call = memory_new(1, dialect->size, &error);
     if (call)
         *call = (SocketCall){.dialect = dialect, .since_ms = clock_steady_ms()};
-    Code code = call ? prepare(call, http, realm, media, &error) : CODE(BUSY);
+    Code code = call ? prepare(call, http, tenant, media, &error) : CODE(BUSY);
     if (code == CODE(UNSPECIFIED) && websocket_accept(&call->socket, &HANDLER, http))
         return &call->socket;
     if (code == CODE(UNSPECIFIED)) {

@@ -33,7 +33,7 @@ struct SocketCall {
     int64_t since_ms; /* when it was accepted, or was over */
 };
 
-WebSocket *socket_call_accept(const SocketRoute *route, Http *http, Realm realm, void *media);
+WebSocket *socket_call_accept(const SocketRoute *route, Http *http, TenantId tenant, void *media);
 
 /* Any of these may close the WebSocket, which later calls then leave alone. */
 

@@ -118,7 +118,7 @@ static Timbre__V1__AuditRow describe(const AuditEntry *entry, Timbre__V1__Score 
         .message = (char *)entry->message,
         .finding = (char *)entry->finding,
         .mark = (char *)entry->mark,
-        .bench = speaker_realm(entry->speaker) == REALM_BENCH,
+        .bench = speaker_tenant(entry->speaker) == TENANT_BENCH,
     };
 }
 
@@ -126,11 +126,11 @@ static bool read_page(Stream *stream, Db *db, size_t limit, AuditEntry **entries
                       Error *error)
 {
     const Timbre__V1__AuditQuery *query = stream->request->audit;
-    const SpeakerId id = speaker_id(stream->caller.realm, query->id);
+    const SpeakerId id = speaker_id(stream->caller.tenant, query->id);
     AuditFilter filter = {
         .speaker = *query->id ? id.text : "",
         .reference = query->reference,
-        .period = {stream->caller.realm, (int64_t)MIN(query->since_ms, INT64_MAX),
+        .period = {stream->caller.tenant, (int64_t)MIN(query->since_ms, INT64_MAX),
                    (int64_t)MIN(query->until_ms, INT64_MAX)},
         .kind = {{query->action}, query->decision, query->reason},
         .finding = query->finding,

@@ -19,15 +19,15 @@ static bool survey(Stream *stream, Db *db, const char *tenant, const char *name,
     const Credential *own = &stream->caller.credential;
     Credential *all;
     *found = (Survey){0};
-    if (*tenant && strcmp(tenant, own->tenant) != 0 && !credential_is_operator(own))
+    if (*tenant && strcmp(tenant, own->tenant_name) != 0 && !credential_is_operator(own))
         return stream_refuse(stream, FORBIDDEN, error,
                              "only an admin of the default tenant may name another tenant");
     if (!stream_check_name(stream, "the name", name, true, error) ||
-        !tenant_require(stream, db, *tenant ? tenant : own->tenant, &found->tenant, error) ||
+        !tenant_require(stream, db, *tenant ? tenant : own->tenant_name, &found->tenant, error) ||
         !credentials_list(db, &all, &found->all, error))
         return false;
     for (const Credential *credential = all; credential < all + found->all; credential++) {
-        if (credential->realm != found->tenant.realm)
+        if (credential->tenant != found->tenant.id)
             continue;
         const bool named = strcmp(credential->name, name) == 0;
         found->siblings++;
@@ -41,7 +41,7 @@ static bool survey(Stream *stream, Db *db, const char *tenant, const char *name,
 static bool audit(Stream *stream, Db *db, const Survey *found, const char *action,
                   const char *detail, Error *error)
 {
-    const SpeakerId nobody = speaker_id(found->tenant.realm, "");
+    const SpeakerId nobody = speaker_id(found->tenant.id, "");
     return stream_audit(stream, db,
                         (AuditEntry){.action = action, .speaker = nobody.text, .detail = detail},
                         error);
@@ -57,7 +57,7 @@ static bool create(Stream *stream, Db *db, const Survey *found, unsigned rights,
     Timbre__V1__Credential message = {MESSAGE(credential),  .name = name,
                                       .rights = &granted,   .created_ms = (uint64_t)db->now_ms,
                                       .token = token->text, .tenant = (char *)found->tenant.name};
-    return credential_create(db, found->tenant.realm, name, rights, token, error) &&
+    return credential_create(db, found->tenant.id, name, rights, token, error) &&
            audit(stream, db, found, "credential_create", detail, error) &&
            stream_reply(stream, REPLY(CREDENTIAL, .credential = &message), error);
 }
@@ -102,10 +102,10 @@ bool serve_credential_list(Stream *stream, Db *db, Error *error)
         return false;
     for (size_t i = 0; i < count; i++) {
         rights[i] = rights_message(all[i].rights);
-        if (credential_oversees(own, all[i].realm))
+        if (credential_oversees(own, all[i].tenant))
             *list.credentials[list.n_credentials++] = (Timbre__V1__Credential){
                 MESSAGE(credential), .name = all[i].name, .rights = &rights[i],
-                .created_ms = (uint64_t)all[i].created_ms, .tenant = all[i].tenant};
+                .created_ms = (uint64_t)all[i].created_ms, .tenant = all[i].tenant_name};
     }
     return stream_reply(stream, REPLY(CREDENTIALS, .credentials = &list), error);
 }
@@ -119,13 +119,13 @@ bool serve_credential_revoke(Stream *stream, Db *db, Error *error)
     if (!found.exists)
         return stream_refuse(stream, NOT_FOUND, error, "there is no credential \"%s\"",
                              request->name);
-    if (!found.other_admins && found.tenant.realm == stream->caller.credential.realm)
+    if (!found.other_admins && found.tenant.id == stream->caller.credential.tenant)
         return stream_refuse(
             stream, CONFLICT, error,
             "\"%s\" is the last credential with the admin right; create another first",
             request->name);
     stream->on_commit = stream_wake_upkeep;
-    return credential_revoke(db, found.tenant.realm, request->name, error) &&
+    return credential_revoke(db, found.tenant.id, request->name, error) &&
            audit(stream, db, &found, "credential_revoke", request->name, error) &&
            stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
 }

@@ -72,7 +72,7 @@ static bool check_allowed(Stream *stream, Db *db, SpeakerRecord *speaker, Error 
     if (*request->consent || !speaker->revision)
         speaker->consent = request->consent;
     if (stream->service->config->policy.require_consent && !*speaker->consent &&
-        stream->caller.realm != REALM_BENCH)
+        stream->caller.tenant != TENANT_BENCH)
         return stream_refuse(stream, CONSENT_REQUIRED, error,
                              "this daemon enrolls only with a consent reference");
     return true;
@@ -97,7 +97,7 @@ static bool refuse_changed(Stream *stream, Error *error)
 /* A load test's speakers share their recordings, and added audio is checked against its id. */
 static bool searches_customers(const Stream *stream)
 {
-    return stream->request->enroll->mode != MODE(ADD) && stream->caller.realm != REALM_BENCH;
+    return stream->request->enroll->mode != MODE(ADD) && stream->caller.tenant != TENANT_BENCH;
 }
 
 static bool prepare_comparisons(CallStream *call, Db *db, const SpeakerRecord *speaker,
@@ -123,7 +123,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     SpeakerRecord speaker;
     if (!check_request(stream, error) || !check_allowed(stream, db, &speaker, error))
         return false;
-    call->speaker = speaker_id(stream->caller.realm, request->id);
+    call->speaker = speaker_id(stream->caller.tenant, request->id);
     call->reference = request->reference;
     call->analysis.claimed_id = request->id;
     call->analysis.keeps_staff = request->allow_staff;
@@ -218,9 +218,9 @@ static bool screen(Stream *stream, Error *error)
     if (enrollment->repeats)
         call->outcome.note = "speech that is already in the voiceprint does not count";
     screening_explain(&enrollment->screening, &call->outcome);
-    /* A realm's enrollments share a lock, so that each sees whether the others have its voice. */
+    /* A tenant's enrollments share a lock, so that each sees whether the others have its voice. */
     stream_record(stream, call->speaker.text, record);
-    scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.realm, "").text);
+    scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.tenant, "").text);
     return true;
 }
 

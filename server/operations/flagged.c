@@ -29,7 +29,7 @@ bool serve_flagged_list(Stream *stream, Db *db, Error *error)
     Timbre__V1__FlaggedList list = {MESSAGE(flagged_list)};
     VoiceRecord *voices;
     size_t count;
-    if (!voices_read(db, LIST_FLAGGED, stream->caller.realm, &voices, &count, error) ||
+    if (!voices_read(db, LIST_FLAGGED, stream->caller.tenant, &voices, &count, error) ||
         !(list.voices = messages_new(db, MIN(count, PAGE_MAX_ROWS), sizeof **list.voices, error)))
         return false;
     qsort(voices, count, sizeof *voices, compare_newest_first);
@@ -55,7 +55,7 @@ bool serve_flagged_list(Stream *stream, Db *db, Error *error)
 bool flagged_find(Stream *stream, Db *db, const char *name, VoiceRecord *voice, Error *error)
 {
     if (!stream_check_name(stream, "the flagged voice's name", name, true, error) ||
-        !voice_find(db, LIST_FLAGGED, speaker_id(stream->caller.realm, name).text, voice, error))
+        !voice_find(db, LIST_FLAGGED, speaker_id(stream->caller.tenant, name).text, voice, error))
         return false;
     return voice->revision ||
            stream_refuse(stream, NOT_FOUND, error, "no flagged voice is named \"%s\"", name);

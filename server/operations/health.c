@@ -83,7 +83,7 @@ static bool check_reading(Task *task, Db *db, Error *error)
     bool sound = model && shared_model_holds_rate(model, service->config, error);
     shared_model_release(model);
     for (size_t i = 0; sound && i < COUNT_OF(NEEDED); i++) {
-        VoiceSet *set = voice_set_get(service->voice_sets, db, NEEDED[i], REALM_REAL, error);
+        VoiceSet *set = voice_set_get(service->voice_sets, db, NEEDED[i], TENANT_DEFAULT, error);
         sound = set != NULL;
         voice_set_release(set);
     }

@@ -42,11 +42,11 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
     if (!credential->id)
         return stream_refuse(stream, UNAUTHENTICATED, error,
                              "the token is unknown or has been revoked");
-    if (hello->bench && credential->realm != REALM_BENCH && !credential_is_operator(credential))
+    if (hello->bench && credential->tenant != TENANT_BENCH && !credential_is_operator(credential))
         return stream_refuse(stream, FORBIDDEN, error,
                              "a load test needs an admin of the default tenant");
-    stream->caller.realm = hello->bench ? REALM_BENCH : credential->realm;
-    if (!credential_confirm(db, credential->id, stream->caller.realm, &(bool){true},
+    stream->caller.tenant = hello->bench ? TENANT_BENCH : credential->tenant;
+    if (!credential_confirm(db, credential->id, stream->caller.tenant, &(bool){true},
                             &stream->caller.policy, error))
         return false;
     stream->on_commit = welcome;
@@ -56,7 +56,7 @@ bool serve_hello(Stream *stream, Db *db, Error *error)
         .version = MIN(hello->version, (uint32_t)WIRE_VERSION),
         .server_version = (char *)TIMBRE_VERSION,
         .credential = credential->name,
-        .tenant = hello->bench ? (char *)BENCH_TENANT : credential->tenant,
+        .tenant = hello->bench ? (char *)BENCH_TENANT_NAME : credential->tenant_name,
         .rights = &rights,
         .max_streams = (uint32_t)config->limits.streams,
         .idle_ms = (uint64_t)config->limits.idle_ms,
@@ -77,6 +77,6 @@ bool serve_whoami(Stream *stream, Db *db, Error *error)
     Credential *credential = &stream->caller.credential;
     Timbre__V1__Rights rights = rights_message(credential->rights);
     Timbre__V1__Credential message = {MESSAGE(credential), .name = credential->name,
-                                      .rights = &rights, .tenant = credential->tenant};
+                                      .rights = &rights, .tenant = credential->tenant_name};
     return stream_reply(stream, REPLY(CREDENTIAL, .credential = &message), error);
 }

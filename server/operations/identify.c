@@ -15,7 +15,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
         return stream_refuse(stream, INVALID, error, "at most %d speakers can be ranked",
                              PAGE_MAX_ROWS);
     call->reference = request->reference;
-    call->speaker = speaker_id(stream->caller.realm, "");
+    call->speaker = speaker_id(stream->caller.tenant, "");
     return stream_check_name(stream, "the reference", request->reference, false, error) &&
            analysis_add(&call->analysis, db,
                         model_registry_current(stream->service->models, db, error),

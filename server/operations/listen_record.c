@@ -23,7 +23,7 @@ bool listening_has_new_hit(const Listening *listening)
 bool listening_has_new_replay(const CallStream *call, const Candidate *candidate)
 {
     return candidate->replay.found && !candidate->replay_reported &&
-           call->stream.caller.realm != REALM_BENCH;
+           call->stream.caller.tenant != TENANT_BENCH;
 }
 
 static bool list_accepted(const Claims *claims, Db *db, Timbre__V1__Event *event, Error *error)

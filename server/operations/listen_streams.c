@@ -187,7 +187,7 @@ void listen_start(CallStream *call)
     }
     if (!*id)
         return;
-    OpenCall *open = open_call_find(&stream->service->open_calls, stream->caller.realm, id);
+    OpenCall *open = open_call_find(&stream->service->open_calls, stream->caller.tenant, id);
     if (!open) {
         call_stream_start(call, &LISTEN_PURPOSE); /* which refuses an occupied call */
         return;
@@ -233,7 +233,7 @@ bool serve_claim(Stream *stream, Db *db, Error *error)
     if (!stream_check_name(stream, "the call's name", request->call, true, error))
         return false;
     OpenCall *call =
-        open_call_find(&stream->service->open_calls, stream->caller.realm, request->call);
+        open_call_find(&stream->service->open_calls, stream->caller.tenant, request->call);
     bool redirected = false;
     if (!call)
         return redirect_send(stream, db, request->call, &redirected, error) &&
@@ -251,10 +251,10 @@ bool serve_call_state(Stream *stream, Db *db, Error *error)
     const char *name = stream->request->call_state->name;
     if (!stream_check_name(stream, "the call's name", name, true, error))
         return false;
-    OpenCall *call = open_call_find(&stream->service->open_calls, stream->caller.realm, name);
+    OpenCall *call = open_call_find(&stream->service->open_calls, stream->caller.tenant, name);
     Timbre__V1__CallState state = {MESSAGE(call_state), .listening = call != NULL};
     int64_t number = call ? open_call_number(call) : 0;
-    const bool read = (call || call_log_find(db, stream->caller.realm, name, &number, error)) &&
+    const bool read = (call || call_log_find(db, stream->caller.tenant, name, &number, error)) &&
                       (number || stream_refuse(stream, NOT_FOUND, error,
                                                "no call \"%s\" has been listened to", name)) &&
                       read_events(db, call ? open_call_reference(call) : name, number, STATE_EVENTS,

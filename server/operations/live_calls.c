@@ -28,7 +28,8 @@ bool serve_live_calls(Stream *stream, Db *db, Error *error)
     CallSummary *calls = arena_take(&db->sql.arena, OPEN_CALLS_MAX_LISTED, sizeof *calls, error);
     if (!calls)
         return false;
-    const size_t count = open_calls_list(&stream->service->open_calls, stream->caller.realm, calls);
+    const size_t count =
+        open_calls_list(&stream->service->open_calls, stream->caller.tenant, calls);
     Timbre__V1__LiveCallList list = {MESSAGE(live_call_list),
                                      .n_calls = MIN(count, OPEN_CALLS_MAX_LISTED)};
     list.older = (uint32_t)(count - list.n_calls);

@@ -22,7 +22,7 @@ bool serve_mark(Stream *stream, Db *db, Error *error)
         strcmp(request->outcome, MARK_GENUINE) != 0)
         return stream_refuse(stream, INVALID, error, "the outcome must be fraud, genuine or none");
     AuditEntry row;
-    if (!audit_find(db, stream->caller.realm, (int64_t)MIN(request->sequence, INT64_MAX), &row,
+    if (!audit_find(db, stream->caller.tenant, (int64_t)MIN(request->sequence, INT64_MAX), &row,
                     error))
         return false;
     if (!row.sequence)

@@ -168,13 +168,13 @@ static bool add_marks(Timbre__V1__Report *report, Db *db, Period period, Error *
 static bool choose_period(Stream *stream, Db *db, Period *period, Error *error)
 {
     const Timbre__V1__ReportQuery *query = stream->request->report;
-    *period = (Period){stream->caller.realm, (int64_t)MIN(query->since_ms, LATEST_MS - 1),
+    *period = (Period){stream->caller.tenant, (int64_t)MIN(query->since_ms, LATEST_MS - 1),
                        query->until_ms ? (int64_t)MIN(query->until_ms, LATEST_MS) : db->now_ms + 1};
     if (period->since_ms >= period->until_ms)
         return stream_refuse(stream, INVALID, error, "the period must begin before it ends");
     if (query->since_ms)
         return true;
-    if (!tallies_earliest(db, period->realm, &period->since_ms, error))
+    if (!tallies_earliest(db, period->tenant, &period->since_ms, error))
         return false;
     if (period->since_ms <= 0 || period->since_ms >= period->until_ms)
         period->since_ms = period->until_ms - 1;

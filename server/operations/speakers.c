@@ -77,7 +77,7 @@ bool serve_list(Stream *stream, Db *db, Error *error)
     size_t count;
     if (!stream_check_name(stream, "the id to list after", page->after, false, error) ||
         !deployment_read(db, &deployment, error) ||
-        !speakers_list(db, stream->caller.realm, page->after, limit + 1, &speakers, &count, error))
+        !speakers_list(db, stream->caller.tenant, page->after, limit + 1, &speakers, &count, error))
         return false;
     Timbre__V1__SpeakerList list = {MESSAGE(speaker_list), .n_speakers = MIN(count, limit)};
     if (!(list.speakers = messages_new(db, list.n_speakers, sizeof **list.speakers, error)))

@@ -20,7 +20,7 @@ static bool describe_models(Stream *stream, Db *db, const char *current, Timbre_
         return false;
     for (size_t i = 0; i < status->n_models; i++) {
         int64_t speakers;
-        if (!speakers_count(db, stream->caller.realm, models[i].hash, &speakers, error))
+        if (!speakers_count(db, stream->caller.tenant, models[i].hash, &speakers, error))
             return false;
         status->speakers += (uint64_t)speakers;
         *status->models[i] = (Timbre__V1__ModelUse){
@@ -39,7 +39,7 @@ static bool describe_watchlist(Stream *stream, Db *db, const char *current,
 {
     VoiceRecord *entries;
     size_t count;
-    if (!voices_read(db, LIST_WATCHLIST, stream->caller.realm, &entries, &count, error) ||
+    if (!voices_read(db, LIST_WATCHLIST, stream->caller.tenant, &entries, &count, error) ||
         !(status->watchlist_outdated = arena_take(&db->sql.arena, count, sizeof(char *), error)))
         return false;
     const size_t most_names =
@@ -61,7 +61,7 @@ static bool describe_cohort(Stream *stream, Db *db, Timbre__V1__Status *status, 
     const Service *service = stream->service;
     SharedModel *model = model_registry_current(service->models, db, error);
     SharedCohort *cohort =
-        model ? cohort_cache_get(service->cohorts, db, stream->caller.realm, model, error) : NULL;
+        model ? cohort_cache_get(service->cohorts, db, stream->caller.tenant, model, error) : NULL;
     shared_model_release(model);
     if (!cohort)
         return false;
@@ -87,10 +87,10 @@ static bool describe_loads(Stream *stream, Db *db, Timbre__V1__Status *status, E
         size_t first = 0;
         while (holders[first].id != holders[i].id)
             first++;
-        if (first == i && credential_oversees(&stream->caller.credential, holders[i].realm))
+        if (first == i && credential_oversees(&stream->caller.credential, holders[i].tenant))
             *status->loads[status->n_loads++] = (Timbre__V1__CredentialLoad){
                 MESSAGE(credential_load), .credential = holders[i].name,
-                .tenant = holders[i].tenant,
+                .tenant = holders[i].tenant_name,
                 .live_calls = (uint64_t)shares_held(&service->calls, holders[i].id),
                 .connections = (uint64_t)shares_held(&service->connections, holders[i].id)};
     }

@@ -72,7 +72,7 @@ bool serve_tenant_set(Stream *stream, Db *db, Error *error)
     Tenant tenant;
     return tenant_require(stream, db, request->name, &tenant, error) &&
            read_policy(stream, db, request, &tenant.policy, error) &&
-           tenant_set_policy(db, tenant.realm, tenant.policy, error) &&
+           tenant_set_policy(db, tenant.id, tenant.policy, error) &&
            report(stream, db, "tenant_set", tenant.name, tenant.policy, error);
 }
 
@@ -85,7 +85,7 @@ bool serve_tenant_list(Stream *stream, Db *db, Error *error)
         return false;
     for (size_t i = 0; i < list.n_tenants; i++) {
         int64_t speakers;
-        if (!speakers_count_up_to(db, tenants[i].realm, INT64_MAX, &speakers, error))
+        if (!speakers_count_up_to(db, tenants[i].id, INT64_MAX, &speakers, error))
             return false;
         *list.tenants[i] = (Timbre__V1__Tenant){
             MESSAGE(tenant),
@@ -100,10 +100,10 @@ bool serve_tenant_list(Stream *stream, Db *db, Error *error)
     return stream_reply(stream, REPLY(TENANTS, .tenants = &list), error);
 }
 
-bool tenant_erase_batch(const Service *service, Db *db, Realm realm, Error *error)
+bool tenant_erase_batch(const Service *service, Db *db, TenantId tenant, Error *error)
 {
     Rows ids;
-    if (!tenant_erase_some(db, realm, &ids, error))
+    if (!tenant_erase_some(db, tenant, &ids, error))
         return false;
     for (size_t i = 0; i < ids.count; i++)
         cache_forget(service->cache, ids.row[i][0].text);
@@ -118,15 +118,15 @@ bool serve_tenant_delete(Stream *stream, Db *db, Error *error)
     if (!tenant_require(stream, db, stream->request->tenant_delete->name, &tenant, error) ||
         !credentials_list(db, &credentials, &count, error))
         return false;
-    if (tenant.realm == REALM_REAL || tenant.realm == REALM_BENCH)
+    if (tenant.id == TENANT_DEFAULT || tenant.id == TENANT_BENCH)
         return stream_refuse(stream, CONFLICT, error, "the tenant \"%s\" is built in", tenant.name);
     for (size_t i = 0; i < count; i++)
-        if (credentials[i].realm == tenant.realm &&
-            !credential_revoke(db, tenant.realm, credentials[i].name, error))
+        if (credentials[i].tenant == tenant.id &&
+            !credential_revoke(db, tenant.id, credentials[i].name, error))
             return false;
     stream->on_commit = stream_wake_upkeep;
-    return tenant_delete(db, tenant.realm, error) &&
-           tenant_erase_batch(stream->service, db, tenant.realm, error) &&
+    return tenant_delete(db, tenant.id, error) &&
+           tenant_erase_batch(stream->service, db, tenant.id, error) &&
            stream_done(stream, db, (AuditEntry){.action = "tenant_delete", .detail = tenant.name},
                        error);
 }

@@ -12,4 +12,4 @@ MUST_CHECK bool tenant_require(Stream *stream, Db *db, const char *name, Tenant 
                                Error *error);
 
 /* As tenant_erase_some, and also from memory. The request erases one batch, and upkeep the rest. */
-MUST_CHECK bool tenant_erase_batch(const Service *service, Db *db, Realm realm, Error *error);
+MUST_CHECK bool tenant_erase_batch(const Service *service, Db *db, TenantId tenant, Error *error);

@@ -85,7 +85,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     if (!stream_check_name(stream, "the reference", request->reference, false, error) ||
         !stream_read_speaker(stream, db, request->id, &speaker, error))
         return false;
-    call->speaker = speaker_id(stream->caller.realm, request->id);
+    call->speaker = speaker_id(stream->caller.tenant, request->id);
     call->reference = request->reference;
     call->analysis.claimed_id = request->id;
     verification->revision = speaker.revision;

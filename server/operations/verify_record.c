@@ -36,7 +36,7 @@ static bool find_replay(CallStream *call, bool *again, Error *error)
 {
     Verification *verification = call->state;
     ReplayCheck *check = &verification->replay;
-    const bool known = check->found || call->stream.caller.realm == REALM_BENCH;
+    const bool known = check->found || call->stream.caller.tenant == TENANT_BENCH;
     *again = false;
     return replay_compare(check, &call->analysis, error) &&
            (known || !check->found ||
@@ -73,7 +73,7 @@ static void report_replay(CallStream *call)
     verification->evidence.replay =
         (verification->replay.found ||
          (verification->replay.found_own && !verification->follows_accept)) &&
-        call->stream.caller.realm != REALM_BENCH;
+        call->stream.caller.tenant != TENANT_BENCH;
 }
 
 static bool record_abandoned(Stream *stream, Db *db, Error *error)

@@ -74,7 +74,7 @@ bool resend_restore_migration(CallStream *call, Db *db, Error *error)
     const AuditFilter filter = {.speaker = call->speaker.text,
                                 .reference = call->reference,
                                 .kind.actions = {call->purpose->action},
-                                .period.realm = call->stream.caller.realm,
+                                .period.tenant = call->stream.caller.tenant,
                                 .newest_first = true,
                                 .limit = 1};
     AuditEntry *rows;

@@ -7,7 +7,7 @@ static bool find(const VoiceListKind *kind, Stream *stream, Db *db, const char *
 {
     VoiceRecord entry;
     if (!stream_check_name(stream, "the name", name, true, error) ||
-        !voice_find(db, kind->list, speaker_id(stream->caller.realm, name).text, &entry, error))
+        !voice_find(db, kind->list, speaker_id(stream->caller.tenant, name).text, &entry, error))
         return false;
     *listed = entry.revision != 0;
     return true;
@@ -18,7 +18,7 @@ static bool check(const VoiceListKind *kind, Stream *stream, Db *db, const char 
 {
     int64_t all;
     if (!find(kind, stream, db, name, listed, error) ||
-        !voices_count(db, kind->list, stream->caller.realm, &all, error))
+        !voices_count(db, kind->list, stream->caller.tenant, &all, error))
         return false;
     if (*listed && !replace)
         return stream_refuse(stream, ALREADY_EXISTS, error, "\"%s\" is already on the %s", name,
@@ -47,7 +47,7 @@ bool voice_list_insert(const VoiceListKind *kind, Stream *stream, Db *db, VoiceR
 bool voice_list_insert_call(const VoiceListKind *kind, CallStream *call, Db *db, const char *name,
                             bool replace, const Voiceprint *voiceprint, Error *error)
 {
-    const SpeakerId id = speaker_id(call->stream.caller.realm, name);
+    const SpeakerId id = speaker_id(call->stream.caller.tenant, name);
     const VoiceRecord entry = {.name = id.text,
                                .model = model_hash(call->analysis.primary->model->model),
                                .speech_seconds = voiceprint_speech_seconds(voiceprint)};
@@ -63,7 +63,7 @@ bool voice_list_show(const VoiceListKind *kind, Stream *stream, Db *db, Error *e
     Deployment deployment;
     VoiceRecord *entries;
     if (!deployment_read(db, &deployment, error) ||
-        !voices_read(db, kind->list, stream->caller.realm, &entries, &list.n_entries, error) ||
+        !voices_read(db, kind->list, stream->caller.tenant, &entries, &list.n_entries, error) ||
         !(list.entries = messages_new(db, list.n_entries, sizeof **list.entries, error)))
         return false;
     for (size_t i = 0; i < list.n_entries; i++)
@@ -87,7 +87,7 @@ bool voice_list_remove(const VoiceListKind *kind, Stream *stream, Db *db, const 
     if (!listed)
         return stream_refuse(stream, NOT_FOUND, error, "\"%s\" is not on the %s", name,
                              kind->title);
-    return voice_delete(db, kind->list, speaker_id(stream->caller.realm, name).text, error) &&
+    return voice_delete(db, kind->list, speaker_id(stream->caller.tenant, name).text, error) &&
            stream_done(stream, db, (AuditEntry){.action = kind->remove_action, .detail = name},
                        error);
 }

@@ -29,7 +29,7 @@ static bool record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Timbre__V1__WatchlistAdd *request = stream->request->watchlist_add;
-    const SpeakerId name = speaker_id(stream->caller.realm, request->name);
+    const SpeakerId name = speaker_id(stream->caller.tenant, request->name);
     return voice_list_insert_call(&WATCHLIST, call, db, request->name, request->replace,
                                   ((Addition *)call->state)->voiceprint, error) &&
            customer_search_confirm(call, db, error) &&
@@ -68,7 +68,7 @@ bool serve_flagged_watch(Stream *stream, Db *db, Error *error)
         !flagged_find(stream, db, request->voice, &voice, error) ||
         !voice_voiceprint(db, LIST_FLAGGED, &voice, &stored, error))
         return false;
-    const SpeakerId name = speaker_id(stream->caller.realm, request->name);
+    const SpeakerId name = speaker_id(stream->caller.tenant, request->name);
     const VoiceRecord entry = {
         .name = name.text, .model = voice.model, .speech_seconds = voice.speech_seconds};
     const Links links = {LIST_WATCHLIST, name.text, LINK_ENROLLED};

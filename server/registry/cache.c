@@ -193,10 +193,10 @@ bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *a
 {
     SpeakerRecord *speakers;
     size_t count;
-    if (!speakers_list(db, REALM_REAL, after->text, WARM_PAGE, &speakers, &count, error))
+    if (!speakers_list(db, TENANT_DEFAULT, after->text, WARM_PAGE, &speakers, &count, error))
         return false;
     for (size_t i = 0; i < count && !cache->full; i++) {
-        *after = speaker_id(REALM_REAL, speakers[i].id); /* past one that cannot be read, too */
+        *after = speaker_id(TENANT_DEFAULT, speakers[i].id); /* past one that cannot be read, too */
         if (!warm(cache, registry, db, &speakers[i], error))
             return false;
     }

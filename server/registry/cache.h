@@ -38,7 +38,7 @@ void cached_release(Cached *cached);
 /* Wipes the speaker's voiceprint, once no call uses it. */
 void cache_forget(Cache *cache, const char *id);
 
-/* Loads one page of a realm's speakers after `*after`, which it advances. That is empty again
+/* Loads one page of a tenant's speakers after `*after`, which it advances. That is empty again
  * once all are loaded or the cache is full. */
 MUST_CHECK bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *after,
                                 Error *error);

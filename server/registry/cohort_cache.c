@@ -7,7 +7,7 @@
 
 /* Immutable once built. */
 struct SharedCohort {
-    Realm realm;
+    TenantId tenant;
     SharedModel *model;
     size_t count;
     int64_t revisions[COHORT_MAX];
@@ -60,10 +60,10 @@ void cohort_cache_free(CohortCache *cache)
 }
 
 /* Under the mutex. A model that has been recalibrated takes its predecessor's place. */
-static SharedCohort *find(CohortCache *cache, Realm realm, const SharedModel *model)
+static SharedCohort *find(CohortCache *cache, TenantId tenant, const SharedModel *model)
 {
     SharedCohort *shared = TAILQ_FIRST(&cache->cohorts);
-    while (shared && (shared->realm != realm ||
+    while (shared && (shared->tenant != tenant ||
                       strcmp(model_hash(shared->model->model), model_hash(model->model)) != 0))
         shared = TAILQ_NEXT(shared, link);
     return shared;
@@ -73,7 +73,7 @@ static SharedCohort *find(CohortCache *cache, Realm realm, const SharedModel *mo
 static void publish(CohortCache *cache, SharedCohort *shared)
 {
     pthread_mutex_lock(&cache->mutex);
-    SharedCohort *old = find(cache, shared->realm, shared->model);
+    SharedCohort *old = find(cache, shared->tenant, shared->model);
     if (old) {
         TAILQ_REMOVE(&cache->cohorts, old, link);
         cache->count--;
@@ -123,16 +123,16 @@ static bool has_sample(const SharedCohort *shared, const SpeakerRecord *sample, 
     return same;
 }
 
-SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, Realm realm, SharedModel *model,
+SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant, SharedModel *model,
                                Error *error)
 {
     size_t count;
     const SpeakerRecord *sample =
-        speakers_sample(db, realm, model_hash(model->model), COHORT_MAX, &count, error);
+        speakers_sample(db, tenant, model_hash(model->model), COHORT_MAX, &count, error);
     if (!sample)
         return NULL;
     pthread_mutex_lock(&cache->mutex);
-    SharedCohort *previous = find(cache, realm, model);
+    SharedCohort *previous = find(cache, tenant, model);
     previous = previous && previous->model == model ? previous : NULL;
     if (previous)
         previous->users++;
@@ -142,7 +142,7 @@ SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, Realm realm, SharedMo
 
     SharedCohort *shared = memory_new(1, sizeof *shared, error);
     if (shared)
-        *shared = (SharedCohort){realm, shared_model_keep(model), count, .users = 1};
+        *shared = (SharedCohort){tenant, shared_model_keep(model), count, .users = 1};
     if (shared && build(cache, db, sample, previous, shared, error)) {
         publish(cache, shared);
     } else {
@@ -172,7 +172,7 @@ bool cohort_cache_refresh(CohortCache *cache, Db *db, Error *error)
     bool refreshed = true;
     SharedCohort *old;
     for (size_t turn = 0; refreshed && (old = rotate(cache, turn)); turn++) {
-        SharedCohort *shared = cohort_cache_get(cache, db, old->realm, old->model, error);
+        SharedCohort *shared = cohort_cache_get(cache, db, old->tenant, old->model, error);
         refreshed = shared != NULL;
         shared_cohort_release(shared);
         shared_cohort_release(old);

@@ -1,4 +1,4 @@
-/* The customer cohorts in memory: one for each realm and model that calls have needed. Each use
+/* The customer cohorts in memory: one for each tenant and model that calls have needed. Each use
  * checks the sample against the store, so all daemons of a cluster agree. For any thread. */
 #pragma once
 
@@ -15,7 +15,7 @@ MUST_CHECK CohortCache *cohort_cache_new(Cache *voiceprints, Error *error);
 void cohort_cache_free(CohortCache *cache);
 
 /* The cohort as the store has it now. The caller releases it. */
-MUST_CHECK SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, Realm realm,
+MUST_CHECK SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant,
                                           SharedModel *model, Error *error);
 
 /* Brings every cohort up to date, so that erased voiceprints and unused models leave memory. */

@@ -11,7 +11,7 @@
 typedef struct Slot {
     struct Slot *next;
     VoiceList list;
-    Realm realm;
+    TenantId tenant;
     VoiceSet *latest; /* may be NULL */
 } Slot;
 
@@ -89,14 +89,14 @@ static bool load_entry(VoiceSet *set, ModelRegistry *models, Db *db, VoiceList l
     return true;
 }
 
-static Slot *find_slot(VoiceSets *sets, VoiceList list, Realm realm, Error *error)
+static Slot *find_slot(VoiceSets *sets, VoiceList list, TenantId tenant, Error *error)
 {
     pthread_mutex_lock(&sets->mutex);
     Slot *slot = sets->slots;
-    while (slot && (slot->list != list || slot->realm != realm))
+    while (slot && (slot->list != list || slot->tenant != tenant))
         slot = slot->next;
     if (!slot && (slot = memory_new(1, sizeof *slot, error))) {
-        *slot = (Slot){sets->slots, list, realm, NULL};
+        *slot = (Slot){sets->slots, list, tenant, NULL};
         sets->slots = slot;
     }
     pthread_mutex_unlock(&sets->mutex);
@@ -129,7 +129,7 @@ static VoiceSet *load(VoiceSets *sets, Db *db, Slot *slot, int64_t version, cons
 {
     VoiceRecord *records;
     size_t count;
-    if (!voices_read(db, slot->list, slot->realm, &records, &count, error))
+    if (!voices_read(db, slot->list, slot->tenant, &records, &count, error))
         return NULL;
     qsort(records, count, sizeof *records, compare_records);
     VoiceSet *set = memory_new(1, sizeof *set + count * sizeof(VoiceEntry), error);
@@ -157,11 +157,11 @@ static VoiceSet *refresh(VoiceSets *sets, Db *db, Slot *slot, const Deployment *
     return set;
 }
 
-VoiceSet *voice_set_get(VoiceSets *sets, Db *db, VoiceList list, Realm realm, Error *error)
+VoiceSet *voice_set_get(VoiceSets *sets, Db *db, VoiceList list, TenantId tenant, Error *error)
 {
     Deployment deployment;
     Slot *slot =
-        deployment_read(db, &deployment, error) ? find_slot(sets, list, realm, error) : NULL;
+        deployment_read(db, &deployment, error) ? find_slot(sets, list, tenant, error) : NULL;
     return slot ? refresh(sets, db, slot, &deployment, error) : NULL;
 }
 

@@ -6,14 +6,14 @@
 #include "server/store/voices.h"
 
 typedef struct {
-    char name[NAME_BYTES]; /* without its realm's prefix */
+    char name[NAME_BYTES]; /* without its tenant's prefix */
     SharedModel *model;
     Voiceprint *voiceprint;
     int64_t revision;
     atomic_size_t *users; /* the sets that share the voiceprint */
 } VoiceEntry;
 
-/* One version of one realm's list. It never changes. Entries of one model are adjacent. */
+/* One version of one tenant's list. It never changes. Entries of one model are adjacent. */
 typedef struct {
     atomic_size_t users;
     int64_t version; /* to confirm against Deployment.list_versions in the deciding transaction */
@@ -30,7 +30,7 @@ void voice_sets_free(VoiceSets *sets);
 
 /* The list as the store has it now; the caller releases it. After a change it decrypts only the new
  * voices, and makes no other thread wait. It fails, naming the voice, if one is unreadable. */
-MUST_CHECK VoiceSet *voice_set_get(VoiceSets *sets, Db *db, VoiceList list, Realm realm,
+MUST_CHECK VoiceSet *voice_set_get(VoiceSets *sets, Db *db, VoiceList list, TenantId tenant,
                                    Error *error);
 
 /* Takes NULL. */

@@ -90,7 +90,7 @@ static bool check_right(Stream *stream, const Request *request)
     if (!(stream->caller.credential.rights & rights))
         stream_fail(stream, CODE(FORBIDDEN), "the credential \"%s\" lacks the %s right",
                     stream->caller.credential.name, rights_text(rights, " or ").text);
-    else if (operation_of(request)->shared && stream->caller.credential.realm != REALM_REAL)
+    else if (operation_of(request)->shared && stream->caller.credential.tenant != TENANT_DEFAULT)
         stream_fail(stream, CODE(FORBIDDEN),
                     "this concerns all tenants, so it needs an admin of the default one");
     return stream->client != NULL;

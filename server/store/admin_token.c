@@ -21,8 +21,8 @@ bool admin_token_issue(Db *db, const Config *config, Error *error)
     Token token;
     char line[sizeof token.text + 1];
     const bool issued =
-        credential_revoke(db, REALM_REAL, "admin", error) &&
-        credential_create(db, REALM_REAL, "admin", RIGHT_VERIFY | RIGHT_ENROLL | RIGHT_ADMIN,
+        credential_revoke(db, TENANT_DEFAULT, "admin", error) &&
+        credential_create(db, TENANT_DEFAULT, "admin", RIGHT_VERIFY | RIGHT_ENROLL | RIGHT_ADMIN,
                           &token, error) &&
         audit_write(db, &(AuditEntry){.action = "issue_admin_token", .detail = "admin"}, error) &&
         file_replace(state_path(config, TOKEN_FILE).text, line,

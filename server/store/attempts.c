@@ -43,7 +43,7 @@ bool attempt_count(Db *db, SpeakerRecord *speaker, const LockoutPolicy *policy, 
                  ARGS(TEXT(speaker->id), INT(speaker->failures)), error))
         return false;
     const bool locks = policy->attempts && speaker->failures % policy->attempts == 0 &&
-                       speaker_realm(speaker->id) != REALM_BENCH;
+                       speaker_tenant(speaker->id) != TENANT_BENCH;
     return !locks || lock(db, speaker, policy, attempt, error);
 }
 
@@ -100,7 +100,7 @@ bool enrollment_fingerprints_read(Db *db, const char *id, Secret **fingerprints,
 
 bool speakers_beside(Db *db, const char *id, size_t count, Rows *ids, Error *error)
 {
-    const RealmRange range = realm_range(speaker_realm(id));
+    const TenantRange range = tenant_range(speaker_tenant(id));
     return sql_query(&db->sql,
                      "SELECT id FROM (SELECT id FROM speakers WHERE id > $1 AND id <= $3"
                      " ORDER BY id LIMIT $4) AS later UNION ALL"

@@ -44,7 +44,7 @@ bool audit_write(Db *db, const AuditEntry *entry, Error *error)
     static const char INSERT[] =
         "INSERT INTO audit (age_ms, time_ms, credential, action, reference, speaker, decision,"
         " reason, score, threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model,"
-        " detail, event, call_number, realm, audio_seconds, message, finding, passing_rate,"
+        " detail, event, call_number, tenant, audio_seconds, message, finding, passing_rate,"
         " impostor_trials, impostor_accepts) VALUES ((SELECT age_ms FROM deployment), $1, $2, $3,"
         " $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,"
         " $23)";
@@ -58,7 +58,7 @@ bool audit_write(Db *db, const AuditEntry *entry, Error *error)
                         {type, .real = entry->score.false_accept_rate}, REAL(entry->speech_seconds),
                         TEXT(or_empty(entry->model)), TEXT(or_empty(entry->detail)),
                         {entry->event.size ? SQL_BLOB : SQL_NULL, .blob = entry->event},
-                        INT(entry->call_number), INT(speaker_realm(or_empty(entry->speaker))),
+                        INT(entry->call_number), INT(speaker_tenant(or_empty(entry->speaker))),
                         REAL(entry->audio_seconds), TEXT(or_empty(entry->message)),
                         TEXT(finding_of(entry)),
                         REAL(entry->passing_rate > 0 ? entry->passing_rate : 1),

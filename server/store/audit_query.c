@@ -12,7 +12,7 @@ enum {
     "SELECT sequence, time_ms, credential, action, reference, speaker, decision, reason, score,"   \
     " threshold, log_likelihood_ratio, false_accept_rate, speech_seconds, model, detail,"          \
     " audio_seconds, message, finding, coalesce(mark, '') FROM audit"                              \
-    " LEFT JOIN marks USING (sequence) WHERE realm = $1"
+    " LEFT JOIN marks USING (sequence) WHERE tenant = $1"
 
 static AuditEntry entry_from(const SqlValue *row)
 {
@@ -37,10 +37,10 @@ static AuditEntry entry_from(const SqlValue *row)
     };
 }
 
-bool audit_find(Db *db, Realm realm, int64_t sequence, AuditEntry *entry, Error *error)
+bool audit_find(Db *db, TenantId tenant, int64_t sequence, AuditEntry *entry, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql, SELECT_ENTRIES " AND sequence = $2", ARGS(INT(realm), INT(sequence)),
+    if (!sql_query(&db->sql, SELECT_ENTRIES " AND sequence = $2", ARGS(INT(tenant), INT(sequence)),
                    &rows, error))
         return false;
     *entry = rows.count ? entry_from(rows.row[0]) : (AuditEntry){0};
@@ -97,7 +97,7 @@ static bool search_range(Db *db, Search *search, SequenceRange range, Error *err
     const RowKind kind = filter->kind;
     Rows rows;
     if (!sql_query(&db->sql, statement,
-                   ARGS(INT(period.realm), INT(period.since_ms), INT(period.until_ms),
+                   ARGS(INT(period.tenant), INT(period.since_ms), INT(period.until_ms),
                         TEXT(kind.actions[0]), TEXT(kind.actions[1]), TEXT(kind.decision),
                         TEXT(kind.reason), TEXT(filter->speaker), TEXT(filter->reference),
                         TEXT(filter->finding), TEXT(filter->mark), INT(range.first),

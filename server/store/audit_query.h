@@ -24,5 +24,6 @@ typedef struct {
 MUST_CHECK bool audit_read(Db *db, const AuditFilter *filter, AuditEntry **entries, size_t *count,
                            Error *error);
 
-/* `entry->sequence` is 0 if the realm has no such row. */
-MUST_CHECK bool audit_find(Db *db, Realm realm, int64_t sequence, AuditEntry *entry, Error *error);
+/* `entry->sequence` is 0 if the tenant has no such row. */
+MUST_CHECK bool audit_find(Db *db, TenantId tenant, int64_t sequence, AuditEntry *entry,
+                           Error *error);

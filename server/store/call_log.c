@@ -1,11 +1,11 @@
 #include "server/store/call_log.h"
 
-bool call_log_find(Db *db, Realm realm, const char *reference, int64_t *number, Error *error)
+bool call_log_find(Db *db, TenantId tenant, const char *reference, int64_t *number, Error *error)
 {
     return sql_integer(&db->sql,
                        "SELECT call_number FROM audit WHERE reference = $1 AND speaker = $2"
                        " AND reason = '" CALL_LOG_START "' ORDER BY sequence DESC LIMIT 1",
-                       ARGS(TEXT(reference), TEXT(speaker_id(realm, "").text)), number, error);
+                       ARGS(TEXT(reference), TEXT(speaker_id(tenant, "").text)), number, error);
 }
 
 bool call_log_read(Db *db, const char *reference, int64_t number, size_t limit, Span **events,

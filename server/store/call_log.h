@@ -8,7 +8,7 @@
 #define CALL_LOG_START "start" /* the reason in a call's first row, which has no event */
 
 /* The number of the latest call with that reference, or 0. */
-MUST_CHECK bool call_log_find(Db *db, Realm realm, const char *reference, int64_t *number,
+MUST_CHECK bool call_log_find(Db *db, TenantId tenant, const char *reference, int64_t *number,
                               Error *error);
 
 /* Up to `limit` of a call's latest events, oldest first. */

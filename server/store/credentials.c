@@ -3,8 +3,8 @@
 #include <string.h>
 
 #define SELECT_LIVE                                                                                \
-    "SELECT id, c.name, rights, c.created_ms, realm, t.name"                                       \
-    " FROM credentials AS c JOIN tenants AS t USING (realm) WHERE revocation_number = 0"
+    "SELECT id, c.name, rights, c.created_ms, tenant, t.name"                                      \
+    " FROM credentials AS c JOIN tenants AS t USING (tenant) WHERE revocation_number = 0"
 
 static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
 {
@@ -12,7 +12,7 @@ static Span hash_token(const char *token, uint8_t hash[CRYPTO_HASH_BYTES])
     return (Span){hash, CRYPTO_HASH_BYTES};
 }
 
-bool credential_create(Db *db, Realm realm, const char *name, unsigned rights, Token *token,
+bool credential_create(Db *db, TenantId tenant, const char *name, unsigned rights, Token *token,
                        Error *error)
 {
     uint8_t secret[32], hash[CRYPTO_HASH_BYTES];
@@ -22,10 +22,10 @@ bool credential_create(Db *db, Realm realm, const char *name, unsigned rights, T
     explicit_bzero(secret, sizeof secret);
     return sql_run(
         &db->sql,
-        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation_number, realm)"
+        "INSERT INTO credentials (name, token_hash, rights, created_ms, revocation_number, tenant)"
         " VALUES ($1, $2, $3, $4, 0, $5)",
         ARGS(TEXT(name), BLOB(hash_token(token->text, hash)), INT(rights), INT(db->now_ms),
-             INT(realm)),
+             INT(tenant)),
         error);
 }
 
@@ -35,9 +35,9 @@ static void read_credential(const SqlValue *row, void *record)
     *credential = (Credential){.id = row[0].integer,
                                .rights = (unsigned)row[2].integer,
                                .created_ms = row[3].integer,
-                               .realm = (Realm)row[4].integer};
+                               .tenant = (TenantId)row[4].integer};
     snprintf(credential->name, sizeof credential->name, "%s", row[1].text);
-    snprintf(credential->tenant, sizeof credential->tenant, "%s", row[5].text);
+    snprintf(credential->tenant_name, sizeof credential->tenant_name, "%s", row[5].text);
 }
 
 bool credential_find(Db *db, const char *token, Credential *credential, Error *error)
@@ -51,14 +51,14 @@ bool credential_find(Db *db, const char *token, Credential *credential, Error *e
     return found != NULL;
 }
 
-bool credential_confirm(Db *db, int64_t id, Realm realm, bool *live, TenantPolicy *policy,
+bool credential_confirm(Db *db, int64_t id, TenantId tenant, bool *live, TenantPolicy *policy,
                         Error *error)
 {
     Rows rows;
     if (!sql_query(&db->sql,
                    "SELECT false_accept_rate, calls FROM credentials, tenants"
-                   " WHERE id = $1 AND revocation_number = 0 AND tenants.realm = $2",
-                   ARGS(INT(id), INT(realm)), &rows, error))
+                   " WHERE id = $1 AND revocation_number = 0 AND tenants.tenant = $2",
+                   ARGS(INT(id), INT(tenant)), &rows, error))
         return false;
     *live = rows.count > 0;
     if (*live)
@@ -68,17 +68,17 @@ bool credential_confirm(Db *db, int64_t id, Realm realm, bool *live, TenantPolic
 
 bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error)
 {
-    *credentials = sql_select(&db->sql, SELECT_LIVE " ORDER BY realm, c.name", NO_ARGS,
+    *credentials = sql_select(&db->sql, SELECT_LIVE " ORDER BY tenant, c.name", NO_ARGS,
                               read_credential, sizeof **credentials, count, error);
     return *credentials != NULL;
 }
 
-bool credential_revoke(Db *db, Realm realm, const char *name, Error *error)
+bool credential_revoke(Db *db, TenantId tenant, const char *name, Error *error)
 {
     return sql_run(&db->sql,
                    "UPDATE credentials SET revocation_number = (SELECT max(revocation_number) + 1"
-                   " FROM credentials) WHERE realm = $1 AND name = $2 AND revocation_number = 0",
-                   ARGS(INT(realm), TEXT(name)), error);
+                   " FROM credentials) WHERE tenant = $1 AND name = $2 AND revocation_number = 0",
+                   ARGS(INT(tenant), TEXT(name)), error);
 }
 
 bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error)

@@ -33,35 +33,35 @@ typedef struct {
     char name[NAME_BYTES];
     unsigned rights;
     int64_t created_ms;
-    Realm realm;
-    char tenant[TENANT_NAME_BYTES];
+    TenantId tenant;
+    char tenant_name[TENANT_NAME_BYTES];
 } Credential;
 
 /* An operator, who is an admin of the default tenant, manages what all tenants share. */
 static inline bool credential_is_operator(const Credential *credential)
 {
-    return credential->realm == REALM_REAL && (credential->rights & RIGHT_ADMIN);
+    return credential->tenant == TENANT_DEFAULT && (credential->rights & RIGHT_ADMIN);
 }
 
-static inline bool credential_oversees(const Credential *credential, Realm realm)
+static inline bool credential_oversees(const Credential *credential, TenantId tenant)
 {
-    return credential->realm == realm || credential_is_operator(credential);
+    return credential->tenant == tenant || credential_is_operator(credential);
 }
 
 /* The caller wipes the token. */
-MUST_CHECK bool credential_create(Db *db, Realm realm, const char *name, unsigned rights,
+MUST_CHECK bool credential_create(Db *db, TenantId tenant, const char *name, unsigned rights,
                                   Token *token, Error *error);
 
 /* Of those not revoked. */
 MUST_CHECK bool credential_find(Db *db, const char *token, Credential *credential, Error *error);
 MUST_CHECK bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error);
 
-/* Whether it is still not revoked. If so, `*policy` is that of the realm now. */
-MUST_CHECK bool credential_confirm(Db *db, int64_t id, Realm realm, bool *live,
+/* Whether it is still not revoked. If so, `*policy` is that of the tenant now. */
+MUST_CHECK bool credential_confirm(Db *db, int64_t id, TenantId tenant, bool *live,
                                    TenantPolicy *policy, Error *error);
 
 /* Does nothing if there is none of this name. */
-MUST_CHECK bool credential_revoke(Db *db, Realm realm, const char *name, Error *error);
+MUST_CHECK bool credential_revoke(Db *db, TenantId tenant, const char *name, Error *error);
 
 /* The number of the latest revocation. */
 MUST_CHECK bool credentials_last_revocation(Db *db, int64_t *revocation, Error *error);

@@ -5,8 +5,8 @@
 
 #include "server/store/damage.h"
 #include "server/store/keyring.h"
-#include "server/store/realm.h"
 #include "server/store/sql.h"
+#include "server/store/tenant_id.h"
 
 typedef struct {
     Sql sql;

@@ -3,7 +3,7 @@
 #define COUNT_BY(column, rows)                                                                     \
     "SELECT " column ", count(*), count(*) FILTER (WHERE mark = '" MARK_FRAUD "'),"                \
     " count(*) FILTER (WHERE mark = '" MARK_GENUINE "') FROM audit LEFT JOIN marks"                \
-    " USING (sequence) WHERE realm = $1 AND time_ms >= $2 AND time_ms < $3 AND " column " <> ''"   \
+    " USING (sequence) WHERE tenant = $1 AND time_ms >= $2 AND time_ms < $3 AND " column " <> ''"  \
     " AND " rows " GROUP BY 1 ORDER BY 1"
 
 bool mark_set(Db *db, int64_t sequence, const char *mark, Error *error)
@@ -26,7 +26,7 @@ static MarkCount *count_marks(Db *db, const char *statement, Period period, size
                               Error *error)
 {
     return sql_select(&db->sql, statement,
-                      ARGS(INT(period.realm), INT(period.since_ms), INT(period.until_ms)),
+                      ARGS(INT(period.tenant), INT(period.since_ms), INT(period.until_ms)),
                       read_count, sizeof(MarkCount), count, error);
 }
 

@@ -74,10 +74,10 @@ static const char *const VERSION_2[] = {
 
     /* SQL cannot hash an id, so earlier speakers are sampled by their revisions, which are random.
      */
-    "ALTER TABLE speakers ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "ALTER TABLE speakers ADD COLUMN tenant @int NOT NULL DEFAULT 0",
     "ALTER TABLE speakers ADD COLUMN sample_order @int NOT NULL DEFAULT 0",
-    "UPDATE speakers SET sample_order = revision, realm = CASE WHEN id < '\2' THEN 1 ELSE 0 END",
-    "CREATE INDEX speakers_in_sample_order ON speakers (model, realm, sample_order, id, revision)",
+    "UPDATE speakers SET sample_order = revision, tenant = CASE WHEN id < '\2' THEN 1 ELSE 0 END",
+    "CREATE INDEX speakers_in_sample_order ON speakers (model, tenant, sample_order, id, revision)",
 
     "CREATE TABLE voices (list @int NOT NULL, name @text NOT NULL, revision @int NOT NULL,"
     " model @text NOT NULL REFERENCES models, speech_seconds @real NOT NULL,"
@@ -93,12 +93,12 @@ static const char *const VERSION_2[] = {
     " id @text NOT NULL, PRIMARY KEY (list, name, kind, id),"
     " FOREIGN KEY (list, name) REFERENCES voices ON DELETE CASCADE) @strict",
     "CREATE INDEX voice_links_by_id ON voice_links (id, list, name)",
-    "CREATE INDEX speakers_by_time ON speakers (realm, enrolled_ms, id)",
+    "CREATE INDEX speakers_by_time ON speakers (tenant, enrolled_ms, id)",
 
     "ALTER TABLE answers ADD COLUMN terms @text NOT NULL DEFAULT ''",
     "ALTER TABLE answers ADD COLUMN fingerprint @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN call_number @int NOT NULL DEFAULT 0",
-    "ALTER TABLE audit ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "ALTER TABLE audit ADD COLUMN tenant @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN finding @text NOT NULL DEFAULT ''",
     "ALTER TABLE audit ADD COLUMN audio_seconds @real NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN passing_rate @real NOT NULL DEFAULT 0",
@@ -106,30 +106,30 @@ static const char *const VERSION_2[] = {
     "ALTER TABLE audit ADD COLUMN impostor_accepts @int NOT NULL DEFAULT 0",
     "ALTER TABLE audit ADD COLUMN message @text NOT NULL DEFAULT ''",
     "ALTER TABLE audit ADD COLUMN event @blob",
-    "UPDATE audit SET realm = 1 WHERE speaker >= '\1' AND speaker < '\2'",
+    "UPDATE audit SET tenant = 1 WHERE speaker >= '\1' AND speaker < '\2'",
     "UPDATE audit SET finding = reason WHERE reason IN ('watchlist', 'replay')",
-    "CREATE INDEX audit_findings ON audit (realm, sequence, time_ms, finding) WHERE finding <> ''",
+    "CREATE INDEX audit_findings ON audit (tenant, sequence, time_ms, finding) WHERE finding <> ''",
     "CREATE TABLE marks (sequence @int PRIMARY KEY REFERENCES audit ON DELETE CASCADE,"
     " mark @text NOT NULL) @strict",
-    "CREATE TABLE tallies (realm @int NOT NULL, hour @int NOT NULL, action @text NOT NULL,"
+    "CREATE TABLE tallies (tenant @int NOT NULL, hour @int NOT NULL, action @text NOT NULL,"
     " decision @text NOT NULL, reason @text NOT NULL, sex @int NOT NULL, speech_bin @int NOT NULL,"
     " passing_rate @real NOT NULL, calls @int NOT NULL, speech_seconds @real NOT NULL,"
     " trials @int NOT NULL, accepts @int NOT NULL, squares @int NOT NULL, first_row @int NOT NULL,"
     " last_row @int NOT NULL,"
-    " PRIMARY KEY (realm, hour, action, decision, reason, sex, speech_bin, passing_rate)) @strict",
+    " PRIMARY KEY (tenant, hour, action, decision, reason, sex, speech_bin, passing_rate)) @strict",
     "ALTER TABLE deployment ADD COLUMN tallied @int NOT NULL DEFAULT 0",
     "ALTER TABLE speakers ADD COLUMN sex @int NOT NULL DEFAULT 0",
 
     "CREATE TABLE call_locations (call_id @text PRIMARY KEY, server @text NOT NULL,"
     " url @text NOT NULL, expires_ms @int NOT NULL) @strict",
 
-    "CREATE TABLE tenants (realm @int PRIMARY KEY, name @text NOT NULL,"
+    "CREATE TABLE tenants (tenant @int PRIMARY KEY, name @text NOT NULL,"
     " false_accept_rate @real NOT NULL, calls @int NOT NULL, created_ms @int NOT NULL,"
     " state @int NOT NULL) @strict",
     "CREATE UNIQUE INDEX tenants_by_name ON tenants (name) WHERE state = 0",
-    "ALTER TABLE credentials ADD COLUMN realm @int NOT NULL DEFAULT 0",
+    "ALTER TABLE credentials ADD COLUMN tenant @int NOT NULL DEFAULT 0",
     "DROP INDEX credentials_by_name",
-    "CREATE UNIQUE INDEX credentials_by_name ON credentials (realm, name) WHERE revocation_number "
+    "CREATE UNIQUE INDEX credentials_by_name ON credentials (tenant, name) WHERE revocation_number "
     "= 0",
 
     "CREATE TABLE probes (id @int PRIMARY KEY, filler @blob NOT NULL) @strict",

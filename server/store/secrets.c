@@ -47,7 +47,7 @@ bool secret_fail_damaged(Db *db, SecretName name, Error *error)
 bool secret_audit_damaged(Db *db, DamagedRecord record, Error *error)
 {
     const Kind kind = kind_of(record.kind);
-    const SpeakerId nobody = speaker_id(speaker_realm(record.owner), "");
+    const SpeakerId nobody = speaker_id(speaker_tenant(record.owner), "");
     const AuditEntry entry = {.action = "damaged_record",
                               .speaker = kind.of_speaker ? record.owner : nobody.text,
                               .reason = kind.noun,

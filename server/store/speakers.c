@@ -50,14 +50,14 @@ bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error)
     return true;
 }
 
-bool speakers_list(Db *db, Realm realm, const char *after, size_t limit, SpeakerRecord **speakers,
-                   size_t *count, Error *error)
+bool speakers_list(Db *db, TenantId tenant, const char *after, size_t limit,
+                   SpeakerRecord **speakers, size_t *count, Error *error)
 {
-    const SpeakerId last = speaker_id(realm, after);
+    const SpeakerId last = speaker_id(tenant, after);
     Rows rows;
     if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3",
-                   ARGS(TEXT(*after ? last.text : realm_range(realm).above),
-                        TEXT(realm_range(realm).up_to), INT(limit)),
+                   ARGS(TEXT(*after ? last.text : tenant_range(tenant).above),
+                        TEXT(tenant_range(tenant).up_to), INT(limit)),
                    &rows, error))
         return false;
     *count = rows.count;
@@ -75,31 +75,31 @@ static void read_dated(const SqlValue *row, void *record)
                                                .enrolled_ms = row[3].integer};
 }
 
-bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
+bool speakers_list_newest(Db *db, TenantId tenant, SpeakerCursor *after, int64_t limit,
                           SpeakerRecord **speakers, size_t *count, Error *error)
 {
     *speakers = sql_select(&db->sql,
                            "SELECT id, revision, model, enrolled_ms FROM speakers"
-                           " WHERE realm = $1 AND (enrolled_ms, id) < ($2, $3)"
+                           " WHERE tenant = $1 AND (enrolled_ms, id) < ($2, $3)"
                            " ORDER BY enrolled_ms DESC, id DESC LIMIT $4",
-                           ARGS(INT(realm), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
+                           ARGS(INT(tenant), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
                                 TEXT(after->id.text), INT(limit)),
                            read_dated, sizeof **speakers, count, error);
     if (!*speakers)
         return false;
     if (*count) {
         const SpeakerRecord *last = &(*speakers)[*count - 1];
-        *after = (SpeakerCursor){last->enrolled_ms, speaker_id(realm, speaker_name(last->id))};
+        *after = (SpeakerCursor){last->enrolled_ms, speaker_id(tenant, speaker_name(last->id))};
     }
     return true;
 }
 
-bool speakers_count_up_to(Db *db, Realm realm, int64_t most, int64_t *count, Error *error)
+bool speakers_count_up_to(Db *db, TenantId tenant, int64_t most, int64_t *count, Error *error)
 {
     return sql_integer(
         &db->sql,
-        "SELECT count(*) FROM (SELECT 1 FROM speakers WHERE realm = $1 LIMIT $2) AS counted",
-        ARGS(INT(realm), INT(most)), count, error);
+        "SELECT count(*) FROM (SELECT 1 FROM speakers WHERE tenant = $1 LIMIT $2) AS counted",
+        ARGS(INT(tenant), INT(most)), count, error);
 }
 
 static void read_sampled(const SqlValue *row, void *record)
@@ -108,22 +108,22 @@ static void read_sampled(const SqlValue *row, void *record)
         (SpeakerRecord){.id = row[0].text, .revision = row[1].integer, .model = row[2].text};
 }
 
-SpeakerRecord *speakers_sample(Db *db, Realm realm, const char *model, size_t limit, size_t *count,
-                               Error *error)
+SpeakerRecord *speakers_sample(Db *db, TenantId tenant, const char *model, size_t limit,
+                               size_t *count, Error *error)
 {
     return sql_select(&db->sql,
-                      "SELECT id, revision, model FROM speakers WHERE model = $1 AND realm = $2"
+                      "SELECT id, revision, model FROM speakers WHERE model = $1 AND tenant = $2"
                       " ORDER BY sample_order, id LIMIT $3",
-                      ARGS(TEXT(model), INT(realm), INT(limit)), read_sampled,
+                      ARGS(TEXT(model), INT(tenant), INT(limit)), read_sampled,
                       sizeof(SpeakerRecord), count, error);
 }
 
-bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count, Error *error)
+bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t *count, Error *error)
 {
     return sql_integer(
         &db->sql, "SELECT count(*) FROM speakers WHERE model = $1 AND id > $2 AND id <= $3",
-        ARGS(TEXT(model), TEXT(realm_range(realm).above), TEXT(realm_range(realm).up_to)), count,
-        error);
+        ARGS(TEXT(model), TEXT(tenant_range(tenant).above), TEXT(tenant_range(tenant).up_to)),
+        count, error);
 }
 
 static SecretName voiceprint_name(const SpeakerRecord *speaker)
@@ -150,7 +150,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                &db->sql,
                "INSERT INTO speakers (id, revision, model, speech_seconds, recordings, consent,"
                " enrolled_ms, updated_ms, used_ms, used_age_ms, last_fingerprint, failures, locks,"
-               " locked_until_ms, locking_attempt, realm, sample_order, sex)"
+               " locked_until_ms, locking_attempt, tenant, sample_order, sex)"
                " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8,"
                " (SELECT age_ms FROM deployment), 0, 0, 0, 0, 0, $9, $10, $11)"
                " ON CONFLICT (id) DO UPDATE SET"
@@ -159,7 +159,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                " used_age_ms = excluded.used_age_ms, sex = $11",
                ARGS(TEXT(speaker->id), INT(speaker->revision), TEXT(speaker->model),
                     REAL(speaker->speech_seconds), INT(speaker->recordings), TEXT(speaker->consent),
-                    INT(speaker->enrolled_ms), INT(db->now_ms), INT(speaker_realm(speaker->id)),
+                    INT(speaker->enrolled_ms), INT(db->now_ms), INT(speaker_tenant(speaker->id)),
                     INT(text_hash(speaker_name(speaker->id))), INT(speaker->sex)),
                error) &&
            answers_forget(db, speaker->id, error) &&

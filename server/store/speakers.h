@@ -26,12 +26,12 @@ typedef struct {
 MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error);
 
 /* Those whose names follow `after`, in order. */
-MUST_CHECK bool speakers_list(Db *db, Realm realm, const char *after, size_t limit,
+MUST_CHECK bool speakers_list(Db *db, TenantId tenant, const char *after, size_t limit,
                               SpeakerRecord **speakers, size_t *count, Error *error);
 
 /* A fixed, unbiased sample of a model's speakers: those whose names have the lowest text_hash. The
  * records have only an id, a revision and a model. */
-MUST_CHECK SpeakerRecord *speakers_sample(Db *db, Realm realm, const char *model, size_t limit,
+MUST_CHECK SpeakerRecord *speakers_sample(Db *db, TenantId tenant, const char *model, size_t limit,
                                           size_t *count, Error *error);
 
 /* Start it zeroed. */
@@ -42,12 +42,12 @@ typedef struct {
 
 /* The next of them from the most recently enrolled back. It advances the cursor. The records have
  * only an id, a revision, a model and that time. */
-MUST_CHECK bool speakers_list_newest(Db *db, Realm realm, SpeakerCursor *after, int64_t limit,
+MUST_CHECK bool speakers_list_newest(Db *db, TenantId tenant, SpeakerCursor *after, int64_t limit,
                                      SpeakerRecord **speakers, size_t *count, Error *error);
 
-MUST_CHECK bool speakers_count_up_to(Db *db, Realm realm, int64_t most, int64_t *count,
+MUST_CHECK bool speakers_count_up_to(Db *db, TenantId tenant, int64_t most, int64_t *count,
                                      Error *error);
-MUST_CHECK bool speakers_count(Db *db, Realm realm, const char *model, int64_t *count,
+MUST_CHECK bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t *count,
                                Error *error);
 
 /* `voiceprint->bytes` is NULL if the speaker has been erased or enrolled anew since being read. */

@@ -15,11 +15,11 @@ const double SPEECH_BIN_SECONDS[SPEECH_BINS] = {0, 3, 5, 8, 11, 16, 24};
 
 #define TALLIED "(SELECT tallied FROM deployment)"
 #define KIND "action, decision, reason, sex, speech_bin, passing_rate"
-#define COLUMNS "realm, hour, " KIND ", calls, speech_seconds, trials, accepts, squares"
+#define COLUMNS "tenant, hour, " KIND ", calls, speech_seconds, trials, accepts, squares"
 
 /* Audit rows as tallies of one row each, with those columns and the sequence number. */
 #define ROWS_AS_TALLIES(condition)                                                                 \
-    "SELECT a.realm, time_ms / 3600000 AS hour, action, decision, reason, coalesce((SELECT sex"    \
+    "SELECT a.tenant, time_ms / 3600000 AS hour, action, decision, reason, coalesce((SELECT sex"   \
     " FROM speakers WHERE id = speaker), 0) AS sex, " SPEECH_BIN " AS speech_bin, passing_rate,"   \
     " CASE WHEN detail IN ('retry', 'pending') THEN 0 ELSE 1 END AS calls, a.speech_seconds,"      \
     " impostor_trials AS trials, impostor_accepts AS accepts,"                                     \
@@ -33,9 +33,9 @@ const double SPEECH_BIN_SECONDS[SPEECH_BINS] = {0, 3, 5, 8, 11, 16, 24};
     "), " TOTAL("trials" weight) ", " TOTAL("accepts" weight) ", " TOTAL("squares" weight)
 
 /* With a Period in $1 to $3. */
-#define ROW_IN_PERIOD "a.realm = $1 AND time_ms >= $2 AND time_ms < $3"
-#define HOUR_IN_PERIOD "realm = $1 AND hour >= $2 / 3600000 AND hour <= ($3 - 1) / 3600000"
-#define PERIOD_ARGS(period) INT((period).realm), INT((period).since_ms), INT((period).until_ms)
+#define ROW_IN_PERIOD "a.tenant = $1 AND time_ms >= $2 AND time_ms < $3"
+#define HOUR_IN_PERIOD "tenant = $1 AND hour >= $2 / 3600000 AND hour <= ($3 - 1) / 3600000"
+#define PERIOD_ARGS(period) INT((period).tenant), INT((period).since_ms), INT((period).until_ms)
 
 bool tallies_find_batch(Db *db, int64_t *last, Error *error)
 {
@@ -47,14 +47,14 @@ bool tallies_find_batch(Db *db, int64_t *last, Error *error)
 
 bool tallies_count_batch(Db *db, Error *error)
 {
-    static const char COUNT[] = "INSERT INTO tallies SELECT realm, hour, " KIND ", " SUMS_OF(
+    static const char COUNT[] = "INSERT INTO tallies SELECT tenant, hour, " KIND ", " SUMS_OF(
         " * calls") ","
                     " min(sequence), max(sequence)"
                     " FROM (" ROWS_AS_TALLIES(
                         "sequence > " TALLIED
                         " AND sequence <= $1") ") AS batch"
-                                               " GROUP BY realm, hour, " KIND
-                                               " ON CONFLICT (realm, hour, " KIND ") DO UPDATE SET"
+                                               " GROUP BY tenant, hour, " KIND
+                                               " ON CONFLICT (tenant, hour, " KIND ") DO UPDATE SET"
                                                " calls = tallies.calls + excluded.calls,"
                                                " speech_seconds = tallies.speech_seconds + "
                                                "excluded.speech_seconds,"
@@ -104,13 +104,13 @@ SequenceRange *tallies_find_rows(Db *db, Period period, RowKind kind, size_t *co
     return ranges;
 }
 
-bool tallies_earliest(Db *db, Realm realm, int64_t *time_ms, Error *error)
+bool tallies_earliest(Db *db, TenantId tenant, int64_t *time_ms, Error *error)
 {
     return sql_integer(&db->sql,
                        "SELECT min(hour) * 3600000 FROM (SELECT min(hour) AS hour FROM tallies"
-                       " WHERE realm = $1 UNION ALL SELECT time_ms / 3600000 FROM audit"
-                       " WHERE realm = $1 AND sequence > " TALLIED ") AS hours",
-                       ARGS(INT(realm)), time_ms, error);
+                       " WHERE tenant = $1 UNION ALL SELECT time_ms / 3600000 FROM audit"
+                       " WHERE tenant = $1 AND sequence > " TALLIED ") AS hours",
+                       ARGS(INT(tenant)), time_ms, error);
 }
 
 typedef struct {
@@ -174,12 +174,12 @@ bool tallies_read(Db *db, Period period, int64_t step_hours, TallyVisit visit, v
                   Error *error)
 {
     const Reading reading = {period.since_ms / HOUR_MS, step_hours, visit, context};
-    const Period whole = {period.realm, (period.since_ms + HOUR_MS - 1) / HOUR_MS * HOUR_MS,
+    const Period whole = {period.tenant, (period.since_ms + HOUR_MS - 1) / HOUR_MS * HOUR_MS,
                           period.until_ms / HOUR_MS * HOUR_MS};
     if (whole.since_ms >= whole.until_ms)
         return read_rows(db, &reading, period, error);
-    return read_rows(db, &reading, (Period){period.realm, period.since_ms, whole.since_ms},
+    return read_rows(db, &reading, (Period){period.tenant, period.since_ms, whole.since_ms},
                      error) &&
            read_hours(db, &reading, whole, error) &&
-           read_rows(db, &reading, (Period){period.realm, whole.until_ms, period.until_ms}, error);
+           read_rows(db, &reading, (Period){period.tenant, whole.until_ms, period.until_ms}, error);
 }

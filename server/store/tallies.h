@@ -15,7 +15,7 @@ enum {
 extern const double SPEECH_BIN_SECONDS[SPEECH_BINS];
 
 typedef struct {
-    Realm realm;
+    TenantId tenant;
     int64_t since_ms;
     int64_t until_ms; /* exclusive */
 } Period;
@@ -53,7 +53,7 @@ MUST_CHECK SequenceRange *tallies_find_rows(Db *db, Period period, RowKind kind,
                                             Error *error);
 
 /* The start of the first hour that has a row; 0 if none has. */
-MUST_CHECK bool tallies_earliest(Db *db, Realm realm, int64_t *time_ms, Error *error);
+MUST_CHECK bool tallies_earliest(Db *db, TenantId tenant, int64_t *time_ms, Error *error);
 
 /* Rows of calls that are alike in all but the sums. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "server/store/voices.h"
 
 #define SELECT_TENANTS                                                                             \
-    "SELECT realm, name, false_accept_rate, calls, created_ms, state FROM tenants"
+    "SELECT tenant, name, false_accept_rate, calls, created_ms, state FROM tenants"
 
 enum {
     BATCH = 32
@@ -14,14 +14,14 @@ enum {
 bool tenants_set_up(Db *db, Error *error)
 {
     return sql_run(&db->sql,
-                   "INSERT INTO tenants VALUES ($1, '" DEFAULT_TENANT "', 0, 0, $3, 0),"
-                   " ($2, '" BENCH_TENANT "', 0, 0, $3, 0) ON CONFLICT DO NOTHING",
-                   ARGS(INT(REALM_REAL), INT(REALM_BENCH), INT(db->now_ms)), error);
+                   "INSERT INTO tenants VALUES ($1, '" DEFAULT_TENANT_NAME "', 0, 0, $3, 0),"
+                   " ($2, '" BENCH_TENANT_NAME "', 0, 0, $3, 0) ON CONFLICT DO NOTHING",
+                   ARGS(INT(TENANT_DEFAULT), INT(TENANT_BENCH), INT(db->now_ms)), error);
 }
 
 static void read_tenant(const SqlValue *row, void *tenant)
 {
-    *(Tenant *)tenant = (Tenant){(Realm)row[0].integer,
+    *(Tenant *)tenant = (Tenant){(TenantId)row[0].integer,
                                  row[1].text,
                                  {row[2].real, row[3].integer},
                                  row[4].integer,
@@ -52,42 +52,43 @@ bool tenant_find_erasing(Db *db, Tenant *tenant, Error *error)
 
 Tenant *tenants_list(Db *db, size_t *count, Error *error)
 {
-    return sql_select(&db->sql, SELECT_TENANTS " WHERE state <> $1 ORDER BY name, realm",
+    return sql_select(&db->sql, SELECT_TENANTS " WHERE state <> $1 ORDER BY name, tenant",
                       ARGS(INT(TENANT_ERASED)), read_tenant, sizeof(Tenant), count, error);
 }
 
 bool tenant_create(Db *db, const char *name, TenantPolicy policy, Error *error)
 {
     int64_t last;
-    return sql_integer(&db->sql, "SELECT max(realm) FROM tenants", NO_ARGS, &last, error) &&
-           (last < REALM_MAX || error_set(error, "the store has used up its tenants' numbers")) &&
+    return sql_integer(&db->sql, "SELECT max(tenant) FROM tenants", NO_ARGS, &last, error) &&
+           (last < TENANT_ID_MAX ||
+            error_set(error, "the store has used up its tenants' numbers")) &&
            sql_run(&db->sql, "INSERT INTO tenants VALUES ($1, $2, $3, $4, $5, 0)",
                    ARGS(INT(last + 1), TEXT(name), REAL(policy.false_accept_rate),
                         INT(policy.calls), INT(db->now_ms)),
                    error);
 }
 
-bool tenant_set_policy(Db *db, Realm realm, TenantPolicy policy, Error *error)
+bool tenant_set_policy(Db *db, TenantId tenant, TenantPolicy policy, Error *error)
 {
     return sql_run(&db->sql,
-                   "UPDATE tenants SET false_accept_rate = $2, calls = $3 WHERE realm = $1",
-                   ARGS(INT(realm), REAL(policy.false_accept_rate), INT(policy.calls)), error);
+                   "UPDATE tenants SET false_accept_rate = $2, calls = $3 WHERE tenant = $1",
+                   ARGS(INT(tenant), REAL(policy.false_accept_rate), INT(policy.calls)), error);
 }
 
-static bool set_state(Db *db, Realm realm, TenantState state, Error *error)
+static bool set_state(Db *db, TenantId tenant, TenantState state, Error *error)
 {
-    return sql_run(&db->sql, "UPDATE tenants SET state = $2 WHERE realm = $1",
-                   ARGS(INT(realm), INT(state)), error);
+    return sql_run(&db->sql, "UPDATE tenants SET state = $2 WHERE tenant = $1",
+                   ARGS(INT(tenant), INT(state)), error);
 }
 
-bool tenant_delete(Db *db, Realm realm, Error *error)
+bool tenant_delete(Db *db, TenantId tenant, Error *error)
 {
-    return set_state(db, realm, TENANT_ERASING, error);
+    return set_state(db, tenant, TENANT_ERASING, error);
 }
 
-bool tenant_erase_some(Db *db, Realm realm, Rows *ids, Error *error)
+bool tenant_erase_some(Db *db, TenantId tenant, Rows *ids, Error *error)
 {
-    const RealmRange range = realm_range(realm);
+    const TenantRange range = tenant_range(tenant);
     const SqlValue *batch = ARGS(TEXT(range.above), TEXT(range.up_to), INT(BATCH));
     Rows voices;
     if (!sql_query(&db->sql, "SELECT id FROM speakers WHERE id > $1 AND id <= $2 LIMIT $3", batch,
@@ -107,5 +108,5 @@ bool tenant_erase_some(Db *db, Realm realm, Rows *ids, Error *error)
     return ids->count == BATCH || voices.count == BATCH ||
            (sql_run(&db->sql, "DELETE FROM opt_outs WHERE id > $1 AND id <= $2",
                     ARGS(TEXT(range.above), TEXT(range.up_to)), error) &&
-            set_state(db, realm, TENANT_ERASED, error));
+            set_state(db, tenant, TENANT_ERASED, error));
 }

@@ -1,11 +1,11 @@
-/* The tenants, each of which has a realm of its own. A deleted one keeps its row, so that its
- * number, which its audit rows still bear, is never used again. */
+/* The tenants. A deleted one keeps its row, so that its number, which its audit rows still bear, is
+ * never used again. */
 #pragma once
 
 #include "server/store/db.h"
 
-#define DEFAULT_TENANT "default"
-#define BENCH_TENANT "bench"
+#define DEFAULT_TENANT_NAME "default"
+#define BENCH_TENANT_NAME "bench"
 
 enum {
     TENANTS_MAX = 1000,
@@ -26,14 +26,14 @@ typedef enum {
 } TenantState;
 
 typedef struct {
-    Realm realm;
+    TenantId id;
     const char *name; /* NULL for none */
     TenantPolicy policy;
     int64_t created_ms;
     TenantState state;
 } Tenant;
 
-/* Adds those of REALM_REAL and REALM_BENCH, unless they are there. */
+/* Adds those of TENANT_DEFAULT and TENANT_BENCH, unless they are there. */
 MUST_CHECK bool tenants_set_up(Db *db, Error *error);
 
 /* Of the live ones. */
@@ -44,14 +44,14 @@ MUST_CHECK Tenant *tenants_list(Db *db, size_t *count, Error *error);
 
 /* The name must be free. */
 MUST_CHECK bool tenant_create(Db *db, const char *name, TenantPolicy policy, Error *error);
-MUST_CHECK bool tenant_set_policy(Db *db, Realm realm, TenantPolicy policy, Error *error);
+MUST_CHECK bool tenant_set_policy(Db *db, TenantId tenant, TenantPolicy policy, Error *error);
 
 /* Frees its name, and leaves its records to tenant_erase_some. */
-MUST_CHECK bool tenant_delete(Db *db, Realm realm, Error *error);
+MUST_CHECK bool tenant_delete(Db *db, TenantId tenant, Error *error);
 
 /* `tenant->name` is NULL if no tenant is being erased. */
 MUST_CHECK bool tenant_find_erasing(Db *db, Tenant *tenant, Error *error);
 
 /* Erases a batch of a deleted tenant's records, and marks it erased once there are none. It audits
  * each speaker, and gives their ids, one to a row. */
-MUST_CHECK bool tenant_erase_some(Db *db, Realm realm, Rows *ids, Error *error);
+MUST_CHECK bool tenant_erase_some(Db *db, TenantId tenant, Rows *ids, Error *error);

@@ -21,7 +21,7 @@ typedef struct {
 MUST_CHECK bool links_add(Db *db, Links links, const char *id, Error *error);
 MUST_CHECK bool links_copy(Db *db, Links from, Links to, Error *error);
 
-/* In order, and without their realm's prefix. */
+/* In order, and without their tenant's prefix. */
 MUST_CHECK bool links_read(Db *db, Links links, char ***ids, size_t *count, Error *error);
 
 /* Forgets that any voice matched the speaker's voiceprint. */

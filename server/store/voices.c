@@ -6,9 +6,9 @@
 
 #define SELECT_VOICES                                                                              \
     "SELECT name, model, speech_seconds, detail, added_ms, revision, list FROM voices"
-#define IN_REALM " WHERE list = $1 AND name > $2 AND name <= $3"
-#define REALM_ARGS(list, realm)                                                                    \
-    ARGS(INT(list), TEXT(realm_range(realm).above), TEXT(realm_range(realm).up_to))
+#define IN_TENANT " WHERE list = $1 AND name > $2 AND name <= $3"
+#define TENANT_ARGS(list, tenant)                                                                  \
+    ARGS(INT(list), TEXT(tenant_range(tenant).above), TEXT(tenant_range(tenant).up_to))
 
 enum {
     COPIES = 2,
@@ -47,17 +47,17 @@ static void read_voice(const SqlValue *row, void *voice)
                                           row[3].text, row[4].integer, row[5].integer};
 }
 
-bool voices_read(Db *db, VoiceList list, Realm realm, VoiceRecord **voices, size_t *count,
+bool voices_read(Db *db, VoiceList list, TenantId tenant, VoiceRecord **voices, size_t *count,
                  Error *error)
 {
-    *voices = sql_select(&db->sql, SELECT_VOICES IN_REALM " ORDER BY name", REALM_ARGS(list, realm),
-                         read_voice, sizeof **voices, count, error);
+    *voices = sql_select(&db->sql, SELECT_VOICES IN_TENANT " ORDER BY name",
+                         TENANT_ARGS(list, tenant), read_voice, sizeof **voices, count, error);
     return *voices != NULL;
 }
 
-bool voices_count(Db *db, VoiceList list, Realm realm, int64_t *count, Error *error)
+bool voices_count(Db *db, VoiceList list, TenantId tenant, int64_t *count, Error *error)
 {
-    return sql_integer(&db->sql, "SELECT count(*) FROM voices" IN_REALM, REALM_ARGS(list, realm),
+    return sql_integer(&db->sql, "SELECT count(*) FROM voices" IN_TENANT, TENANT_ARGS(list, tenant),
                        count, error);
 }
 
@@ -171,7 +171,7 @@ bool voices_repair(Db *db, VoiceCursor *cursor, Error *error)
         if (!repair(db, (VoiceList)rows.row[i][6].integer, &voice, error))
             return false;
         *cursor = (VoiceCursor){rows.row[i][6].integer,
-                                speaker_id(speaker_realm(voice.name), speaker_name(voice.name))};
+                                speaker_id(speaker_tenant(voice.name), speaker_name(voice.name))};
     }
     if (rows.count < BATCH)
         *cursor = (VoiceCursor){0};

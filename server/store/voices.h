@@ -18,9 +18,9 @@ typedef struct {
 } VoiceRecord;
 
 /* In order of name. */
-MUST_CHECK bool voices_read(Db *db, VoiceList list, Realm realm, VoiceRecord **voices,
+MUST_CHECK bool voices_read(Db *db, VoiceList list, TenantId tenant, VoiceRecord **voices,
                             size_t *count, Error *error);
-MUST_CHECK bool voices_count(Db *db, VoiceList list, Realm realm, int64_t *count, Error *error);
+MUST_CHECK bool voices_count(Db *db, VoiceList list, TenantId tenant, int64_t *count, Error *error);
 MUST_CHECK bool voice_find(Db *db, VoiceList list, const char *name, VoiceRecord *voice,
                            Error *error);
 

@@ -10,8 +10,8 @@ typedef struct Stream Stream;
 /* Who is asking. */
 typedef struct {
     Credential credential;
-    Realm realm;         /* the credential's, except in a load test */
-    TenantPolicy policy; /* that realm's, as last read */
+    TenantId tenant;     /* the credential's, except in a load test */
+    TenantPolicy policy; /* that tenant's, as last read */
 } Caller;
 
 typedef struct {

@@ -43,17 +43,17 @@ static bool add_holder(Shares *shares, const Credential *credential)
     if (!grown)
         return false;
     shares->holders = grown;
-    grown[shares->count] = (Holder){.id = credential->id, .realm = credential->realm};
-    memcpy(grown[shares->count].tenant, credential->tenant, TENANT_NAME_BYTES);
+    grown[shares->count] = (Holder){.id = credential->id, .tenant = credential->tenant};
+    memcpy(grown[shares->count].tenant_name, credential->tenant_name, TENANT_NAME_BYTES);
     memcpy(grown[shares->count++].name, credential->name, NAME_BYTES);
     return true;
 }
 
-static int64_t held_by_tenant(const Shares *shares, Realm realm)
+static int64_t held_by_tenant(const Shares *shares, TenantId tenant)
 {
     int64_t held = 0;
     for (size_t i = 0; i < shares->count; i++)
-        held += shares->holders[i].realm == realm ? shares->holders[i].held : 0;
+        held += shares->holders[i].tenant == tenant ? shares->holders[i].held : 0;
     return held;
 }
 
@@ -62,7 +62,7 @@ static ShareResult take(Shares *shares, const Credential *credential, int64_t li
 {
     const size_t i = index_of(shares, credential->id);
     const bool holds = i < shares->count;
-    if (tenant_limit && held_by_tenant(shares, credential->realm) >= tenant_limit)
+    if (tenant_limit && held_by_tenant(shares, credential->tenant) >= tenant_limit)
         return SHARE_TENANT_FULL;
     if (!has_room(shares, holds ? shares->holders[i].held : 0, limit) ||
         (!holds && !add_holder(shares, credential)))

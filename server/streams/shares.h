@@ -11,8 +11,8 @@
 typedef struct {
     int64_t id;
     char name[NAME_BYTES];
-    Realm realm;
-    char tenant[TENANT_NAME_BYTES];
+    TenantId tenant;
+    char tenant_name[TENANT_NAME_BYTES];
     int64_t held;
 } Holder;
 

@@ -6,7 +6,7 @@
 
 bool stream_audit(const Stream *stream, Db *db, AuditEntry entry, Error *error)
 {
-    const SpeakerId nobody = speaker_id(stream->caller.realm, ""); /* marks the row's realm */
+    const SpeakerId nobody = speaker_id(stream->caller.tenant, ""); /* marks the row's tenant */
     if (!entry.speaker || !*entry.speaker)
         entry.speaker = nobody.text;
     entry.credential = entry.credential ? entry.credential : stream->caller.credential.name;
@@ -70,7 +70,7 @@ bool stream_read_speaker(Stream *stream, Db *db, const char *name, SpeakerRecord
 {
     if (!stream_check_name(stream, "the id", name, true, error))
         return false;
-    const SpeakerId id = speaker_id(stream->caller.realm, name);
+    const SpeakerId id = speaker_id(stream->caller.tenant, name);
     const char *kept = arena_copy(&db->sql.arena, id.text, strlen(id.text), error);
     return kept && speaker_read(db, kept, speaker, error);
 }

@@ -20,7 +20,7 @@ MUST_CHECK bool choose_rate(const Config *config, TenantPolicy policy, const dou
 /* Fails if the model's calibration cannot hold the rate. */
 MUST_CHECK bool check_rate(const Model *model, double rate, Error *error);
 
-/* Checks the id, and reads that speaker of the caller's realm. */
+/* Checks the id, and reads that speaker of the caller's tenant. */
 MUST_CHECK bool stream_read_speaker(Stream *stream, Db *db, const char *name,
                                     SpeakerRecord *speaker, Error *error);
 

@@ -27,7 +27,7 @@ static bool work(Task *task, Db *db, Error *error)
         return stream_refuse(stream, CANCELLED, error, "the client has gone");
     bool live = true;
     if (stream->checks_credential &&
-        !credential_confirm(db, stream->caller.credential.id, stream->caller.realm, &live,
+        !credential_confirm(db, stream->caller.credential.id, stream->caller.tenant, &live,
                             &stream->caller.policy, error))
         return false;
     if (!live)

@@ -21,7 +21,7 @@ typedef struct {
 static bool copy_batch(void *context, Db *db, Error *error)
 {
     Range *range = context;
-    const SpeakerId first = speaker_id(REALM_BENCH, "bench-1");
+    const SpeakerId first = speaker_id(TENANT_BENCH, "bench-1");
     SpeakerRecord original;
     Span voiceprint;
     Secret *fingerprints;
@@ -36,7 +36,7 @@ static bool copy_batch(void *context, Db *db, Error *error)
          range->next++) {
         char name[32];
         snprintf(name, sizeof name, "bench-%zu", range->next);
-        const SpeakerId id = speaker_id(REALM_BENCH, name);
+        const SpeakerId id = speaker_id(TENANT_BENCH, name);
         SpeakerRecord copy;
         if (!speaker_read(db, id.text, &copy, error))
             return false;

@@ -44,8 +44,8 @@ static bool renew_token(void *context, Db *db, Error *error)
     Credential credential;
     return credential_find(db, token->text, &credential, error) &&
            (credential.id ||
-            (credential_revoke(db, REALM_REAL, "fuzz", error) &&
-             credential_create(db, REALM_REAL, "fuzz", RIGHT_ANY | RIGHT_MEDIA, token, error)));
+            (credential_revoke(db, TENANT_DEFAULT, "fuzz", error) &&
+             credential_create(db, TENANT_DEFAULT, "fuzz", RIGHT_ANY | RIGHT_MEDIA, token, error)));
 }
 
 void fuzz_daemon_renew_token(FuzzDaemon *daemon)

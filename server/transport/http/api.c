@@ -164,7 +164,7 @@ static void take_end(Http *http)
                     "the credential lacks the media right");
     else if ((api->socket = api->route->accept(
                   api->route, http,
-                  api->is_signed ? REALM_REAL : api->session->client.caller.credential.realm,
+                  api->is_signed ? TENANT_DEFAULT : api->session->client.caller.credential.tenant,
                   site_of(api)->socket_context)))
         connection_allow_stop(&http->connection);
 }

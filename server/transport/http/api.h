@@ -12,7 +12,7 @@ struct SocketRoute {
     bool (*check_signature)(const Http *http, const void *context, Error *error); /* may be NULL */
 
     /* Accepts the WebSocket, or refuses the request and returns NULL. */
-    WebSocket *(*accept)(const SocketRoute *route, Http *http, Realm realm, void *context);
+    WebSocket *(*accept)(const SocketRoute *route, Http *http, TenantId tenant, void *context);
 };
 
 /* The context of the protocol's pools. */
