@@ -11,6 +11,11 @@ enum {
     TAKEOVER_WINDOW_BLOCKS = 28
 };
 
+typedef struct {
+    size_t count;
+    size_t position; /* of the first block after the latest */
+} SpeakerChanges;
+
 /* Start it zeroed. Positions are those of SpeechBlocks. */
 typedef struct {
     size_t checked_end;
