@@ -181,10 +181,10 @@ void analysis_count_impostors(CallAnalysis *analysis, const ModelSession *sessio
                               const Voiceprint *caller)
 {
     Service *service = analysis->service;
-    if (analysis->tenant == TENANT_BENCH)
-        return;
     const ImpostorTrials counted =
         call_impostor_trials(session->call, caller, service->config->policy.false_accept_rate);
+    if (analysis->tenant == TENANT_BENCH) /* a load test pays for the count, but is not in it */
+        return;
     analysis->impostors.trials += counted.trials;
     analysis->impostors.accepted += counted.accepted;
     service->metrics.impostor_trials += counted.trials;

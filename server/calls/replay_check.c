@@ -47,10 +47,12 @@ bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
            fingerprints_read(db, speaker->id, after, &check->stored, &check->count, error);
 }
 
+/* A load test plays the same recordings again and again, and must cost what new calls would. */
 bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *error)
 {
     const ReplaySearch search = {.whole = check->behind || check->thorough,
-                                 .any_speed = check->thorough};
+                                 .any_speed = check->thorough,
+                                 .dry_run = analysis->tenant == TENANT_BENCH};
     check->behind = false;
     for (size_t i = 0; i < check->count && !check->found; i++) {
         bool *found = check->stored[i].slot == check->own_slot ? &check->found_own : &check->found;
@@ -78,7 +80,7 @@ static void add_stretch(void *context, size_t first, size_t end)
 static bool find_repeats(const CallAnalysis *analysis, Fingerprints fingerprints, bool any_speed,
                          Stretches *repeats, Error *error)
 {
-    const ReplaySearch search = {true, any_speed, add_stretch, repeats};
+    const ReplaySearch search = {true, any_speed, .on_repeat = add_stretch, .context = repeats};
     for (size_t i = 0; i < fingerprints.count; i++)
         if (!fingerprinter_match(analysis->fingerprinter, fingerprints.items[i].plain, search,
                                  &(bool){false}, error))

@@ -59,7 +59,7 @@ static bool compare(Stream *stream, Error *error)
     bool has_news = considers_claim || listening->speaker_changed || call->ended ||
                     listening_has_new_hit(listening);
     for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
-        has_news |= listening_has_new_replay(call, candidate);
+        has_news |= listening_has_new_replay(candidate);
     analysis_slide(&call->analysis);
     claims->fresh = considers_claim; /* until the writer has seen it */
     return !has_news || record(stream, claims);

@@ -20,10 +20,9 @@ bool listening_has_new_hit(const Listening *listening)
     return *entry && strcmp(entry, listening->hit.entry) != 0;
 }
 
-bool listening_has_new_replay(const CallStream *call, const Candidate *candidate)
+bool listening_has_new_replay(const Candidate *candidate)
 {
-    return candidate->replay.found && !candidate->replay_reported &&
-           call->stream.caller.tenant != TENANT_BENCH;
+    return candidate->replay.found && !candidate->replay_reported;
 }
 
 static bool list_accepted(const Claims *claims, Db *db, Timbre__V1__Event *event, Error *error)
@@ -256,7 +255,7 @@ bool listening_record(Stream *stream, Db *db, Error *error)
         (listening_has_new_hit(listening) && !report_hit(call, db, error)))
         return false;
     for (Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
-        if (listening_has_new_replay(call, candidate) && !report_replay(call, candidate, db, error))
+        if (listening_has_new_replay(candidate) && !report_replay(call, candidate, db, error))
             return false;
     claims->fresh = false;
     return (!claims->open || settle_claim(call, &deployment, db, error)) &&

@@ -32,7 +32,7 @@ static inline OpenCall *open_call_of(const CallStream *call)
 }
 
 /* Whether the candidate's recording was replayed, and nobody has been told. */
-bool listening_has_new_replay(const CallStream *call, const Candidate *candidate);
+bool listening_has_new_replay(const Candidate *candidate);
 bool listening_has_new_hit(const Listening *listening);
 
 /* Steps */

@@ -36,7 +36,7 @@ static bool find_replay(CallStream *call, bool *again, Error *error)
 {
     Verification *verification = call->state;
     ReplayCheck *check = &verification->replay;
-    const bool known = check->found || call->stream.caller.tenant == TENANT_BENCH;
+    const bool known = check->found;
     *again = false;
     return replay_compare(check, &call->analysis, error) &&
            (known || !check->found ||
@@ -66,14 +66,11 @@ bool verification_review(Stream *stream, Db *db, Error *error)
            stream_compute(stream, LANE_BULK, slide_window);
 }
 
-/* A load test plays the same recordings again and again, so its replays do not count. */
 static void report_replay(CallStream *call)
 {
     Verification *verification = call->state;
-    verification->evidence.replay =
-        (verification->replay.found ||
-         (verification->replay.found_own && !verification->follows_accept)) &&
-        call->stream.caller.tenant != TENANT_BENCH;
+    verification->evidence.replay = verification->replay.found || (verification->replay.found_own &&
+                                                                   !verification->follows_accept);
 }
 
 static bool record_abandoned(Stream *stream, Db *db, Error *error)

@@ -4,16 +4,27 @@
     TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
 
 The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale, watchlist and
-command; the default is all of them. WORK needs 4 GB for scale. TIMBRE_BENCH_CALLS sets the live
-calls (1000), and TIMBRE_BENCH_SECONDS how long each load is held (10). TIMBRE_BENCH_VOICES
-is a folder of recordings of 40 s or more, of which 20 take the place of Debian's voice.
+command; the default is all of them. WORK needs 4 GB for scale. In the environment:
+
+    MODEL                  another model than the shipped one
+    TIMBRE_BENCH_CALLS     the live calls (1000), or several loads with commas between
+    TIMBRE_BENCH_SECONDS   how long each load is held (10)
+    TIMBRE_BENCH_VOICES    a folder of WAV files of 40 s or more, for the first five parts. Each
+                           gives two customers, one of them slowed down. Without it all customers
+                           share one of Debian's voices, which leaves a cohort of one
+    TIMBRE_BENCH_HISTORY   the earlier calls of each of those customers, for the replay search (24)
+
+WORK keeps those customers, which take up to a minute to enroll.
 """
 
+import collections
 import concurrent.futures
 import contextlib
+import itertools
 import json
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -25,77 +36,131 @@ from dev_set import print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 from pbx import AUDIOSOCKET, audiosocket_port  # noqa: E402
-from programs import BUILD  # noqa: E402
+from programs import BUILD, SHIPPED_MODEL  # noqa: E402
 from timbred import Daemon, self_signed  # noqa: E402
-from voices import enrollment, speech, take, write_wav  # noqa: E402
+from voices import BYTES_PER_SECOND, enrollment, speech, take, write_wav  # noqa: E402
 from wire import reason  # noqa: E402
 
-CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", "1000"))
+MODEL = Path(os.environ.get("MODEL", SHIPPED_MODEL)).resolve()
+LOADS = [int(calls) for calls in os.environ.get("TIMBRE_BENCH_CALLS", "1000").split(",")]
 SECONDS = os.environ.get("TIMBRE_BENCH_SECONDS", "10")
 VOICES = os.environ.get("TIMBRE_BENCH_VOICES")
-RECORDINGS = sorted(Path(VOICES).iterdir())[::5][:20] if VOICES else []
+HISTORY = int(os.environ.get("TIMBRE_BENCH_HISTORY", "24"))
 DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
+ENROLLED_BYTES = 28 * BYTES_PER_SECOND
 MIB = 2 ** 20
 
 
 @contextlib.contextmanager
-def running(work, settings=()):
+def running(work, settings=(), state=None):
     with tempfile.TemporaryDirectory(dir=work) as folder:
-        daemon = Daemon(Path(folder), {"threads": 1, "store.timeout": "5s", **dict(settings)},
+        daemon = Daemon(Path(folder), {"threads": 1, "store.timeout": "5s", "model": MODEL,
+                                       **dict(settings)},
                         wrapper=["taskset", "-c", str(DAEMON_CORE)])
+        if state:
+            shutil.copytree(state, daemon.state)
+            subprocess.run(["sync", *daemon.state.iterdir()], check=True)
         try:
             yield daemon.start()
         finally:
             daemon.stop()
 
 
+def thread_seconds(daemon):
+    """CPU time by the threads' names, finer than /proc's ticks."""
+    seconds = collections.Counter()
+    for task in Path(f"/proc/{daemon.process.pid}/task").iterdir():
+        nanoseconds = int((task / "schedstat").read_text().split()[0])
+        seconds[(task / "comm").read_text().strip()] += nanoseconds / 1e9
+    return seconds
+
+
 def load(daemon, calls, *options, seconds=SECONDS):
     done = daemon.cli("--json", "bench", "--keep", "--calls", str(calls), "--seconds", seconds,
-                      *options, *RECORDINGS, timeout=600)
+                      *options, timeout=600)
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
 
 
-def print_load(name, daemon, calls, *options):
+def add_customer(client, audio, folder):
+    """As `timbre bench` would, unless the audio will not do. The customer then calls."""
+    number = len(list(folder.iterdir())) + 1
+    if reason(client.enroll(f"bench-{number}", audio[:ENROLLED_BYTES])) == "enrolled":
+        write_wav(folder / f"{number:05}.wav", audio)
+        for _ in range(HISTORY):
+            if reason(client.verify(f"bench-{number}", audio[ENROLLED_BYTES:])) != "match":
+                break
+
+
+def customers(work):
+    """A state directory and its speakers' recordings; without voices, neither."""
+    kept = work / f"customers-{MODEL.stem}-{MODEL.stat().st_size}-{HISTORY}"
+    if not VOICES:
+        return None, []
+    if not (kept / "state").exists():
+        shutil.rmtree(kept, ignore_errors=True)
+        (kept / "voices").mkdir(parents=True)
+        with running(work) as daemon:
+            client = daemon.connect(bench=True)
+            for path, speed in itertools.product(sorted(Path(VOICES).iterdir()), ("1", "0.92")):
+                audio = subprocess.check_output(["sox", "-V1", "-R", path, "-t", "s16", "-c", "1",
+                                                 "-r", "8000", "-", "speed", speed])
+                add_customer(client, audio, kept / "voices")
+            daemon.stop()
+            daemon.state.rename(kept / "state")
+    return kept / "state", sorted((kept / "voices").iterdir())
+
+
+def load_row(daemon, calls, *options):
     load(daemon, 1, "--call-seconds", "0.1", *options, seconds="0.1")
-    before = daemon.cpu_seconds()
+    before = thread_seconds(daemon)
     report = load(daemon, calls, *options)
-    cpu_ms = 1000 * (daemon.cpu_seconds() - before) / report["decisions"]
-    print_table(
-        ["Load", "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused", "Failed",
-         "Daemon CPU a call, ms", "Client CPU a packet, µs", "Packets sent late, %"],
-        [[name, round(report["live_calls"]), round(report["decisions_per_second"]),
-          *(f"{report['latency_ms'][part]:.1f}" for part in ("p50", "p99")),
-          report["refused"], report["failed"], f"{cpu_ms:.1f}",
-          f"{1e6 * report['generator_cores'] / (50 * report['live_calls']):.1f}",
-          f"{100 * report['generator_late_share']:.1f}"]])
+    used = thread_seconds(daemon) - before
+    return [calls, round(report["live_calls"]), round(report["decisions_per_second"]),
+            *(f"{report['latency_ms'][part]:.1f}" for part in ("p50", "p99")),
+            report["refused"], report["failed"], f"{1e3 * used.total() / report['decisions']:.2f}",
+            *(f"{used[name] / used.total():.0%}" for name in ("compute", "loop")),
+            f"{1e6 * report['generator_cores'] / (50 * report['live_calls']):.1f}",
+            f"{100 * report['generator_late_share']:.1f}"]
+
+
+def print_loads(name, rows):
+    print_table([name, "Live calls", "Decisions a second", "Median, ms", "99%, ms", "Refused",
+                 "Failed", "Daemon CPU a call, ms", "Compute", "Loop", "Client CPU a packet, µs",
+                 "Packets sent late, %"], rows)
+
+
+def live_calls(name, work, settings=(), options=lambda daemon: [], loads=LOADS):
+    """Each load has a daemon of its own, which starts cold."""
+    state, recordings = customers(work)
+
+    def row(calls):
+        with running(work, settings, state) as daemon:
+            return load_row(daemon, calls, *options(daemon), *recordings)
+    print_loads(name, map(row, loads))
 
 
 def plain(work):
-    with running(work) as daemon:
-        print_load("A connection each", daemon, CALLS)
+    live_calls("A connection each", work)
 
 
 def shared(work):
-    with running(work) as daemon:
-        print_load("100 to a connection", daemon, CALLS, "--calls-per-connection", "100")
+    live_calls("100 to a connection", work, {}, lambda _: ["--calls-per-connection", "100"])
 
 
 def tls(work):
     certificate, key = self_signed(work)
-    with running(work, {"tls.certificate": certificate, "tls.key": key}) as daemon:
-        print_load("With TLS", daemon, CALLS, "--tls-ca", certificate, "--tls-name", "localhost")
+    live_calls("With TLS", work, {"tls.certificate": certificate, "tls.key": key},
+               lambda _: ["--tls-ca", certificate, "--tls-name", "localhost"])
 
 
 def audiosocket(work):
-    with running(work, AUDIOSOCKET) as daemon:
-        print_load("AudioSocket", daemon, CALLS, "--calls-per-connection", "100",
-                   "--audiosocket", f"127.0.0.1:{audiosocket_port(daemon)}")
+    live_calls("AudioSocket", work, AUDIOSOCKET, lambda daemon: [
+        "--calls-per-connection", "100", "--audiosocket", f"127.0.0.1:{audiosocket_port(daemon)}"])
 
 
 def overload(work):
-    with running(work) as daemon:
-        print_load("Twice as many offered", daemon, 2 * CALLS)
+    live_calls("Twice as many offered", work, loads=[2 * calls for calls in LOADS])
 
 
 def populate(daemon, speakers, cache):
@@ -112,10 +177,10 @@ def identify(work):
         load(daemon, 1, "--speakers", "1", "--call-seconds", "1", seconds="1")
         populate(daemon, 10000, "16MiB")
         client, times = daemon.connect(bench=True), []
-        calls = pool.submit(print_load, "Beside identify", daemon, CALLS)
+        calls = pool.submit(load_row, daemon, LOADS[0])
         while not calls.done():
             times.append(timed_ms(client.call, "identify", take("en")))
-        calls.result()
+        print_loads("Beside identify", [calls.result()])
         print_table(["Searches", "Slowest, ms"], [[len(times), f"{max(times):.0f}"]])
 
 

@@ -6,7 +6,7 @@ typedef struct {
     InputSettings input;
     size_t calls; /* live at once */
     size_t calls_per_connection;
-    size_t speakers;
+    size_t speakers; /* 0 for the default */
     size_t packet_ms;
     double seconds;
     double call_seconds;

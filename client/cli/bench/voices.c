@@ -9,6 +9,7 @@
 
 enum {
     ENROLL_SAMPLES = 28 * AUDIO_RATE_HZ,
+    LEAST_DEFAULT_SPEAKERS = 20,
     BATCH = 16,
     TRIAL_CALLS = 32
 };
@@ -25,7 +26,7 @@ bool voices_load(Voices *voices, char *const *paths, size_t count, const BenchPl
 {
     *voices = (Voices){
         .recordings = memory_new(count, sizeof(Audio), error),
-        .speakers = plan->speakers,
+        .speakers = plan->speakers ? plan->speakers : MAX(count, LEAST_DEFAULT_SPEAKERS),
         .call_samples = (size_t)(plan->call_seconds * AUDIO_RATE_HZ),
     };
     if (plan->input.far_channel)

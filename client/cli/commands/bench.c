@@ -21,8 +21,8 @@ static const Option OPTIONS[] = {
      offsetof(BenchPlan, call_seconds), .least = 0.1, .most = 600},
     {"packet-ms", "MS", "Send this much audio at a time", OPTION_COUNT,
      offsetof(BenchPlan, packet_ms), .least = 1, .most = 1000},
-    {"speakers", "N", "Enroll this many speakers, and claim them at random", OPTION_COUNT,
-     offsetof(BenchPlan, speakers), .least = 1, .most = 1e7},
+    {"speakers", "N", "Enroll this many speakers (default: one for each FILE, and at least 20)",
+     OPTION_COUNT, offsetof(BenchPlan, speakers), .least = 1, .most = 1e7},
     {"audiosocket", "HOST:PORT",
      "Send the audio there as a PBX would, and only the claims to the server", OPTION_TEXT,
      .offset = offsetof(BenchPlan, audiosocket)},
@@ -102,7 +102,8 @@ const Command bench_command = {
         "Each FILE is 40 s or more of one voice; the default is one from Debian's "
         "asterisk-core-sounds-en-wav. Its first 28 s are enrolled, and calls play the rest at the "
         "pace of real time, each followed at once by another. Latency runs from when the deciding "
-        "packet was due to the verdict.\n\n"
+        "packet was due to the verdict. Speakers who share a recording count once in the cohort, "
+        "so give over 128 FILEs to measure a full one.\n\n"
         "It needs the admin right. Its speakers are apart from the real ones, but its calls take "
         "real capacity and leave marked audit rows. The exit status is 2 if any call failed; a "
         "call refused at the daemon's limit is no failure.",
@@ -111,7 +112,6 @@ const Command bench_command = {
     .defaults = &(const BenchPlan){.input.raw = NOT_RAW,
                                    .calls = 100,
                                    .calls_per_connection = 1,
-                                   .speakers = 20,
                                    .packet_ms = 20,
                                    .seconds = 20,
                                    .call_seconds = 12},

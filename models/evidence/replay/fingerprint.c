@@ -170,7 +170,7 @@ bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, Replay
     uint64_t *words = padded + REPLAY_MARGIN;
     memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
     for (size_t i = 0; i < count; i++)
-        words[i] = le64toh(words[i]);
+        words[i] = search.dry_run ? be64toh(words[i]) : le64toh(words[i]);
 
     const size_t start = search.whole ? 0 : fingerprinter->window_start;
     ReplayQuery query = {.live = (const FrameHash *)(fingerprinter->hashes + start),
