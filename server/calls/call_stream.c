@@ -73,6 +73,11 @@ static bool read_media_id(CallStream *call, const Timbre__V1__Open *open, Error 
         return stream_refuse(
             stream, UNSUPPORTED, error,
             "the daemon takes no calls from a PBX; set audiosocket.listen or http.listen");
+    /* It takes the call's one place for a reader before its purpose can be checked. */
+    if (!(stream->caller.credential.rights & (RIGHT_VERIFY | RIGHT_ENROLL | RIGHTS_FOR_FRAUD)))
+        return stream_refuse(stream, FORBIDDEN, error,
+                             "the credential \"%s\" has no right that uses a call's audio",
+                             stream->caller.credential.name);
     if (open->source_case == PB(OPEN__SOURCE_CALL_ID)) {
         call->takes_redirects = store_dialect(stream->service->store)->shared;
         snprintf(call->media_id.text, sizeof call->media_id.text, "%s", open->call_id);

@@ -66,9 +66,6 @@ static bool describe_cohort(Stream *stream, Db *db, Timbre__V1__Status *status, 
     if (!cohort)
         return false;
     status->cohort_size = (uint32_t)customer_cohort_size(shared_cohort_customers(cohort));
-    status->measured_false_accept_rate = metrics_false_accept_rate(&service->metrics);
-    status->impostor_accepts = service->metrics.impostor_accepts;
-    status->impostor_trials = service->metrics.impostor_trials;
     shared_cohort_release(cohort);
     return true;
 }
@@ -97,6 +94,26 @@ static bool describe_loads(Stream *stream, Db *db, Timbre__V1__Status *status, E
     return true;
 }
 
+/* The daemon's totals would tell one tenant how much business the others have. */
+static void describe_traffic(const Stream *stream, Timbre__V1__Status *status)
+{
+    Service *service = stream->service;
+    const Metrics *metrics = &service->metrics;
+    const TenantId tenant = stream->caller.credential.tenant;
+    if (tenant != TENANT_DEFAULT) {
+        status->connections = (uint64_t)shares_held_by_tenant(&service->connections, tenant);
+        status->live_calls = (uint64_t)shares_held_by_tenant(&service->calls, tenant);
+        return;
+    }
+    status->connections = (uint64_t)metrics->connections;
+    status->live_calls = (uint64_t)metrics->live_calls;
+    status->cached_voiceprints = (uint64_t)metrics->cached_voiceprints;
+    status->cache_bytes = (uint64_t)metrics->cache_bytes;
+    status->measured_false_accept_rate = metrics_false_accept_rate(metrics);
+    status->impostor_accepts = metrics->impostor_accepts;
+    status->impostor_trials = metrics->impostor_trials;
+}
+
 bool serve_status(Stream *stream, Db *db, Error *error)
 {
     const Service *service = stream->service;
@@ -111,18 +128,15 @@ bool serve_status(Stream *stream, Db *db, Error *error)
         .uptime_ms = (uint64_t)(clock_steady_ms() - service->started_ms),
         .store = (char *)db->sql.dialect->name,
         .false_accept_rate = policy_rate(config, stream->caller.policy),
-        .connections = (uint64_t)service->metrics.connections,
-        .live_calls = (uint64_t)service->metrics.live_calls,
         .max_calls =
             (uint64_t)(own_calls ? MIN(own_calls, config->limits.calls) : config->limits.calls),
-        .cached_voiceprints = (uint64_t)service->metrics.cached_voiceprints,
-        .cache_bytes = (uint64_t)service->metrics.cache_bytes,
         .cache_budget_bytes = (uint64_t)config->store.cache_bytes,
         .threads = (uint32_t)config->threads,
         .strictest_false_accept_rate = notices.strictest_rate,
         .n_warnings = notices.count,
         .warnings = notices.warnings,
     };
+    describe_traffic(stream, &status);
     Deployment deployment;
     return (!(stream->caller.credential.rights & RIGHT_ADMIN) ||
             describe_loads(stream, db, &status, error)) &&

@@ -100,6 +100,14 @@ int64_t shares_held(Shares *shares, int64_t credential_id)
     return held;
 }
 
+int64_t shares_held_by_tenant(Shares *shares, TenantId tenant)
+{
+    pthread_mutex_lock(&shares->mutex);
+    const int64_t held = held_by_tenant(shares, tenant);
+    pthread_mutex_unlock(&shares->mutex);
+    return held;
+}
+
 static int by_held(const void *a, const void *b)
 {
     const int64_t left = ((const Holder *)a)->held, right = ((const Holder *)b)->held;

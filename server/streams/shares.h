@@ -44,6 +44,7 @@ MUST_CHECK ShareResult shares_take(Shares *shares, const Credential *credential,
 void shares_give_back(Shares *shares, const Credential *credential);
 
 int64_t shares_held(Shares *shares, int64_t credential_id);
+int64_t shares_held_by_tenant(Shares *shares, TenantId tenant);
 
 /* Copies the `most` largest holders, largest first, and gives their number. */
 size_t shares_list(Shares *shares, Holder *holders, size_t most);

@@ -77,7 +77,11 @@ def test_every_operation_across_tenants(daemon, client, owner, stranger):
     assert refusal(theirs.ask, "claim", call="live", ids=["alice"]) == "not_found"
     for name, field in empty.items():
         assert not getattr(theirs.ask(name), field), name
-    assert not theirs.ask("status").watchlist_entries
+    status = theirs.ask("status")
+    assert not status.watchlist_entries
+    if stranger != "default":
+        assert (status.connections, status.live_calls) == (1, 0)
+        assert not status.impostor_trials and not status.cached_voiceprints
     assert not theirs.audit(id="alice") and not theirs.audit(reference="call")
     assert not {"verify", "enroll", "opt_out"} & {row.action for row in theirs.audit()}
     assert not theirs.ask("export_speaker", name="alice").holdings
@@ -211,3 +215,11 @@ def test_an_export_has_all_that_is_held_about_one_person(daemon, bank):
     bank.ask("opt_out", name="carlo")
     left = answer(daemon, "export", "carlo")
     assert left["speaker"]["opted_out_ms"] and not left["holdings"] and len(left["audit"]) == 7
+
+
+@pytest.mark.settings(AUDIOSOCKET)
+@pytest.mark.parametrize("right", ["media", "review"])
+def test_a_credential_that_uses_no_audio_cannot_take_a_calls_place(daemon, client, right):
+    other = daemon.connect(client.credential("other", right))
+    other.send(1, open={"call_id": "a call"})
+    assert refusal(other.reply, 1) == "forbidden"
