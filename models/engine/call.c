@@ -5,11 +5,19 @@
 #include "common/base/memory.h"
 #include "models/engine/call_state.h"
 #include "models/engine/model_parts.h"
+#include "models/engine/repeats.h"
 #include "models/engine/second_voice.h"
+#include "models/speech/caller/diarisation.h"
 
 /* Faint speech may be a greeting's echo, with the caller yet to speak. It gets no look until there
  * is this much. */
 static const double FAINT_SPEECH_SECONDS = 24;
+
+/* Of speech, to analyse again: half a minute, and two minutes. */
+enum {
+    KEPT_BLOCKS = 128,
+    ENROLLMENT_KEPT_BLOCKS = DIARISATION_MAX_BLOCKS
+};
 
 Call *call_new(const Model *model, const CallOptions *options, Error *error)
 {
@@ -17,18 +25,21 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
     if (!call)
         return NULL;
     call->cohort.claimed = options->claim_count == 1 ? options->claims[0] : NULL;
+    call->enrolls = options->will_enroll;
     call->watches_speaker = options->watch_speaker;
     call->max_looks = options->open ? SIZE_MAX : options->live ? LOOKS : 0;
     for (size_t c = 0; c < options->claim_count; c++)
         call->claim_views[c] = voiceprint_view(options->claims[c]);
     const ScorerOptions scoring = {.claims = call->claim_views,
                                    .claim_count = options->claim_count,
-                                   .will_enroll = options->will_enroll,
+                                   .will_enroll = options->will_enroll || options->keeps_voice,
                                    /* An enrollment matches to check added audio. */
                                    .will_match = options->will_match || options->will_enroll,
                                    .sex = options->sex,
                                    .search_width = options->search_width};
-    if (speech_feed_start(&call->feed, model, scoring, options->max_speech_seconds, error) &&
+    const size_t kept_blocks = call->enrolls ? ENROLLMENT_KEPT_BLOCKS : KEPT_BLOCKS;
+    if (speech_feed_start(&call->feed, model, scoring, kept_blocks, options->max_speech_seconds,
+                          error) &&
         (call->rate_check = rate_check_new(model->plan->gate, error))) {
         caller_speech_listen(call->feed.speech, rate_check_listener(call->rate_check));
         return call;
@@ -166,26 +177,28 @@ static void analyse_rest(Call *call)
 
 static void sum_up(Call *call, size_t earlier_looks)
 {
-    Analysers *analysers = &call->feed.analysers;
+    SpeechFeed *feed = &call->feed;
+    Analysers *analysers = &feed->analysers;
     bool two_voices = false;
     look_at_analysers(call, earlier_looks);
     leave_out_staff(call, true);
-    if (call->feed.scoring.will_enroll && call->ended && !analysers->failed)
-        analysers->failed = !second_voice_check(call->feed.model, call->feed.speech, &two_voices,
-                                                &analysers->error);
-    if (speech_feed_rewind(&call->feed)) {
+    if (call->enrolls && call->ended && !analysers->failed)
+        analysers->failed =
+            !repeats_leave_out(feed->model->plan->gate, feed->speech, &call->has_repeats,
+                               &analysers->error) ||
+            !second_voice_check(feed->model, feed->speech, &two_voices, &analysers->error);
+    if (speech_feed_rewind(feed)) {
         analyse_rest(call);
         look_at_analysers(call, earlier_looks);
     }
-    call->feed.evidence.failed = analysers->failed;
-    call->feed.evidence.two_voices |= two_voices;
-    const LeastSpeech least = model_least_speech(call->feed.model);
+    feed->evidence.failed = analysers->failed;
+    feed->evidence.two_voices |= two_voices;
+    const LeastSpeech least = model_least_speech(feed->model);
     if (call->heard_staff && call->ended &&
-        speech_feed_seconds(&call->feed) <
-            (call->feed.scoring.will_enroll ? least.enroll_seconds : least.verify_seconds))
-        call->feed.evidence.audio_problem = REASON_STAFF_VOICE;
+        speech_feed_seconds(feed) < (call->enrolls ? least.enroll_seconds : least.verify_seconds))
+        feed->evidence.audio_problem = REASON_STAFF_VOICE;
     if (rate_check_is_wrong(call->rate_check))
-        call->feed.evidence.audio_problem = REASON_WRONG_FORMAT;
+        feed->evidence.audio_problem = REASON_WRONG_FORMAT;
     call_set_cohort(call, call->cohort.cohort);
 }
 
@@ -210,6 +223,11 @@ void call_finish(Call *call)
     call->ended = true;
     analyse_rest(call);
     sum_up(call, call->looks);
+}
+
+const char *call_repeats_note(const Call *call)
+{
+    return call->has_repeats ? "speech that is repeated counts once" : NULL;
 }
 
 SpeakerChanges call_speaker_changes(const Call *call)

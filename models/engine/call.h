@@ -25,7 +25,8 @@ typedef struct {
     bool live;           /* stop at each look, and let the verdict at the end allow for them */
     bool open;           /* stop at looks without end; the last gets the whole of any rate */
     bool watch_speaker;  /* stop at a change of speaker, and forget the speech before it */
-    bool will_enroll;    /* keep what call_enroll needs */
+    bool will_enroll;    /* check the speech as an enrollment, for call_enroll */
+    bool keeps_voice;    /* keep what call_voiceprint needs, with no such checks */
     bool will_match;     /* keep what call_match needs */
     Sex sex;             /* picks an enrollment's UBM; unknown leaves it to the likelihood */
     size_t search_width; /* Gaussians searched per frame; 0 is the model's own */
@@ -72,6 +73,9 @@ void call_look_now(Call *call);
 /* Ends the audio and takes the last look. It may be called while a look is due, to decide on the
  * samples used so far. */
 void call_finish(Call *call);
+
+/* For the user, if a finished enrollment held some speech more than once; otherwise NULL. */
+const char *call_repeats_note(const Call *call);
 
 SpeakerChanges call_speaker_changes(const Call *call);
 

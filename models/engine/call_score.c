@@ -145,7 +145,7 @@ bool call_enroll(Call *call, const Voiceprint *previous, Voiceprint **voiceprint
 {
     Evidence *evidence = &call->feed.evidence;
     *voiceprint = NULL;
-    if (!call->feed.scoring.will_enroll || !evidence->stage.ended)
+    if (!call->enrolls || !evidence->stage.ended)
         return error_set(error, "the call is not a finished enrollment");
     evidence->different_voice =
         previous && call_verdict(call, previous, ADD_FALSE_ACCEPT_RATE).decision != DECISION_ACCEPT;

@@ -10,6 +10,8 @@
 struct Call {
     SpeechFeed feed;
     RateCheck *rate_check;
+    bool enrolls;
+    bool has_repeats;
     Staff staff;
     bool heard_staff;
     bool watches_speaker;

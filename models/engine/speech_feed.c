@@ -4,19 +4,11 @@
 
 #include "common/base/memory.h"
 #include "models/engine/model_parts.h"
-#include "models/speech/caller/diarisation.h"
-
-/* Of speech, to analyse again: half a minute, and two minutes. */
-enum {
-    KEPT_BLOCKS = 128,
-    ENROLLMENT_KEPT_BLOCKS = DIARISATION_MAX_BLOCKS
-};
 
 bool speech_feed_start(SpeechFeed *feed, const Model *model, ScorerOptions scoring,
-                       double max_seconds, Error *error)
+                       size_t kept_blocks, double max_seconds, Error *error)
 {
     const double frames = max_seconds / front_end_seconds(model->plan, 1);
-    const size_t kept_blocks = scoring.will_enroll ? ENROLLMENT_KEPT_BLOCKS : KEPT_BLOCKS;
     feed->model = model;
     feed->scoring = scoring;
     feed->recording = SIZE_MAX;

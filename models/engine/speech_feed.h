@@ -22,7 +22,7 @@ typedef struct {
 /* Starts a zeroed feed, which must then not move. Speech past `max_seconds` is ignored, unless that
  * is 0. Free it even after a failure. */
 MUST_CHECK bool speech_feed_start(SpeechFeed *feed, const Model *model, ScorerOptions scoring,
-                                  double max_seconds, Error *error);
+                                  size_t kept_blocks, double max_seconds, Error *error);
 void speech_feed_free(SpeechFeed *feed);
 
 /* The speech that the analysers have had. */

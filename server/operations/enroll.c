@@ -215,8 +215,9 @@ static bool screen(Stream *stream, Error *error)
     screening_report(&enrollment->screening, &evidence);
     const Policy policy = {.question = enrollment->previous ? QUESTION_ADD : QUESTION_ENROLL};
     call->outcome = outcome_of(decide(&evidence, policy));
-    if (enrollment->repeats)
-        call->outcome.note = "speech that is already in the voiceprint does not count";
+    call->outcome.note = enrollment->repeats
+                             ? "speech that is already in the voiceprint does not count"
+                             : call_repeats_note(call->analysis.primary->call);
     screening_explain(&enrollment->screening, &call->outcome);
     /* A tenant's enrollments share a lock, so that each sees whether the others have its voice. */
     stream_record(stream, call->speaker.text, record);

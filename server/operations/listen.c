@@ -19,7 +19,7 @@ static bool prepare(Stream *stream, Db *db, Error *error)
     const CallOptions options = {.will_match = true,
                                  .open = true,
                                  .watch_speaker = true,
-                                 .will_enroll = failed_voices_are_kept(stream)};
+                                 .keeps_voice = failed_voices_are_kept(stream)};
     call->analysis.window_end = FINGERPRINT_WINDOW_SAMPLES;
     call->reference = open_call_reference(open_call_of(call));
     return analysis_add(&call->analysis, db, model_registry_current(service->models, db, error),

@@ -3,15 +3,6 @@
 
 static const VoiceListKind STAFF = {LIST_STAFF, "staff list", 4000, "staff_remove"};
 
-typedef struct {
-    Voiceprint *voiceprint;
-} Addition;
-
-static void clear(void *state)
-{
-    voiceprint_free(((Addition *)state)->voiceprint);
-}
-
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     const Timbre__V1__StaffAdd *request = stream->request->staff_add;
@@ -26,27 +17,26 @@ static bool record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     const Timbre__V1__StaffAdd *request = stream->request->staff_add;
-    return voice_list_insert_call(&STAFF, call, db, request->name, request->replace,
-                                  ((Addition *)call->state)->voiceprint, error) &&
+    return voice_list_insert_call(&STAFF, call, db, request->name, request->replace, error) &&
            call_stream_conclude(stream, db, error);
 }
 
 static bool look(Stream *stream, Error *error)
 {
-    CallStream *call = (CallStream *)stream;
-    Addition *addition = call->state;
-    Verdict verdict;
-    if (!call_enroll(call->analysis.primary->call, NULL, &addition->voiceprint, &verdict, error))
-        return false;
-    call->outcome = outcome_of(verdict);
-    call->outcome.detail = stream->request->staff_add->name;
-    return stream_continue(stream, LANE_WRITE,
-                           addition->voiceprint ? record : call_stream_conclude);
+    bool made;
+    return voice_addition_make((CallStream *)stream, stream->request->staff_add->name, &made,
+                               error) &&
+           stream_continue(stream, LANE_WRITE, made ? record : call_stream_conclude);
 }
 
 const Purpose STAFF_ADD_PURPOSE = {
-    PURPOSE_STAFF_ADD,  "staff_add",  .enrolls = true, .state_bytes = sizeof(Addition),
-    .prepare = prepare, .look = look, .clear = clear,
+    PURPOSE_STAFF_ADD,
+    "staff_add",
+    .enrolls = true,
+    .state_bytes = sizeof(VoiceAddition),
+    .prepare = prepare,
+    .look = look,
+    .clear = voice_addition_clear,
 };
 
 bool serve_staff_list(Stream *stream, Db *db, Error *error)

@@ -49,7 +49,7 @@ static bool listen_for(CallStream *call, Db *db, const SpeakerRecord *speaker, S
                                  .claim_count = 1,
                                  .will_match = true,
                                  .live = verification_is_live(call),
-                                 .will_enroll = failed_voices_are_kept(&call->stream)};
+                                 .keeps_voice = failed_voices_are_kept(&call->stream)};
     call->analysis.window_end = service->config->fraud.replay ? FINGERPRINT_WINDOW_SAMPLES : 0;
     snprintf(verification->terms, sizeof verification->terms, "%s %a %d %d", model->digest,
              verification->rate, options.live, request->migrate);

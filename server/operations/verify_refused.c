@@ -42,14 +42,14 @@ bool refused_prepare(CallStream *call, Db *db, Error *error)
     Screening *screening = &((Verification *)call->state)->screening;
     const CallOptions options = {.will_match = true,
                                  .live = verification_is_live(call),
-                                 .will_enroll = failed_voices_are_kept(stream)};
+                                 .keeps_voice = failed_voices_are_kept(stream)};
     if (!screening_load(screening, stream, db, error))
         return false;
-    if (screening->list->count == 0 && !options.will_enroll)
+    if (screening->list->count == 0 && !options.keeps_voice)
         return answer(stream, db, error);
     call->deadline_ms = options.live || call->tap ? clock_steady_ms() + LONGEST_WAIT_MS : 0;
     call->leaves_audio = call->tap != NULL;
-    SharedModel *model = options.will_enroll
+    SharedModel *model = options.keeps_voice
                              ? model_registry_current(stream->service->models, db, error)
                              : shared_model_keep(screening->list->entries[0].model);
     return analysis_add(&call->analysis, db, model, &options, error) &&

@@ -44,9 +44,28 @@ bool voice_list_insert(const VoiceListKind *kind, Stream *stream, Db *db, VoiceR
            voice_insert(db, kind->list, entry, voiceprint, error);
 }
 
-bool voice_list_insert_call(const VoiceListKind *kind, CallStream *call, Db *db, const char *name,
-                            bool replace, const Voiceprint *voiceprint, Error *error)
+bool voice_addition_make(CallStream *call, const char *name, bool *made, Error *error)
 {
+    VoiceAddition *addition = call->state;
+    Verdict verdict;
+    if (!call_enroll(call->analysis.primary->call, NULL, &addition->voiceprint, &verdict, error))
+        return false;
+    call->outcome = outcome_of(verdict);
+    call->outcome.detail = name;
+    call->outcome.note = call_repeats_note(call->analysis.primary->call);
+    *made = addition->voiceprint != NULL;
+    return true;
+}
+
+void voice_addition_clear(void *state)
+{
+    voiceprint_free(((VoiceAddition *)state)->voiceprint);
+}
+
+bool voice_list_insert_call(const VoiceListKind *kind, CallStream *call, Db *db, const char *name,
+                            bool replace, Error *error)
+{
+    const Voiceprint *voiceprint = ((VoiceAddition *)call->state)->voiceprint;
     const SpeakerId id = speaker_id(call->stream.caller.tenant, name);
     const VoiceRecord entry = {.name = id.text,
                                .model = model_hash(call->analysis.primary->model->model),

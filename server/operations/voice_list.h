@@ -1,4 +1,4 @@
-/* The requests that the watchlist and the staff list have in common. Each runs in a store step. */
+/* The requests that the watchlist and the staff list have in common. */
 #pragma once
 
 #include "server/operations/operations.h"
@@ -20,10 +20,18 @@ MUST_CHECK bool voice_list_check(const VoiceListKind *kind, Stream *stream, Db *
 MUST_CHECK bool voice_list_insert(const VoiceListKind *kind, Stream *stream, Db *db,
                                   VoiceRecord entry, bool replace, Span voiceprint, Error *error);
 
-/* The same for the voiceprint that a call has made. */
+/* The state of a call that adds a voice to a list. */
+typedef struct {
+    Voiceprint *voiceprint;
+} VoiceAddition;
+
+/* In its last look: sets the outcome, and makes the voiceprint if the audio will do. */
+MUST_CHECK bool voice_addition_make(CallStream *call, const char *name, bool *made, Error *error);
+void voice_addition_clear(void *state);
+
+/* voice_list_insert for the voiceprint that such a call has made. */
 MUST_CHECK bool voice_list_insert_call(const VoiceListKind *kind, CallStream *call, Db *db,
-                                       const char *name, bool replace, const Voiceprint *voiceprint,
-                                       Error *error);
+                                       const char *name, bool replace, Error *error);
 
 /* These two reply. */
 MUST_CHECK bool voice_list_show(const VoiceListKind *kind, Stream *stream, Db *db, Error *error);

@@ -5,15 +5,6 @@
 static const VoiceListKind WATCHLIST = {LIST_WATCHLIST, "watchlist", WATCHLIST_MAX_ENTRIES,
                                         "watchlist_remove"};
 
-typedef struct {
-    Voiceprint *voiceprint;
-} Addition;
-
-static void clear(void *state)
-{
-    voiceprint_free(((Addition *)state)->voiceprint);
-}
-
 static bool prepare(Stream *stream, Db *db, Error *error)
 {
     const Timbre__V1__WatchlistAdd *request = stream->request->watchlist_add;
@@ -30,8 +21,7 @@ static bool record(Stream *stream, Db *db, Error *error)
     CallStream *call = (CallStream *)stream;
     const Timbre__V1__WatchlistAdd *request = stream->request->watchlist_add;
     const SpeakerId name = speaker_id(stream->caller.tenant, request->name);
-    return voice_list_insert_call(&WATCHLIST, call, db, request->name, request->replace,
-                                  ((Addition *)call->state)->voiceprint, error) &&
+    return voice_list_insert_call(&WATCHLIST, call, db, request->name, request->replace, error) &&
            customer_search_confirm(call, db, error) &&
            customer_search_link(call, db, LIST_WATCHLIST, name.text, error) &&
            customer_search_report(call, db, call->outcome.detail, error) &&
@@ -41,21 +31,22 @@ static bool record(Stream *stream, Db *db, Error *error)
 static bool look(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    Addition *addition = call->state;
-    Verdict verdict;
-    if (!call_enroll(call->analysis.primary->call, NULL, &addition->voiceprint, &verdict, error))
-        return false;
-    call->outcome = outcome_of(verdict);
-    call->outcome.detail = stream->request->watchlist_add->name;
     const SearchOptions search = {SEARCH_ALL, SEARCH_MAX_MATCHES, .lane = LANE_BACKGROUND,
                                   .then = {LANE_WRITE, .store = record}};
-    return addition->voiceprint ? customer_search_start(call, search, error)
-                                : stream_continue(stream, LANE_WRITE, call_stream_conclude);
+    bool made;
+    return voice_addition_make(call, stream->request->watchlist_add->name, &made, error) &&
+           (made ? customer_search_start(call, search, error)
+                 : stream_continue(stream, LANE_WRITE, call_stream_conclude));
 }
 
 const Purpose WATCHLIST_ADD_PURPOSE = {
-    PURPOSE_WATCHLIST_ADD, "watchlist_add", .enrolls = true, .state_bytes = sizeof(Addition),
-    .prepare = prepare,    .look = look,    .clear = clear,
+    PURPOSE_WATCHLIST_ADD,
+    "watchlist_add",
+    .enrolls = true,
+    .state_bytes = sizeof(VoiceAddition),
+    .prepare = prepare,
+    .look = look,
+    .clear = voice_addition_clear,
 };
 
 /* The ids that it matches are those that were found when it was flagged. */

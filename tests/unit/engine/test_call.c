@@ -324,6 +324,42 @@ static void many_short_recordings_enroll_as_one(void **state)
     voiceprint_free(prints[1]);
 }
 
+static void a_clip_counts_once_however_often_it_is_given(void **state)
+{
+    static const double SECONDS[] = {3.3, 7.1, 16};
+    for (size_t i = 0; i < COUNT_OF(SECONDS); i++) {
+        const Verdict once = enroll_audio(*state, speech_of(FRENCH, 20, SECONDS[i]), NULL, NULL);
+        Call *call = call_of(*state, (CallOptions){.will_enroll = true});
+        for (int copy = 0; copy * SECONDS[i] < 40; copy++) {
+            play(call, turned_down(speech_of(FRENCH, 20, SECONDS[i]), copy % 2 ? 0.7 : 1));
+            call_next_recording(call);
+        }
+        const Verdict verdict = enroll(call, NULL, NULL);
+        assert_int_equal(verdict.reason, REASON_TOO_LITTLE_SPEECH);
+        assert_near(verdict.speech_seconds, once.speech_seconds, 0.5);
+    }
+}
+
+/* The call opens with another voice, which an enrollment would leave out. */
+static void keeping_a_callers_voice_changes_no_score(void **state)
+{
+    const Fixture *fixture = *state;
+    double scores[2];
+    for (int keeps = 0; keeps < 2; keeps++) {
+        Error error;
+        Call *call = call_of(fixture, (CallOptions){.keeps_voice = keeps});
+        play(call, speech_of(ITALIAN, 0, 4));
+        play(call, speech_of(ENGLISH, 60, 25));
+        call_finish(call);
+        scores[keeps] = call_verdict(call, fixture->claim, DEFAULT_FALSE_ACCEPT_RATE).score;
+        Voiceprint *voiceprint = keeps ? call_voiceprint(call, NULL, &error) : NULL;
+        assert_int_equal(voiceprint != NULL, keeps);
+        voiceprint_free(voiceprint);
+        call_free(call);
+    }
+    assert_near(scores[1], scores[0], 0);
+}
+
 static Verdict enroll_recordings(const Fixture *fixture, const char *later_voice)
 {
     Call *call = call_of(fixture, (CallOptions){.will_enroll = true});
@@ -417,6 +453,8 @@ int main(void)
         cmocka_unit_test(a_greeting_is_left_out_of_a_voiceprint_however_loud),
         cmocka_unit_test(faint_speech_gets_no_look_before_the_caller_speaks),
         cmocka_unit_test(many_short_recordings_enroll_as_one),
+        cmocka_unit_test(a_clip_counts_once_however_often_it_is_given),
+        cmocka_unit_test(keeping_a_callers_voice_changes_no_score),
         cmocka_unit_test(recordings_must_share_a_voice),
         cmocka_unit_test(a_man_and_a_woman_are_never_one_speaker),
         cmocka_unit_test(a_long_enrollment_is_one_voice),
