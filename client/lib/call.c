@@ -59,6 +59,8 @@ static bool only_reads(const Request *request)
         PB(CLIENT_MESSAGE__BODY_KEY_LIST),     PB(CLIENT_MESSAGE__BODY_WATCHLIST_LIST),
         PB(CLIENT_MESSAGE__BODY_IDENTIFY),     PB(CLIENT_MESSAGE__BODY_CALL_STATE),
         PB(CLIENT_MESSAGE__BODY_FLAGGED_LIST), PB(CLIENT_MESSAGE__BODY_STAFF_LIST),
+        PB(CLIENT_MESSAGE__BODY_WHOAMI),       PB(CLIENT_MESSAGE__BODY_REPORT),
+        PB(CLIENT_MESSAGE__BODY_TENANT_LIST),
     };
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (request->body_case == KINDS[i])
