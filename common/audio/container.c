@@ -4,6 +4,7 @@
 #include <sndfile.h>
 #include <string.h>
 
+#include "common/audio/ogg.h"
 #include "common/base/memory.h"
 
 #define S16LE (SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE)
@@ -186,6 +187,12 @@ static bool describe_unless_joined(Source *source, Container *container, Error *
     return true;
 }
 
+static bool describe_ogg(Source *source, Container *container, Error *error)
+{
+    return describe_unless_joined(source, container, error) &&
+           ogg_check_pages(source, container->start, error);
+}
+
 /* ffmpeg logs an error for each frame that stands for silence, and leaves it out. */
 static bool describe_amr(Source *source, Container *container, Error *error)
 {
@@ -203,15 +210,11 @@ typedef struct {
 
 /* libsndfile's parsers run as a file is opened, so it gets no format that is not here. */
 static const Format FORMATS[] = {
-    {"WAV", "RIFF????WAVE", describe_wav},
-    {"RF64", "RF64????WAVE", describe_wav},
-    {"WAV", "RIFX????WAVE", NULL},
-    {"AMR", "#!AMR", describe_amr},
-    {"AU", ".snd", describe_au},
-    {"SPHERE", "NIST_1A\n", NULL},
-    {"AIFF", "FORM????AIF", NULL},
-    {"FLAC", "fLaC", describe_unless_joined},
-    {"Ogg", "OggS", describe_unless_joined},
+    {"WAV", "RIFF????WAVE", describe_wav}, {"RF64", "RF64????WAVE", describe_wav},
+    {"WAV", "RIFX????WAVE", NULL},         {"AMR", "#!AMR", describe_amr},
+    {"AU", ".snd", describe_au},           {"SPHERE", "NIST_1A\n", NULL},
+    {"AIFF", "FORM????AIF", NULL},         {"FLAC", "fLaC", describe_unless_joined},
+    {"Ogg", "OggS", describe_ogg},
 };
 
 static const Format *find_format(const uint8_t magic[MAGIC_BYTES])

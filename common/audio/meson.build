@@ -1,6 +1,6 @@
 soxr_dep = dependency('soxr')
 sndfile_dep = dependency('sndfile')
-mpg123_dep = dependency('libmpg123')
+file_deps = [dependency('libmpg123'), dependency('ogg'), sndfile_dep]
 
 format_dep = declare_dependency(
   link_with: static_library('format', 'format.c', c_args: strict_args + ['-O3'], dependencies: base_dep),
@@ -18,9 +18,10 @@ decoder_dep = declare_dependency(
 
 audio_dep = declare_dependency(
   link_with: static_library(
-    'audio', 'container.c', 'ffmpeg.c', 'file.c', 'frames.c', 'mp3.c', 'reader.c', 'source.c',
+    'audio', 'container.c', 'ffmpeg.c', 'file.c', 'frames.c', 'mp3.c', 'ogg.c', 'reader.c',
+    'source.c',
     c_args: strict_args,
-    dependencies: [decoder_dep, sndfile_dep, mpg123_dep],
+    dependencies: [decoder_dep, file_deps],
   ),
-  dependencies: [decoder_dep, sndfile_dep, mpg123_dep],
+  dependencies: [decoder_dep, file_deps],
 )
