@@ -44,7 +44,7 @@ struct Upkeep {
     size_t damage_audited;
     VoiceCursor repaired;
     TenantId erasing;
-    SpeakerId warmed;
+    SpeakerCursor warmed;
     SpeakerId expired[EXPIRY_BATCH];
     size_t expired_count;
 };
@@ -132,6 +132,12 @@ static bool follow_cohorts(void *context, Db *db, Error *error)
     return cohort_cache_refresh(((Upkeep *)context)->service->cohorts, db, error);
 }
 
+static bool follow_index(void *context, Db *db, Error *error)
+{
+    Upkeep *upkeep = context;
+    return voice_index_follow(upkeep->service->index, db, &upkeep->more, error);
+}
+
 static bool follow_models(void *context, Db *db, Error *error)
 {
     return model_registry_follow(((Upkeep *)context)->service->models, db, error);
@@ -143,7 +149,7 @@ static bool warm_cache(void *context, Db *db, Error *error)
     const Service *service = upkeep->service;
     const bool warmed =
         cache_warm_some(service->cache, service->models, db, &upkeep->warmed, error);
-    upkeep->more = *upkeep->warmed.text;
+    upkeep->more = *upkeep->warmed.id.text;
     return warmed;
 }
 
@@ -266,6 +272,7 @@ static const Chore CHORES[] = {
     {"follow erasures", .read = follow_erasures, .period_ms = FOLLOW_MS},
     {"follow the voice lists", .read = follow_voices, .period_ms = FOLLOW_MS},
     {"follow the cohorts", .read = follow_cohorts, .period_ms = FOLLOW_MS},
+    {"follow the voice index", .read = follow_index, .period_ms = FOLLOW_MS},
     {"erase a tenant", find_deleted_tenant, erase_tenant, .period_ms = FOLLOW_MS},
     {"rotate the key", find_retiring_key, retire_key, .period_ms = FOLLOW_MS},
     {"audit damage", find_damage, audit_damage, FOLLOW_MS, .committed = count_damage_audited},

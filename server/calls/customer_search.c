@@ -4,23 +4,32 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "server/calls/shortlist.h"
 
 #define FALSE_MATCH_RATE 0.01
 
 enum {
     PAGE_ROWS = 256,
+    SHORTLIST_SPARE = 246, /* beyond those that are ranked; identify's usual ten then fill a page */
     ANCHOR_RANK = 8,
-    LATE_ROWS = 32 /* more than enroll during one search */
+    LATE_ROWS = 64 /* more than enroll during one search */
 };
 
+/* The search of one model's customers. */
+typedef struct ModelSearch {
+    const ModelSession *session;
+    int64_t unread;      /* voiceprints that are yet to be scored in full */
+    SpeakerCursor after; /* without a network */
+    Shortlist shortlist; /* with one, as is the next */
+    IndexPage blocks;
+    int64_t newest[LATE_ROWS]; /* the revisions of the latest enrolled when it began */
+} ModelSearch;
+
 typedef struct SearchPage {
-    SpeakerCursor after;
-    int64_t passed; /* customers, up to there */
-    bool last;
+    ModelSearch *model; /* whose turn it is */
     size_t count;
     struct {
         const char *id;
-        const Call *call;
         Cached *cached;
     } rows[PAGE_ROWS];
 } SearchPage;
@@ -36,6 +45,14 @@ static double lowest_rate(const CustomerSearch *search)
     return fmin(1 / (double)MAX(search->customers, 1), FALSE_MATCH_RATE);
 }
 
+static bool is_ranked(const CustomerSearch *search, const char *id)
+{
+    for (size_t i = 0; i < search->count; i++)
+        if (strcmp(search->ranked[i].id.text, id) == 0)
+            return true;
+    return false;
+}
+
 static void rank(CustomerSearch *search, const char *id, const Call *call,
                  const Voiceprint *voiceprint)
 {
@@ -48,7 +65,7 @@ static void rank(CustomerSearch *search, const char *id, const Call *call,
     while (place > 0 &&
            score.log_likelihood_ratio > search->ranked[place - 1].score.log_likelihood_ratio)
         place--;
-    if (place == search->options.most_ranked)
+    if (place == search->options.most_ranked || is_ranked(search, id))
         return;
     const bool close = score.score >= call_match_threshold(call, lowest_rate(search));
     score.threshold =
@@ -59,90 +76,181 @@ static void rank(CustomerSearch *search, const char *id, const Call *call,
     *ranked = (Ranked){copy_id(id), score, score.score >= score.threshold, call, close};
 }
 
-static bool is_ranked(const CustomerSearch *search, const char *id)
-{
-    for (size_t i = 0; i < search->count; i++)
-        if (strcmp(search->ranked[i].id.text, id) == 0)
-            return true;
-    return false;
-}
-
-static void score_page(CustomerSearch *search, bool again)
+static void score_page(CustomerSearch *search)
 {
     SearchPage *page = search->page;
     for (size_t i = 0; i < page->count; i++) {
-        if (!again || !is_ranked(search, page->rows[i].id))
-            rank(search, page->rows[i].id, page->rows[i].call,
-                 cached_voiceprint(page->rows[i].cached));
+        rank(search, page->rows[i].id, page->model->session->call,
+             cached_voiceprint(page->rows[i].cached));
         cached_release(page->rows[i].cached);
     }
     page->count = 0;
 }
 
-/* Passes over a speaker whose voiceprint has just changed, is damaged or is of a newer model. */
-static bool read_page(CallStream *call, Db *db, int64_t limit, Error *error)
+/* Passes over a speaker whose voiceprint has just changed or is damaged. */
+static bool add_to_page(CallStream *call, Db *db, const SpeakerRecord *speaker, Error *error)
 {
-    SearchPage *page = call->search->page;
-    const char *except = call->search->options.except;
-    SpeakerRecord *speakers;
-    size_t count;
-    if (!speakers_list_newest(db, call->stream.caller.tenant, &page->after, limit, &speakers,
-                              &count, error))
+    CustomerSearch *search = call->search;
+    SearchPage *page = search->page;
+    Cached *cached;
+    if (search->options.except && strcmp(speaker->id, search->options.except) == 0)
+        return true;
+    if (!cache_get(call->stream.service->cache, db, speaker, page->model->session->model,
+                   CACHE_SCAN, &cached, error)) {
+        score_page(search); /* which releases it */
         return false;
-    page->passed += (int64_t)count;
-    page->last = count < PAGE_ROWS;
-    for (const SpeakerRecord *speaker = speakers; speaker < speakers + count; speaker++) {
-        const ModelSession *session = analysis_find(&call->analysis, speaker->model);
-        Cached *cached = NULL;
-        if (!session || (except && strcmp(speaker->id, except) == 0))
-            continue;
-        if (!cache_get(call->stream.service->cache, db, speaker, session->model, CACHE_SCAN,
-                       &cached, error)) {
-            score_page(call->search, false); /* which releases it */
-            return false;
-        }
-        page->rows[page->count].id = speaker->id;
-        page->rows[page->count].call = session->call;
-        page->rows[page->count].cached = cached;
-        page->count += cached != NULL;
-        call->search->damaged += !cached && db->met_damage;
     }
+    page->rows[page->count].id = speaker->id;
+    page->rows[page->count].cached = cached;
+    page->count += cached != NULL;
+    search->damaged += !cached && db->met_damage;
     return true;
 }
 
-static bool load_page(Stream *stream, Db *db, Error *error);
+static const char *hash_of(const ModelSearch *model)
+{
+    return model_hash(model->session->model->model);
+}
+
+static bool read_newest(CallStream *call, Db *db, ModelSearch *model, Error *error)
+{
+    size_t count;
+    const SpeakerRecord *speakers =
+        speakers_list_newest(db, call->stream.caller.tenant, hash_of(model), &model->after,
+                             MIN(model->unread, PAGE_ROWS), &count, error);
+    bool read = speakers != NULL;
+    for (size_t i = 0; read && i < count; i++)
+        read = add_to_page(call, db, &speakers[i], error);
+    model->unread = read && count == PAGE_ROWS ? model->unread - PAGE_ROWS : 0;
+    return read;
+}
+
+static bool read_shortlisted(CallStream *call, Db *db, ModelSearch *model, Error *error)
+{
+    bool read = true;
+    while (read && model->unread && call->search->page->count < PAGE_ROWS) {
+        const Shortlisted *listed = &model->shortlist.speakers[--model->unread];
+        const SpeakerRecord speaker = {listed->id.text, listed->revision, .model = hash_of(model)};
+        read = add_to_page(call, db, &speaker, error);
+    }
+    return read;
+}
+
+static bool load_next(Stream *stream, Db *db, Error *error);
+
+static bool scan_blocks(Stream *stream, Error *error)
+{
+    (void)error;
+    CustomerSearch *search = ((CallStream *)stream)->search;
+    ModelSearch *model = search->page->model;
+    for (size_t i = 0; i < model->blocks.count; i++) {
+        shortlist_scan(&model->shortlist, model->blocks.blocks[i], model->session->call);
+        search->damaged += model->blocks.blocks[i]->damaged;
+    }
+    index_page_release(&model->blocks);
+    model->unread = (int64_t)model->shortlist.count;
+    return stream_continue(stream, search->options.lane, load_next);
+}
 
 static bool compare_page(Stream *stream, Error *error)
 {
     (void)error;
     CustomerSearch *search = ((CallStream *)stream)->search;
-    score_page(search, false);
-    stream->next = search->page->last ? search->options.then
-                                      : (Step){search->options.lane, .store = load_page};
+    SearchPage *page = search->page;
+    score_page(search);
+    page->model += !page->model->unread;
+    stream->next = page->model == search->models + search->model_count
+                       ? search->options.then
+                       : (Step){search->options.lane, .store = load_next};
     return true;
 }
 
-static bool load_page(Stream *stream, Db *db, Error *error)
+static bool load_next(Stream *stream, Db *db, Error *error)
+{
+    CallStream *call = (CallStream *)stream;
+    ModelSearch *model = call->search->page->model;
+    const bool indexed = model->shortlist.capacity > 0;
+    if (indexed && !model->blocks.last)
+        return voice_index_read(stream->service->index, db, stream->caller.tenant, hash_of(model),
+                                &model->blocks, error) &&
+               stream_compute(stream, LANE_BULK, scan_blocks);
+    return (indexed ? read_shortlisted : read_newest)(call, db, model, error) &&
+           stream_compute(stream, LANE_BULK, compare_page);
+}
+
+static SpeakerRecord *list_latest(const CallStream *call, Db *db, const ModelSearch *model,
+                                  size_t *count, Error *error)
+{
+    return speakers_list_newest(db, call->stream.caller.tenant, hash_of(model), &(SpeakerCursor){0},
+                                MIN(LATE_ROWS, call->search->options.most_customers), count, error);
+}
+
+static bool begin_model(CallStream *call, Db *db, ModelSearch *model, Error *error)
+{
+    CustomerSearch *search = call->search;
+    const SearchOptions *options = &search->options;
+    const TenantId tenant = call->stream.caller.tenant;
+    size_t count;
+    const SpeakerRecord *latest = list_latest(call, db, model, &count, error);
+    if (!latest)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        model->newest[i] = latest[i].revision;
+    int64_t customers = 0;
+    const bool begun =
+        model_has_network(model->session->model->model) && options->most_customers
+            ? index_entries_count(db, tenant, hash_of(model), &customers, error) &&
+                  shortlist_init(&model->shortlist, options->most_ranked + SHORTLIST_SPARE,
+                                 &call->stream.arena, error)
+            : speakers_count(db, tenant, hash_of(model), options->most_customers, &customers,
+                             error);
+    search->customers += customers;
+    model->unread = options->most_customers;
+    return begun;
+}
+
+static bool begin(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     CustomerSearch *search = call->search;
-    const int64_t most = search->options.most_customers, passed = search->page->passed;
-    db->sql.slow_queries = most == SEARCH_ALL;
-    return (passed ||
-            speakers_count_up_to(db, stream->caller.tenant, most, &search->customers, error)) &&
-           read_page(call, db, MIN(PAGE_ROWS, most - passed), error) &&
-           stream_compute(stream, LANE_BULK, compare_page);
+    ModelSearch *model = search->page->model = search->models;
+    for (const ModelSession *session = call->analysis.primary; session; session = session->next) {
+        model->session = session;
+        if (!begin_model(call, db, model++, error))
+            return false;
+    }
+    return load_next(stream, db, error);
 }
 
 bool customer_search_start(CallStream *call, SearchOptions options, Error *error)
 {
     Arena *arena = &call->stream.arena;
     CustomerSearch *search = call->search = arena_take(arena, 1, sizeof *search, error);
-    if (!search || !(search->page = arena_take(arena, 1, sizeof *search->page, error)) ||
-        !(search->ranked = arena_take(arena, options.most_ranked, sizeof *search->ranked, error)))
+    if (!search)
         return false;
     search->options = options;
-    return stream_continue(&call->stream, options.lane, load_page);
+    for (const ModelSession *session = call->analysis.primary; session; session = session->next)
+        search->model_count++;
+    return (search->models = arena_take(arena, search->model_count, sizeof(ModelSearch), error)) &&
+           (search->page = arena_take(arena, 1, sizeof *search->page, error)) &&
+           (search->ranked = arena_take(arena, options.most_ranked, sizeof(Ranked), error)) &&
+           stream_continue(&call->stream, options.lane, begin);
+}
+
+static bool score_latecomers(CallStream *call, Db *db, ModelSearch *model, Error *error)
+{
+    size_t count;
+    const SpeakerRecord *latest = list_latest(call, db, model, &count, error);
+    call->search->page->model = model;
+    bool read = latest != NULL;
+    for (size_t i = 0; read && i < count; i++) {
+        size_t place = 0;
+        while (place < LATE_ROWS && model->newest[place] != latest[i].revision)
+            place++;
+        read = place < LATE_ROWS || add_to_page(call, db, &latest[i], error);
+    }
+    score_page(call->search);
+    return read;
 }
 
 /* The calibration is of strangers of the caller's sex and language, and most customers are less
@@ -165,10 +273,9 @@ static void anchor_thresholds(CustomerSearch *search)
 bool customer_search_confirm(CallStream *call, Db *db, Error *error)
 {
     CustomerSearch *search = call->search;
-    search->page->after = (SpeakerCursor){0};
-    if (!read_page(call, db, MIN(LATE_ROWS, search->options.most_customers), error))
-        return false;
-    score_page(search, true);
+    for (size_t i = 0; i < search->model_count; i++)
+        if (!score_latecomers(call, db, &search->models[i], error))
+            return false;
     anchor_thresholds(search);
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {

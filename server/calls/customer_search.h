@@ -1,5 +1,7 @@
-/* Compares a finished call with the enrolled customers, newest first. Store steps read a page of
- * voiceprints and compute steps score it, so a search holds up neither live calls nor erasures. */
+/* Compares a finished call with the enrolled customers, one model after another. With a network it
+ * scans the voice index and scores a shortlist in full. Without one it scores voiceprints in full,
+ * newest first. Store steps read a page and compute steps score it, so a search holds up neither
+ * live calls nor erasures. */
 #pragma once
 
 #include "server/calls/call_stream.h"
@@ -12,7 +14,7 @@ enum {
 #define SEARCH_ALL INT64_MAX
 
 typedef struct {
-    int64_t most_customers;
+    int64_t most_customers; /* of each model without a network; 0 searches nobody at all */
     size_t most_ranked;
     const char *except; /* a stored id; may be NULL */
     Lane lane;          /* of its store steps */
@@ -33,6 +35,8 @@ typedef struct CustomerSearch {
     size_t damaged;    /* of those, the ones whose voiceprints could not be read */
     size_t count;
     Ranked *ranked; /* closest first */
+    size_t model_count;
+    struct ModelSearch *models;
     struct SearchPage *page;
 } CustomerSearch;
 

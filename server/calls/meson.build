@@ -13,5 +13,6 @@ server_sources += files(
   'redirect.c',
   'replay_check.c',
   'screening.c',
+  'shortlist.c',
   'switchboard.c',
 )

@@ -169,18 +169,14 @@ static bool save(CallStream *call, Db *db, SpeakerRecord *speaker, Error *error)
     call->outcome.reason = BECAUSE(ENROLLED);
     call->outcome.detail = enrollment->detail;
     db->sql.must_scrub = replaces;
-    speaker->model = model_hash(model->model);
-    speaker->speech_seconds = voiceprint_speech_seconds(enrollment->voiceprint);
     speaker->recordings = (adds ? speaker->recordings : 0) + (int64_t)call->recordings;
     speaker->enrolled_ms = adds ? speaker->enrolled_ms : db->now_ms;
-    Span stored;
-    stored.bytes = voiceprint_bytes(enrollment->voiceprint, &stored.size);
     Cached *cached = NULL; /* read back, which proves the record and leaves it in memory */
     const bool saved =
         (!call->search || (customer_search_confirm(call, db, error) &&
                            customer_search_report(call, db, speaker_name(speaker->id), error))) &&
         (!replaces || speaker_unlink(db, speaker->id, error)) &&
-        speaker_save(db, speaker, stored, error) &&
+        voice_index_save(db, speaker, model->model, enrollment->voiceprint, error) &&
         replay_remember(&(ReplayCheck){0}, &call->analysis, db, speaker, true, error) &&
         cache_get(call->stream.service->cache, db, speaker, model, CACHE_SCAN, &cached, error);
     cached_release(cached);

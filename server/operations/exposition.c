@@ -52,6 +52,8 @@ static void write_scalars(const Service *service, bool ready, struct evbuffer *o
          "Claimed voiceprints that were in memory."},
         {"cache_misses_total", "counter", (int64_t)metrics->cache_misses,
          "Claimed voiceprints that were read from the store."},
+        {"index_voiceprints", "gauge", metrics->indexed_voiceprints,
+         "Voiceprints whose index entries are in memory."},
         {"impostor_trials_total", "counter", (int64_t)metrics->impostor_trials,
          "Comparisons of accepted calls with other customers' voiceprints."},
         {"impostor_accepts_total", "counter", (int64_t)metrics->impostor_accepts,

@@ -20,7 +20,7 @@ static bool describe_models(Stream *stream, Db *db, const char *current, Timbre_
         return false;
     for (size_t i = 0; i < status->n_models; i++) {
         int64_t speakers;
-        if (!speakers_count(db, stream->caller.tenant, models[i].hash, &speakers, error))
+        if (!speakers_count(db, stream->caller.tenant, models[i].hash, INT64_MAX, &speakers, error))
             return false;
         status->speakers += (uint64_t)speakers;
         *status->models[i] = (Timbre__V1__ModelUse){

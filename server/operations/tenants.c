@@ -85,7 +85,7 @@ bool serve_tenant_list(Stream *stream, Db *db, Error *error)
         return false;
     for (size_t i = 0; i < list.n_tenants; i++) {
         int64_t speakers;
-        if (!speakers_count_up_to(db, tenants[i].id, INT64_MAX, &speakers, error))
+        if (!speakers_count_all(db, tenants[i].id, &speakers, error))
             return false;
         *list.tenants[i] = (Timbre__V1__Tenant){
             MESSAGE(tenant),

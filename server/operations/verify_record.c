@@ -95,20 +95,17 @@ static bool migrate(CallStream *call, Db *db, SpeakerRecord *speaker, Error *err
         call->outcome.note = verification->migration ? verification->note.message : NULL;
         return true;
     }
-    Span stored;
-    stored.bytes = voiceprint_bytes(verification->successor, &stored.size);
+    const Model *model = verification->migration->model->model;
     const AuditEntry entry = {.action = "migrate",
                               .reference = call->reference,
                               .speaker = speaker->id,
-                              .model = model_hash(verification->migration->model->model),
+                              .model = model_hash(model),
                               .detail = speaker->model};
-    speaker->model = entry.model;
-    speaker->speech_seconds = voiceprint_speech_seconds(verification->successor);
     speaker->recordings = 1;
     call->outcome.migrated = db->sql.must_scrub = true;
     call->outcome.note = MIGRATED_NOTE;
     cache_forget(call->stream.service->cache, speaker->id);
-    return speaker_save(db, speaker, stored, error) &&
+    return voice_index_save(db, speaker, model, verification->successor, error) &&
            stream_audit(&call->stream, db, entry, error);
 }
 
@@ -222,8 +219,12 @@ static bool compare(Stream *stream, Error *error)
         return false;
     report_replay(call);
     screening_report(&verification->screening, &verification->evidence);
-    const bool has_news = !verification->counted || verification_decide(call).settled;
-    return !has_news || stream_record(stream, call->speaker.text, verification_record);
+    if (verification->counted && !verification_decide(call).settled)
+        return true;
+    stream_record(stream, call->speaker.text, verification_record);
+    if (verification->successor) /* saving a voiceprint needs its tenant's lock */
+        scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.tenant, "").text);
+    return true;
 }
 
 bool verification_check(Stream *stream, Db *db, Error *error)

@@ -166,7 +166,7 @@ bool cache_get(Cache *cache, Db *db, const SpeakerRecord *speaker, SharedModel *
     if (!stored.bytes)
         return true;
     *cached = parse(speaker, model, stored, error);
-    if (*cached)
+    if (*cached && !model_has_network(model->model))
         insert(cache, *cached, use);
     return *cached != NULL;
 }
@@ -178,29 +178,29 @@ void cache_forget(Cache *cache, const char *id)
     pthread_mutex_unlock(&cache->mutex);
 }
 
-static bool warm(Cache *cache, ModelRegistry *registry, Db *db, const SpeakerRecord *speaker,
-                 Error *error)
+static bool warm_page(Cache *cache, SharedModel *model, Db *db, SpeakerCursor *after, size_t *count,
+                      Error *error)
 {
-    SharedModel *model = model_registry_get(registry, db, speaker->model, error);
-    Cached *cached = NULL;
-    const bool loaded = model && cache_get(cache, db, speaker, model, CACHE_SCAN, &cached, error);
-    cached_release(cached);
-    shared_model_release(model);
-    return loaded;
+    const SpeakerRecord *speakers = speakers_list_newest(
+        db, TENANT_DEFAULT, model_hash(model->model), after, WARM_PAGE, count, error);
+    bool warmed = speakers != NULL;
+    for (size_t i = 0; warmed && i < *count && !cache->full; i++) {
+        Cached *cached;
+        warmed = cache_get(cache, db, &speakers[i], model, CACHE_SCAN, &cached, error);
+        cached_release(cached);
+    }
+    return warmed;
 }
 
-bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *after, Error *error)
+bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerCursor *after,
+                     Error *error)
 {
-    SpeakerRecord *speakers;
-    size_t count;
-    if (!speakers_list(db, TENANT_DEFAULT, after->text, WARM_PAGE, &speakers, &count, error))
-        return false;
-    for (size_t i = 0; i < count && !cache->full; i++) {
-        *after = speaker_id(TENANT_DEFAULT, speakers[i].id); /* past one that cannot be read, too */
-        if (!warm(cache, registry, db, &speakers[i], error))
-            return false;
-    }
-    if (count < WARM_PAGE || cache->full)
-        *after = (SpeakerId){""};
-    return true;
+    SharedModel *model = model_registry_current(registry, db, error);
+    size_t count = 0;
+    const bool warmed = model && (model_has_network(model->model) ||
+                                  warm_page(cache, model, db, after, &count, error));
+    shared_model_release(model);
+    if (warmed && (count < WARM_PAGE || cache->full))
+        *after = (SpeakerCursor){0};
+    return warmed;
 }

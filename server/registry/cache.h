@@ -1,6 +1,7 @@
 /* Voiceprints in memory, up to a budget; the least recently claimed make way. One is used only for
- * a record just read from the store, whose revision it must have, so it is never stale. For any
- * thread. */
+ * a record just read from the store, whose revision it must have, so it is never stale. Those of a
+ * model with a network are not kept: searches use the voice index, and reading one costs a call
+ * next to nothing beside the network. For any thread. */
 #pragma once
 
 #include "models/engine/voiceprint.h"
@@ -38,7 +39,7 @@ void cached_release(Cached *cached);
 /* Wipes the speaker's voiceprint, once no call uses it. */
 void cache_forget(Cache *cache, const char *id);
 
-/* Loads one page of a tenant's speakers after `*after`, which it advances. That is empty again
- * once all are loaded or the cache is full. */
-MUST_CHECK bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerId *after,
+/* Loads the next page of the default tenant's newest speakers of the current model. The cursor is
+ * zero again once all are loaded or the cache is full. */
+MUST_CHECK bool cache_warm_some(Cache *cache, ModelRegistry *registry, Db *db, SpeakerCursor *after,
                                 Error *error);

@@ -57,6 +57,7 @@ typedef struct {
     _Atomic int64_t live_calls;
     _Atomic int64_t cached_voiceprints;
     _Atomic int64_t cache_bytes;
+    _Atomic int64_t indexed_voiceprints;
     _Atomic uint64_t damaged_records;
     _Atomic uint64_t impostor_trials; /* accepted calls, taken as claims to other customers */
     _Atomic uint64_t impostor_accepts;

@@ -66,7 +66,8 @@ const Setting SETTINGS[] = {
      .help = "The keys that encrypt voiceprints. If empty, voiceprint.keys in the state "
              "directory."},
     {"store.cache", "4GiB", FIELD(store.cache_bytes, VALUE_SIZE, 0, 1024 * GIB),
-     .help = "The memory for voiceprints. Those that do not fit are read when claimed."},
+     .help = "The memory for voiceprints of models without a network. Others, and those that "
+             "do not fit, are read when needed."},
     {"store.timeout", "5s", FIELD(store.timeout_ms, VALUE_DURATION, 100, 10 * MINUTE),
      .help = "How long a request waits for the store before it fails as unavailable."},
 
@@ -136,8 +137,9 @@ const Setting SETTINGS[] = {
      .help = "The share of unlisted voices that may match the watchlist, however long it is."},
     {"fraud.customers_searched", "10000",
      FIELD(fraud.customers_searched, VALUE_COUNT, 0, 1000000000),
-     .help = "How many of the most recently enrolled customers a new voiceprint is compared with, "
-             "to find its voice under other ids."},
+     .help =
+         "A new voiceprint is compared with other customers', to find its voice under other "
+         "ids. Of a model without a network, only with this many of the newest. 0 compares none."},
 
     {"retention.voiceprints", "3y", FIELD(retention.voiceprints_ms, VALUE_AGE, 0, 100 * YEAR),
      .help = "Erase a voiceprint this long after its last enrollment or accepted call; 0 never "

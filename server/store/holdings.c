@@ -16,6 +16,7 @@ Holding *holdings_read(Db *db, const char *id, size_t *count, Error *error)
         "SELECT CASE kind WHEN $2 THEN 'voiceprint' WHEN $3 THEN 'enrollment fingerprint'"
         " ELSE 'call fingerprint' END, '', count(*), sum(length(sealed)) FROM secrets"
         " WHERE owner = $1 AND kind BETWEEN $2 AND $4 GROUP BY kind"
+        " UNION ALL SELECT 'index entry', '', 1, length(sealed) FROM index_entries WHERE owner = $1"
         " UNION ALL SELECT 'answer kept for a retry', '', count(*), sum(length(trail)) FROM answers"
         " WHERE speaker = $1 GROUP BY speaker"
         " UNION SELECT CASE WHEN list = $5 THEN 'watchlist entry' ELSE 'failed caller' END"

@@ -57,8 +57,10 @@ bool keys_list(Db *db, KeyInfo keys[KEYRING_MAX_KEYS], size_t *count, Error *err
 
 bool keys_count_records(Db *db, const char *id, int64_t *records, Error *error)
 {
-    return sql_integer(&db->sql, "SELECT count(*) FROM secrets WHERE key_id = $1", ARGS(TEXT(id)),
-                       records, error);
+    return sql_integer(&db->sql,
+                       "SELECT (SELECT count(*) FROM secrets WHERE key_id = $1)"
+                       " + (SELECT count(*) FROM index_entries WHERE key_id = $1)",
+                       ARGS(TEXT(id)), records, error);
 }
 
 bool keys_prepare(Db *db, KeyId *id, Error *error)

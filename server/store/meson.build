@@ -13,6 +13,7 @@ server_sources += files(
   'deployment.c',
   'erasures.c',
   'holdings.c',
+  'index_entries.c',
   'keyring.c',
   'keys.c',
   'marks.c',

@@ -93,7 +93,19 @@ static const char *const VERSION_2[] = {
     " id @text NOT NULL, PRIMARY KEY (list, name, kind, id),"
     " FOREIGN KEY (list, name) REFERENCES voices ON DELETE CASCADE) @strict",
     "CREATE INDEX voice_links_by_id ON voice_links (id, list, name)",
-    "CREATE INDEX speakers_by_time ON speakers (tenant, enrolled_ms, id)",
+    "CREATE INDEX speakers_by_time ON speakers (tenant, model, enrolled_ms, id)",
+
+    /* An entry has the columns of a secret. Its own table keeps it apart from the voiceprints, so
+     * that loading the index reads none of their pages. */
+    "CREATE TABLE index_blocks (number @int PRIMARY KEY, tenant @int NOT NULL,"
+    " model @text NOT NULL REFERENCES models, version @int NOT NULL, entries @int NOT NULL) "
+    "@strict",
+    "CREATE INDEX index_blocks_by_tenant ON index_blocks (tenant, model, number)",
+    "CREATE TABLE index_entries (owner @text PRIMARY KEY, kind @int NOT NULL, slot @int NOT NULL,"
+    " model @text NOT NULL, key_id @text NOT NULL REFERENCES keys, sealed @blob NOT NULL,"
+    " block @int NOT NULL REFERENCES index_blocks) @strict",
+    "CREATE INDEX index_entries_by_block ON index_entries (block)",
+    "CREATE INDEX index_entries_by_key ON index_entries (key_id)",
 
     "ALTER TABLE answers ADD COLUMN terms @text NOT NULL DEFAULT ''",
     "ALTER TABLE answers ADD COLUMN fingerprint @int NOT NULL DEFAULT 0",

@@ -24,7 +24,19 @@ static const Kind KINDS[] = {
     [SECRET_STAFF_VOICEPRINT] = {"staff voice", false},
     [SECRET_FLAGGED_VOICEPRINT] = {"flagged voice", false},
     [SECRET_FAILED_VOICEPRINT] = {"failed call's voice", false},
+    [SECRET_INDEX_ENTRY] = {"index entry", true},
 };
+
+#define RESEALING(table)                                                                           \
+    {                                                                                              \
+        "SELECT owner, kind, slot, model, sealed FROM " table " WHERE key_id = $1 LIMIT $2",       \
+            "UPDATE " table " SET model = $4, key_id = $5, sealed = $6"                            \
+            " WHERE owner = $1 AND kind = $2 AND slot = $3"                                        \
+    }
+
+static const struct {
+    const char *select, *update;
+} SEALED_TABLES[] = {RESEALING("secrets"), RESEALING("index_entries")};
 
 static Kind kind_of(int kind)
 {
@@ -63,23 +75,30 @@ static Span associated_data(SecretName name, char context[CONTEXT_BYTES])
     return (Span){(const uint8_t *)context, strlen(context)};
 }
 
-static bool seal_and_run(Db *db, const char *statement, SecretName name, const char *key_id,
-                         Span plain, Error *error)
+bool secret_seal(Db *db, SecretName name, const char *key_id, Span plain, Span *sealed,
+                 Error *error)
 {
     const size_t size = plain.size + CRYPTO_OVERHEAD_BYTES;
-    uint8_t *sealed = arena_take(&db->sql.arena, size, 1, error);
+    uint8_t *bytes = arena_take(&db->sql.arena, size, 1, error);
     uint8_t key[CRYPTO_KEY_BYTES];
     char context[CONTEXT_BYTES];
-    const bool made = sealed && keyring_find(db->keyring, key_id, key, error) &&
-                      crypto_seal(key, associated_data(name, context), plain, sealed, error);
+    const bool made = bytes && keyring_find(db->keyring, key_id, key, error) &&
+                      crypto_seal(key, associated_data(name, context), plain, bytes, error);
     explicit_bzero(key, sizeof key);
-    return made && sql_run(&db->sql, statement,
-                           ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(name.model),
-                                TEXT(key_id), BLOB(((Span){sealed, size}))),
-                           error);
+    *sealed = (Span){bytes, size};
+    return made;
 }
 
-static bool unseal(Db *db, SecretName name, const char *key_id, Span sealed, Span *plain,
+static bool put_sealed(Db *db, const char *statement, SecretName name, const char *key_id,
+                       Span sealed, Error *error)
+{
+    return sql_run(&db->sql, statement,
+                   ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(name.model),
+                        TEXT(key_id), BLOB(sealed)),
+                   error);
+}
+
+bool secret_unseal(Db *db, SecretName name, const char *key_id, Span sealed, Span *plain,
                    Error *error)
 {
     uint8_t *bytes = arena_take(&db->sql.arena, sealed.size, 1, error);
@@ -97,9 +116,11 @@ static bool unseal(Db *db, SecretName name, const char *key_id, Span sealed, Spa
 bool secret_put(Db *db, SecretName name, Span plain, Error *error)
 {
     Deployment deployment;
+    Span sealed;
     return deployment_read(db, &deployment, error) &&
-           seal_and_run(db, "INSERT INTO secrets VALUES ($1, $2, $3, $4, $5, $6)", name,
-                        deployment.active_key, plain, error);
+           secret_seal(db, name, deployment.active_key, plain, &sealed, error) &&
+           put_sealed(db, "INSERT INTO secrets VALUES ($1, $2, $3, $4, $5, $6)", name,
+                      deployment.active_key, sealed, error);
 }
 
 bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
@@ -111,7 +132,8 @@ bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
             "SELECT key_id, sealed FROM secrets WHERE owner = $1 AND kind = $2 AND slot = $3",
             ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)), &rows, error))
         return false;
-    return !rows.count || unseal(db, name, rows.row[0][0].text, rows.row[0][1].blob, plain, error);
+    return !rows.count ||
+           secret_unseal(db, name, rows.row[0][0].text, rows.row[0][1].blob, plain, error);
 }
 
 bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last, int64_t slot,
@@ -129,7 +151,7 @@ bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind l
         const SqlValue *row = rows.row[i];
         const SecretName name = {owner, (SecretKind)row[0].integer, row[1].integer, ""};
         (*secrets)[i].slot = name.slot;
-        if (!unseal(db, name, row[2].text, row[3].blob, &(*secrets)[i].plain, error))
+        if (!secret_unseal(db, name, row[2].text, row[3].blob, &(*secrets)[i].plain, error))
             return false;
     }
     return *secrets != NULL;
@@ -166,33 +188,31 @@ bool secrets_keep_latest(Db *db, const char *owner, SecretKind kind, size_t coun
 
 /* A damaged record must not block a rotation. It is relabelled with the new key, and stays
  * unreadable until it is deleted. */
-static bool reseal(Db *db, const SqlValue *row, const char *from, const char *to, Error *error)
+static bool reseal(Db *db, const char *update, const SqlValue *row, const char *from,
+                   const char *to, Error *error)
 {
     const SecretName name = {row[0].text, (SecretKind)row[1].integer, row[2].integer, row[3].text};
-    Span plain;
+    Span plain, sealed = row[4].blob;
     db->met_damage = false;
-    if (unseal(db, name, from, row[4].blob, &plain, error))
-        return seal_and_run(db,
-                            "UPDATE secrets SET model = $4, key_id = $5, sealed = $6"
-                            " WHERE owner = $1 AND kind = $2 AND slot = $3",
-                            name, to, plain, error);
-    return db->met_damage &&
-           sql_run(&db->sql,
-                   "UPDATE secrets SET key_id = $4 WHERE owner = $1 AND kind = $2 AND slot = $3",
-                   ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot), TEXT(to)), error);
+    return (secret_unseal(db, name, from, sealed, &plain, error)
+                ? secret_seal(db, name, to, plain, &sealed, error)
+                : db->met_damage) &&
+           put_sealed(db, update, name, to, sealed, error);
 }
 
 bool secrets_reseal(Db *db, const char *key_id, size_t limit, size_t *count, Error *error)
 {
     Deployment deployment;
-    Rows rows = {0};
-    bool moved =
-        deployment_read(db, &deployment, error) &&
-        sql_query(&db->sql,
-                  "SELECT owner, kind, slot, model, sealed FROM secrets WHERE key_id = $1 LIMIT $2",
-                  ARGS(TEXT(key_id), INT(limit)), &rows, error);
-    for (size_t i = 0; moved && i < rows.count; i++)
-        moved = reseal(db, rows.row[i], key_id, deployment.active_key, error);
-    *count = rows.count;
+    bool moved = deployment_read(db, &deployment, error);
+    *count = 0;
+    for (size_t t = 0; moved && t < COUNT_OF(SEALED_TABLES) && *count < limit; t++) {
+        Rows rows = {0};
+        moved = sql_query(&db->sql, SEALED_TABLES[t].select,
+                          ARGS(TEXT(key_id), INT(limit - *count)), &rows, error);
+        for (size_t i = 0; moved && i < rows.count; i++)
+            moved = reseal(db, SEALED_TABLES[t].update, rows.row[i], key_id, deployment.active_key,
+                           error);
+        *count += rows.count;
+    }
     return moved;
 }

@@ -13,6 +13,7 @@ typedef enum {
     SECRET_STAFF_VOICEPRINT = 5,
     SECRET_FLAGGED_VOICEPRINT = 6,
     SECRET_FAILED_VOICEPRINT = 7,
+    SECRET_INDEX_ENTRY = 8,
 } SecretKind;
 
 typedef struct {
@@ -21,6 +22,12 @@ typedef struct {
     int64_t slot;
     const char *model; /* "" for none */
 } SecretName;
+
+/* For records in a table of their own. Both results are in the arena. */
+MUST_CHECK bool secret_seal(Db *db, SecretName name, const char *key_id, Span plain, Span *sealed,
+                            Error *error);
+MUST_CHECK bool secret_unseal(Db *db, SecretName name, const char *key_id, Span sealed, Span *plain,
+                              Error *error);
 
 MUST_CHECK bool secret_put(Db *db, SecretName name, Span plain, Error *error);
 

@@ -4,6 +4,7 @@
 #include "common/base/memory.h"
 #include "server/store/answers.h"
 #include "server/store/deployment.h"
+#include "server/store/index_entries.h"
 #include "server/store/secrets.h"
 #include "server/store/voice_links.h"
 
@@ -75,31 +76,23 @@ static void read_dated(const SqlValue *row, void *record)
                                                .enrolled_ms = row[3].integer};
 }
 
-bool speakers_list_newest(Db *db, TenantId tenant, SpeakerCursor *after, int64_t limit,
-                          SpeakerRecord **speakers, size_t *count, Error *error)
+SpeakerRecord *speakers_list_newest(Db *db, TenantId tenant, const char *model,
+                                    SpeakerCursor *after, int64_t limit, size_t *count,
+                                    Error *error)
 {
-    *speakers = sql_select(&db->sql,
-                           "SELECT id, revision, model, enrolled_ms FROM speakers"
-                           " WHERE tenant = $1 AND (enrolled_ms, id) < ($2, $3)"
-                           " ORDER BY enrolled_ms DESC, id DESC LIMIT $4",
-                           ARGS(INT(tenant), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
-                                TEXT(after->id.text), INT(limit)),
-                           read_dated, sizeof **speakers, count, error);
-    if (!*speakers)
-        return false;
-    if (*count) {
-        const SpeakerRecord *last = &(*speakers)[*count - 1];
+    SpeakerRecord *speakers = sql_select(
+        &db->sql,
+        "SELECT id, revision, model, enrolled_ms FROM speakers"
+        " WHERE tenant = $1 AND model = $2 AND (enrolled_ms, id) < ($3, $4)"
+        " ORDER BY enrolled_ms DESC, id DESC LIMIT $5",
+        ARGS(INT(tenant), TEXT(model), INT(*after->id.text ? after->enrolled_ms : INT64_MAX),
+             TEXT(after->id.text), INT(limit)),
+        read_dated, sizeof *speakers, count, error);
+    if (speakers && *count) {
+        const SpeakerRecord *last = &speakers[*count - 1];
         *after = (SpeakerCursor){last->enrolled_ms, speaker_id(tenant, speaker_name(last->id))};
     }
-    return true;
-}
-
-bool speakers_count_up_to(Db *db, TenantId tenant, int64_t most, int64_t *count, Error *error)
-{
-    return sql_integer(
-        &db->sql,
-        "SELECT count(*) FROM (SELECT 1 FROM speakers WHERE tenant = $1 LIMIT $2) AS counted",
-        ARGS(INT(tenant), INT(most)), count, error);
+    return speakers;
 }
 
 static void read_sampled(const SqlValue *row, void *record)
@@ -118,12 +111,19 @@ SpeakerRecord *speakers_sample(Db *db, TenantId tenant, const char *model, size_
                       sizeof(SpeakerRecord), count, error);
 }
 
-bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t *count, Error *error)
+bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t most, int64_t *count,
+                    Error *error)
 {
-    return sql_integer(
-        &db->sql, "SELECT count(*) FROM speakers WHERE model = $1 AND id > $2 AND id <= $3",
-        ARGS(TEXT(model), TEXT(tenant_range(tenant).above), TEXT(tenant_range(tenant).up_to)),
-        count, error);
+    return sql_integer(&db->sql,
+                       "SELECT count(*) FROM (SELECT 1 FROM speakers"
+                       " WHERE tenant = $1 AND model = $2 LIMIT $3) AS counted",
+                       ARGS(INT(tenant), TEXT(model), INT(most)), count, error);
+}
+
+bool speakers_count_all(Db *db, TenantId tenant, int64_t *count, Error *error)
+{
+    return sql_integer(&db->sql, "SELECT count(*) FROM speakers WHERE tenant = $1",
+                       ARGS(INT(tenant)), count, error);
 }
 
 static SecretName voiceprint_name(const SpeakerRecord *speaker)
@@ -162,7 +162,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                     INT(speaker->enrolled_ms), INT(db->now_ms), INT(speaker_tenant(speaker->id)),
                     INT(text_hash(speaker_name(speaker->id))), INT(speaker->sex)),
                error) &&
-           answers_forget(db, speaker->id, error) &&
+           answers_forget(db, speaker->id, error) && index_entry_delete(db, speaker->id, error) &&
            secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&
            secret_put(db, voiceprint_name(speaker), voiceprint, error);
 }
@@ -170,7 +170,7 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
 bool speaker_erase(Db *db, const char *id, Error *error)
 {
     return secrets_erase(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
-           links_erase_speaker(db, id, error) &&
+           index_entry_delete(db, id, error) && links_erase_speaker(db, id, error) &&
            sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error);
 }
 

@@ -40,22 +40,24 @@ typedef struct {
     SpeakerId id;
 } SpeakerCursor;
 
-/* The next of them from the most recently enrolled back. It advances the cursor. The records have
- * only an id, a revision, a model and that time. */
-MUST_CHECK bool speakers_list_newest(Db *db, TenantId tenant, SpeakerCursor *after, int64_t limit,
-                                     SpeakerRecord **speakers, size_t *count, Error *error);
+/* The next of a model's speakers, from the most recently enrolled back. It advances the cursor. The
+ * records have only an id, a revision, a model and that time. */
+MUST_CHECK SpeakerRecord *speakers_list_newest(Db *db, TenantId tenant, const char *model,
+                                               SpeakerCursor *after, int64_t limit, size_t *count,
+                                               Error *error);
 
-MUST_CHECK bool speakers_count_up_to(Db *db, TenantId tenant, int64_t most, int64_t *count,
-                                     Error *error);
-MUST_CHECK bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t *count,
-                               Error *error);
+/* It stops counting at `most`. */
+MUST_CHECK bool speakers_count(Db *db, TenantId tenant, const char *model, int64_t most,
+                               int64_t *count, Error *error);
+MUST_CHECK bool speakers_count_all(Db *db, TenantId tenant, int64_t *count, Error *error);
 
 /* `voiceprint->bytes` is NULL if the speaker has been erased or enrolled anew since being read. */
 MUST_CHECK bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint,
                                    Error *error);
 
 /* Stores a voiceprint with the record's model, speech, recordings, consent and time of enrollment,
- * in place of any other, and sets the record's revision. A lock and the fingerprints stay. */
+ * in place of any other, and sets the record's revision. A lock and the fingerprints stay, and an
+ * index entry does not. */
 MUST_CHECK bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error);
 
 /* Leaves nothing of the speaker but audit rows. */

@@ -29,6 +29,7 @@ static bool start(Service *service, Error *error)
            (service->cache =
                 cache_new((size_t)config->store.cache_bytes, &service->metrics, error)) &&
            (service->cohorts = cohort_cache_new(service->cache, error)) &&
+           (service->index = voice_index_new(service->models, &service->metrics, error)) &&
            (service->voice_sets = voice_sets_new(service->models, error)) &&
            (service->compute = compute_new((size_t)config->threads, error)) &&
            (service->store = store_open(config, service->log, error)) &&
@@ -64,6 +65,7 @@ void service_free(Service *service)
         loop_free(service->shards[i].loop);
     free(service->shards);
     voice_sets_free(service->voice_sets);
+    voice_index_free(service->index);
     cohort_cache_free(service->cohorts);
     cache_free(service->cache);
     model_registry_free(service->models);

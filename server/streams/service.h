@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "server/registry/cohort_cache.h"
+#include "server/registry/voice_index.h"
 #include "server/registry/voice_set.h"
 #include "server/runtime/compute.h"
 #include "server/streams/admission.h"
@@ -44,6 +45,7 @@ struct Service {
     ModelRegistry *models;
     Cache *cache;
     CohortCache *cohorts;
+    VoiceIndex *index;
     VoiceSets *voice_sets;
     sem_t upkeep_due; /* post it to have revocations and key rotations followed up at once */
     struct Switchboard *switchboard; /* NULL without a media source */

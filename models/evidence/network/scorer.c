@@ -88,6 +88,21 @@ NetworkSummary network_scorer_summary(const void *context)
                             parameters->back_end.cohort.rows, parameters->inner_weight};
 }
 
+Neighbourhood network_scorer_voice(const void *context, const void *voice, Embedding *embedding)
+{
+    const Parameters *parameters = context;
+    const View *view = voice;
+    *embedding = (Embedding){0};
+    for (size_t i = 0; i < parameters->back_end.length; i++)
+        embedding->values[i] = view->scale * (float)view->values[i];
+    return view->neighbourhood;
+}
+
+const VoicePoint *network_scorer_point(const void *state)
+{
+    return &((const State *)state)->point;
+}
+
 static void *view(const void *context, Reader *payload, size_t *view_bytes, Error *error)
 {
     const Parameters *parameters = context;

@@ -21,3 +21,9 @@ typedef struct {
 
 /* `context` is what the scorer's `read` gave. */
 NetworkSummary network_scorer_summary(const void *context);
+
+/* The network's part of a voiceprint's view. */
+Neighbourhood network_scorer_voice(const void *context, const void *voice, Embedding *embedding);
+
+/* The network's part of a call's state, as of the latest look. */
+const VoicePoint *network_scorer_point(const void *state);
