@@ -1,6 +1,7 @@
 #include "server/calls/pause_finder.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "common/base/memory.h"
@@ -13,7 +14,6 @@ enum {
 static const double FAINT_POWER = 0.003; /* 25 dB down */
 
 struct PauseFinder {
-    GateModel *model;
     Gate *gate;
     size_t blocks;
     double powers[GATE_LAG_BLOCKS + 1]; /* of the latest blocks */
@@ -21,11 +21,24 @@ struct PauseFinder {
     size_t blocks_since_speech;
 };
 
+/* A call has no speaker model until a backend asks, so all finders share the built-in gate. */
+static const GateModel *shared_gate_model(Error *error)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static GateModel *shared;
+    pthread_mutex_lock(&mutex);
+    if (!shared)
+        shared = gate_model_new(gate_builtin_weights(), error);
+    const GateModel *model = shared;
+    pthread_mutex_unlock(&mutex);
+    return model;
+}
+
 PauseFinder *pause_finder_new(Error *error)
 {
-    PauseFinder *finder = memory_new(1, sizeof *finder, error);
-    if (finder && (finder->model = gate_model_new(gate_builtin_weights(), error)) &&
-        (finder->gate = gate_new(finder->model, error)))
+    const GateModel *model = shared_gate_model(error);
+    PauseFinder *finder = model ? memory_new(1, sizeof *finder, error) : NULL;
+    if (finder && (finder->gate = gate_new(model, error)))
         return finder;
     pause_finder_free(finder);
     return NULL;
@@ -36,7 +49,6 @@ void pause_finder_free(PauseFinder *finder)
     if (!finder)
         return;
     gate_free(finder->gate);
-    gate_model_free(finder->model);
     free(finder);
 }
 
