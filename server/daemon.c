@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "server/port_roles.h"
 #include "server/ports.h"
 #include "server/session/session.h"
 #include "server/supervisor.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "server/ports.h"
+#include "server/port_roles.h"
 #include "server/store/pg_connect.h"
 
 static bool check_value(const char *key, const char *value, Error *error)

@@ -1,53 +1,21 @@
 #include "server/ports.h"
 
-#include <netinet/tcp.h>
 #include <semaphore.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
-#include "server/media/audiosocket.h"
+#include "server/file_limit.h"
 #include "server/media/dialects.h"
 #include "server/media/media_call.h"
-#include "server/transport/http/monitor.h"
+#include "server/port_roles.h"
 #include "server/transport/http/openapi.h"
 #include "server/transport/listener.h"
-#include "server/transport/protobuf.h"
 #include "server/transport/tls.h"
 
 enum {
-    RESERVED_FILES = 48, /* for the store, logs, listeners and the metrics port */
-    RESERVED_FILES_PER_THREAD = 8,
     METRICS_CONNECTIONS = 24
-};
-
-typedef enum {
-    ROLE_API,
-    ROLE_HTTP,
-    ROLE_AUDIOSOCKET,
-    ROLE_METRICS,
-    ROLE_COUNT
-} Role;
-
-static const struct {
-    const char *name; /* a socket unit's FileDescriptorName */
-    const char *key;
-    size_t offset;
-    const char *activity; /* for the log */
-    const Protocol *protocol;
-    bool uses_tls;
-    bool takes_media;
-} ROLES[ROLE_COUNT] = {
-    [ROLE_API] = {"api", "listen", offsetof(Config, listen), "listening", &PROTOBUF_PROTOCOL,
-                  .uses_tls = true},
-    [ROLE_HTTP] = {"http", "http.listen", offsetof(Config, http.listen), "serving HTTP",
-                   &API_PROTOCOL, .uses_tls = true, .takes_media = true},
-    [ROLE_AUDIOSOCKET] = {"audiosocket", "audiosocket.listen", offsetof(Config, audiosocket.listen),
-                          "taking AudioSocket calls", &AUDIOSOCKET_PROTOCOL, .takes_media = true},
-    [ROLE_METRICS] = {"metrics", "metrics.listen", offsetof(Config, metrics.listen),
-                      "serving metrics", &MONITOR_PROTOCOL},
 };
 
 typedef struct {
@@ -71,71 +39,9 @@ static ConnectionPool *pools_of(Ports *ports, Role role)
     return &ports->pools[role * ports->config->threads];
 }
 
-/* The protocol's own port is never off. */
-static bool is_off(Role role, const char *text)
-{
-    return role != ROLE_API && (!*text || strcasecmp(text, "off") == 0);
-}
-
-static const char *setting_of(const Config *config, Role role)
-{
-    return (const char *)config + ROLES[role].offset;
-}
-
 static bool is_served(const Ports *ports, Role role)
 {
-    return ports->ports[role].fd_count || !is_off(role, setting_of(ports->config, role));
-}
-
-static bool read_addresses(Role role, const char *text, Address addresses[ADDRESSES_MAX],
-                           size_t *count, Error *error)
-{
-    *count = 0;
-    return is_off(role, text) || addresses_parse(text, addresses, count, error) ||
-           error_wrap(error, "%s", ROLES[role].key);
-}
-
-bool ports_check_setting(const char *key, const char *value, Error *error)
-{
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        if (strcasecmp(key, ROLES[role].key) == 0)
-            return read_addresses(role, value, (Address[ADDRESSES_MAX]){0}, &(size_t){0}, error);
-    return strcasecmp(key, "audiosocket.allow") != 0 ||
-           allow_list_parse(value, &(AllowList){0}, error) || error_wrap(error, "%s", key);
-}
-
-static bool check_exposure(const Config *config, Role role, const Address *address, Error *error)
-{
-    if (address_is_local(address))
-        return true;
-    if (ROLES[role].uses_tls && !*config->tls.certificate)
-        return error_set(error,
-                         "%s is beyond loopback, which needs TLS: set tls.certificate and tls.key",
-                         address_text(address).text);
-    return role != ROLE_AUDIOSOCKET || strpbrk(config->audiosocket.allow, ".:") ||
-           error_set(error,
-                     "%s is beyond loopback, and AudioSocket has no authentication: list the "
-                     "PBX's addresses in audiosocket.allow",
-                     address_text(address).text);
-}
-
-bool ports_check(const Config *config, Error *error)
-{
-    for (Role role = 0; role < ROLE_COUNT; role++) {
-        Address addresses[ADDRESSES_MAX];
-        size_t count;
-        if (!read_addresses(role, setting_of(config, role), addresses, &count, error))
-            return false;
-        for (size_t i = 0; i < count; i++)
-            if (!check_exposure(config, role, &addresses[i], error))
-                return false;
-    }
-    Tls tls = TLS_NONE;
-    Media *media = media_new(config, error);
-    const bool sound = media && tls_load(&tls, config, error);
-    media_free(media);
-    tls_clear(&tls);
-    return sound;
+    return ports->ports[role].fd_count || role_is_on(ports->config, role);
 }
 
 static bool inherit_socket(Ports *ports, int fd, const char *name, Error *error)
@@ -171,27 +77,6 @@ static bool inherit_sockets(Ports *ports, Error *error)
     return sound;
 }
 
-static void fit_limits(Config *config, const Log *log)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
-        return;
-    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}) == 0)
-        files.rlim_cur = files.rlim_max;
-    const int64_t reserved = RESERVED_FILES + RESERVED_FILES_PER_THREAD * config->threads;
-    int64_t room = MAX((int64_t)MIN(files.rlim_cur, INT32_MAX) - reserved, 4);
-    config->audiosocket.calls = MIN(config->audiosocket.calls, room / 2);
-    room -= config->audiosocket.calls;
-    const int64_t connections = config->limits.connections;
-    if (connections + shares_reserve(connections) + config->limits.handshakes <= room)
-        return;
-    config->limits.handshakes = MIN(config->limits.handshakes, room / 4);
-    room -= config->limits.handshakes;
-    config->limits.connections = MIN(connections, MAX(room - shares_reserve(room), 1));
-    log_write(log, LEVEL_WARNING, "the limit of %llu open files leaves room for %lld connections",
-              (unsigned long long)files.rlim_cur, (long long)config->limits.connections);
-}
-
 Ports *ports_new(Config *config, const Log *log, Error *error)
 {
     const size_t threads = (size_t)config->threads;
@@ -209,7 +94,7 @@ Ports *ports_new(Config *config, const Log *log, Error *error)
     }
     if (!is_served(ports, ROLE_HTTP) && !is_served(ports, ROLE_AUDIOSOCKET))
         config->audiosocket.calls = 0;
-    fit_limits(config, log);
+    file_limit_fit(config, log);
     return ports;
 }
 
@@ -265,8 +150,7 @@ static bool open_port(Ports *ports, Role role, Error *error)
     Port *port = &ports->ports[role];
     Address addresses[ADDRESSES_MAX];
     size_t count = 0;
-    if (!port->fd_count &&
-        !read_addresses(role, setting_of(ports->config, role), addresses, &count, error))
+    if (!port->fd_count && !role_addresses(ports->config, role, addresses, &count, error))
         return false;
     for (; port->fd_count < count; port->fd_count++)
         if (!address_listen(&addresses[port->fd_count], &port->fds[port->fd_count], error))
@@ -276,7 +160,7 @@ static bool open_port(Ports *ports, Role role, Error *error)
         const int fd = port->fds[i];
         port->fds[i] = -1;
         if (!listeners_add(&port->listeners, fd, address, error) ||
-            !check_exposure(ports->config, role, address, error))
+            !role_check_exposure(ports->config, role, address, error))
             return false;
         name_node(ports->config, role, address);
         log_write(ports->service->log, LEVEL_INFO, "%s on %s%s", ROLES[role].activity,

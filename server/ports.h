@@ -6,12 +6,6 @@
 
 typedef struct Ports Ports;
 
-/* Checks the syntax of `value`, if `key` is one of the ports' settings. */
-MUST_CHECK bool ports_check_setting(const char *key, const char *value, Error *error);
-
-/* Checks the addresses and the certificates without using them. */
-MUST_CHECK bool ports_check(const Config *config, Error *error);
-
 /* Takes the sockets that systemd passed, so call it before any thread starts. It raises the limit
  * on open files, and lowers the limits of `config` to fit that. */
 MUST_CHECK Ports *ports_new(Config *config, const Log *log, Error *error);
