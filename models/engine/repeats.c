@@ -38,8 +38,8 @@ bool repeats_leave_out(const GateModel *gate, CallerSpeech *speech, bool *found,
         fingerprinter_reset(window);
         add_blocks(window, gate, blocks_first(rest, WINDOW_BLOCKS));
         bool repeats = false;
-        searched = fingerprinter_match(window, (Span){stored, fingerprinter_save(earlier, stored)},
-                                       search, &repeats, error);
+        searched = fingerprinter_match(window, &(Span){stored, fingerprinter_save(earlier, stored)},
+                                       1, search, &repeats, error);
         *found |= repeats;
     }
     explicit_bzero(stored, sizeof stored);

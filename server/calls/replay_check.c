@@ -54,13 +54,24 @@ bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *err
                                  .any_speed = check->thorough,
                                  .dry_run = analysis->tenant == TENANT_BENCH};
     check->behind = false;
-    for (size_t i = 0; i < check->count && !check->found; i++) {
-        bool *found = check->stored[i].slot == check->own_slot ? &check->found_own : &check->found;
-        if (!*found && !fingerprinter_match(analysis->fingerprinter, check->stored[i].plain, search,
-                                            found, error))
-            return false;
-    }
-    return true;
+    if (check->found || check->count == 0)
+        return true;
+    Span *others = memory_new(check->count, sizeof *others, error);
+    if (!others)
+        return false;
+    const Span *own = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < check->count; i++)
+        if (check->stored[i].slot == check->own_slot)
+            own = &check->stored[i].plain;
+        else
+            others[count++] = check->stored[i].plain;
+    const Fingerprinter *call = analysis->fingerprinter;
+    const bool compared = fingerprinter_match(call, others, count, search, &check->found, error) &&
+                          (!own || check->found_own ||
+                           fingerprinter_match(call, own, 1, search, &check->found_own, error));
+    free(others);
+    return compared;
 }
 
 /* Joins it to any that it touches. The last takes in all that there is no room for. */
@@ -82,7 +93,7 @@ static bool find_repeats(const CallAnalysis *analysis, Fingerprints fingerprints
 {
     const ReplaySearch search = {true, any_speed, .on_repeat = add_stretch, .context = repeats};
     for (size_t i = 0; i < fingerprints.count; i++)
-        if (!fingerprinter_match(analysis->fingerprinter, fingerprints.items[i].plain, search,
+        if (!fingerprinter_match(analysis->fingerprinter, &fingerprints.items[i].plain, 1, search,
                                  &(bool){false}, error))
             return false;
     return true;

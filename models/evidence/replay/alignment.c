@@ -5,7 +5,6 @@
  * A change of speed scales time and frequency, so it is undone by moving hashes and their bits. */
 #include "models/evidence/replay/alignment.h"
 
-#include <limits.h>
 #include <math.h>
 
 #include "common/base/memory.h"
@@ -21,11 +20,10 @@ enum {
     MOST_SHIFTS = 13, /* different distances that bits move by */
     PROBES = 16,
     STRIDE = REPLAY_STRIDE_FRAMES,
+    BLOCK_WORDS = LANES / STRIDE,
     SEGMENT_FRAMES = 2 * PROBES * STRIDE,
     REACH_FRAMES = 3 * SEGMENT_FRAMES /* how far from a segment its alignment is followed */
 };
-
-_Static_assert(SEGMENT_FRAMES <= REPLAY_MARGIN * STRIDE, "probes stay within the margins");
 
 /* A hash, and where in a run of stored bits to compare it. */
 typedef struct {
@@ -33,68 +31,90 @@ typedef struct {
     size_t offset;
 } Probe;
 
-/* Live frames are numbered at the stored speech's tempo. */
+typedef struct {
+    ptrdiff_t first_frame;
+    Probe probes[PROBES];
+} Segment;
+
+/* The live hashes as they would be at the stored speech's speed. */
 typedef struct {
     const ReplayQuery *query;
+    const FrameHash *hashes;
     ptrdiff_t frames;
     double live_per_stored;
-    size_t shift_count; /* 0 at the stored speed */
-    struct {
-        unsigned left; /* a rotation */
-        uint64_t bits; /* that it brings to their places */
-    } shifts[MOST_SHIFTS];
-} Pair;
+} Live;
 
-static void plan_shifts(Pair *pair, double speed)
+typedef struct {
+    unsigned left; /* a rotation */
+    uint64_t bits; /* that it brings to their places */
+} Shift;
+
+typedef uint64_t Words __attribute__((vector_size(4 * WIDTH)));
+
+enum {
+    WORDS = sizeof(Words) / sizeof(uint64_t)
+};
+
+_Static_assert(PROBES + WORDS <= REPLAY_MARGIN, "probes stay within the margins");
+
+INLINE Words load_words(const void *from)
 {
+    Words words;
+    memcpy(&words, from, sizeof words);
+    return words;
+}
+
+static size_t plan_shifts(double speed, Shift shifts[MOST_SHIFTS])
+{
+    size_t count = 0;
     for (int bit = 0; bit < HASH_BITS; bit++) {
         const int distance = (int)lround((HASH_FIRST_BIN + 1 + bit) * (speed - 1));
         const unsigned left = (unsigned)distance % HASH_BITS;
         if (bit + distance < 0 || bit + distance >= HASH_BITS)
             continue;
-        if (pair->shift_count == 0 || pair->shifts[pair->shift_count - 1].left != left)
-            pair->shifts[pair->shift_count++].left = left;
-        pair->shifts[pair->shift_count - 1].bits |= 1ULL << (HASH_BITS - 1 - bit);
+        if (count == 0 || shifts[count - 1].left != left)
+            shifts[count++] = (Shift){left, 0};
+        shifts[count - 1].bits |= 1ULL << (HASH_BITS - 1 - bit);
+    }
+    return count;
+}
+
+INLINE size_t live_frame(const Live *live, ptrdiff_t frame)
+{
+    return MIN((size_t)((double)MAX(frame, 0) * live->live_per_stored + 0.5),
+               live->query->frames - 1);
+}
+
+static void undo_speed(const Live *live, FrameHash *hashes)
+{
+    enum {
+        HASHES = sizeof(Words) / sizeof(FrameHash)
+    };
+    Shift shifts[MOST_SHIFTS];
+    const size_t count = plan_shifts(live->query->speed, shifts);
+    for (ptrdiff_t frame = 0; frame < live->frames + HASHES; frame++)
+        hashes[frame] = live->query->live[live_frame(live, frame)];
+    for (ptrdiff_t frame = 0; frame < live->frames; frame += HASHES) {
+        const Words words = load_words(hashes + frame);
+        Words moved = {0};
+        for (const Shift *shift = shifts; shift < shifts + count; shift++)
+            moved |= (words << shift->left | words >> -shift->left % HASH_BITS) & shift->bits;
+        memcpy(hashes + frame, &moved, sizeof moved);
     }
 }
 
-INLINE uint64_t rotate(uint64_t bits, unsigned left)
+static float block_evidence(const Live *live, StoredBits stored, ptrdiff_t shift, ptrdiff_t first)
 {
-    return bits << left | bits >> -left % HASH_BITS;
-}
-
-INLINE size_t live_frame(const Pair *pair, ptrdiff_t frame)
-{
-    return MIN((size_t)((double)MAX(frame, 0) * pair->live_per_stored + 0.5),
-               pair->query->frames - 1);
-}
-
-INLINE FrameHash live_hash(const Pair *pair, ptrdiff_t frame)
-{
-    if (pair->shift_count == 0)
-        return pair->query->live[frame];
-    const FrameHash hash = pair->query->live[live_frame(pair, frame)];
-    FrameHash moved = {0};
-    for (size_t i = 0; i < pair->shift_count; i++) {
-        moved.bits |= rotate(hash.bits, pair->shifts[i].left) & pair->shifts[i].bits;
-        moved.reliable |= rotate(hash.reliable, pair->shifts[i].left) & pair->shifts[i].bits;
-    }
-    return moved;
-}
-
-static float block_evidence(const Pair *pair, ptrdiff_t shift, ptrdiff_t first)
-{
-    const uint64_t *stored = pair->query->stored;
     int reliable = 0;
     int errors = 0;
-    for (ptrdiff_t at = first; at < first + LANES / STRIDE; at++) {
-        const ptrdiff_t frame = at * STRIDE + shift;
-        if (at < 0 || at >= (ptrdiff_t)pair->query->stored_count || frame < 0 ||
-            frame >= pair->frames || !stored[at])
+    UNROLL
+    for (ptrdiff_t i = 0; i < BLOCK_WORDS; i++) {
+        const ptrdiff_t at = first + i, frame = at * STRIDE + shift;
+        if (frame < 0 || frame >= live->frames || !stored.words[at])
             continue;
-        const FrameHash hash = live_hash(pair, frame);
+        const FrameHash hash = live->hashes[frame];
         reliable += __builtin_popcountll(hash.reliable);
-        errors += __builtin_popcountll((hash.bits ^ stored[at]) & hash.reliable);
+        errors += __builtin_popcountll((hash.bits ^ stored.words[at]) & hash.reliable);
     }
     return MIN((float)(reliable - 2 * errors), CAPPED_AGREEMENT * (float)reliable) -
            NEUTRAL_AGREEMENT * (float)reliable;
@@ -102,15 +122,18 @@ static float block_evidence(const Pair *pair, ptrdiff_t shift, ptrdiff_t first)
 
 /* Stored bits `at` are set against live frame `at * STRIDE + shift`. A run starts where the sum
  * was last zero, and ends at its peak. */
-static bool run_found(const Pair *pair, ptrdiff_t shift, ptrdiff_t middle)
+static bool run_found(const Live *live, StoredBits stored, ptrdiff_t shift, ptrdiff_t middle)
 {
-    const ReplayQuery *query = pair->query;
+    const ReplayQuery *query = live->query;
+    const ptrdiff_t end = MIN(MIN(middle + REACH_FRAMES / STRIDE, (ptrdiff_t)stored.count),
+                              (live->frames - shift) / STRIDE + 1);
     float evidence = 0, peak = 0;
     ptrdiff_t start = 0, first = 0, last = 0;
-    for (ptrdiff_t at = middle - REACH_FRAMES / STRIDE; at < middle + REACH_FRAMES / STRIDE;
-         at += LANES / STRIDE) {
+    for (ptrdiff_t at = middle - REACH_FRAMES / STRIDE; at < end; at += BLOCK_WORDS) {
+        if (at + BLOCK_WORDS <= MAX(0, -shift / STRIDE))
+            continue;
         start = evidence > 0 ? start : at;
-        evidence = MAX(evidence, 0) + block_evidence(pair, shift, at);
+        evidence = MAX(evidence, 0) + block_evidence(live, stored, shift, at);
         if (evidence > peak) {
             peak = evidence;
             first = start * STRIDE + shift;
@@ -118,82 +141,145 @@ static bool run_found(const Pair *pair, ptrdiff_t shift, ptrdiff_t middle)
         }
     }
     if (peak >= REPLAY_EVIDENCE && query->on_run)
-        query->on_run(query->context, live_frame(pair, first), live_frame(pair, last) + 1);
+        query->on_run(query->context, live_frame(live, first), live_frame(live, last) + 1);
     return peak >= REPLAY_EVIDENCE;
 }
 
 /* Of each two hashes that could be a probe, takes the one with more reliable bits. */
-static void choose_probes(const Pair *pair, ptrdiff_t first_frame, Probe *probes)
+static Segment choose_probes(const Live *live, ptrdiff_t first_frame)
 {
-    for (size_t i = 0; i < PROBES; i++) {
-        probes[i] = (Probe){0};
-        for (size_t offset = 2 * i; offset < 2 * i + 2; offset++) {
-            const ptrdiff_t frame = first_frame + (ptrdiff_t)offset * STRIDE;
-            const FrameHash hash = frame < pair->frames ? live_hash(pair, frame) : (FrameHash){0};
-            if (__builtin_popcountll(hash.reliable) > __builtin_popcountll(probes[i].hash.reliable))
-                probes[i] = (Probe){hash, offset};
-        }
+    Segment segment = {.first_frame = first_frame};
+    for (size_t offset = 0; offset < 2 * PROBES; offset++) {
+        const ptrdiff_t frame = first_frame + (ptrdiff_t)offset * STRIDE;
+        const FrameHash hash = frame < live->frames ? live->hashes[frame] : (FrameHash){0};
+        Probe *probe = &segment.probes[offset / 2];
+        if (__builtin_popcountll(hash.reliable) > __builtin_popcountll(probe->hash.reliable))
+            *probe = (Probe){hash, offset};
     }
+    return segment;
 }
 
-/* The start, below `starts`, from which `stored` differs least from the probes' reliable bits. */
-static size_t locate(const Probe probes[PROBES], const uint64_t *stored, size_t starts)
+/* The set bits of each byte, times 2 to the power of `place`. */
+INLINE Words count_bytes(Words words, int place)
 {
-    size_t best = 0;
-    int least = INT_MAX;
-    for (size_t start = 0; start < starts; start++) {
-        int errors = 0;
+    const uint64_t nibbles = 0x0F0F0F0F0F0F0F0F;
+#if WIDTH > 4
+    const uint64_t low = 0x0302020102010100, high = 0x0403030203020201; /* by nibble */
+    const Words counts = load_words((uint64_t[]){low, high, low, high, low, high, low, high})
+                         << place;
+    return (Words)X86(shuffle_epi8)((Register)counts, (Register)(words & nibbles)) +
+           (Words)X86(shuffle_epi8)((Register)counts, (Register)(words >> 4 & nibbles));
+#else
+    words -= words >> 1 & 0x5555555555555555;
+    words = (words & 0x3333333333333333) + (words >> 2 & 0x3333333333333333);
+    return ((words + (words >> 4)) & nibbles) << place;
+#endif
+}
+
+INLINE Words sum_bytes(Words words)
+{
+#if defined(X86)
+    return (Words)X86(sad_epu8)((Register)words, (Register){0});
+#else
+    return (Words)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)words)));
+#endif
+}
+
+/* A full adder for each bit: leaves the low bit of the sum in `*sum`, and returns the carry. */
+INLINE Words add_bits(Words *sum, Words a, Words b)
+{
+#if WIDTH == 16 /* GCC takes two instructions for a majority */
+    const Words carry =
+        (Words)_mm512_ternarylogic_epi64((Register)a, (Register)b, (Register)*sum, 0xE8);
+#else
+    const Words carry = (a & b) | (*sum & (a ^ b));
+#endif
+    *sum ^= a ^ b;
+    return carry;
+}
+
+/* The set bits of all the inputs, lane by lane, by Harley and Seal's carry-save adders. Each round
+ * leaves one vector to count, and half as many of twice the weight. */
+INLINE Words count_bits(Words inputs[PROBES])
+{
+    Words counts = {0};
+    UNROLL
+    for (int place = 0; PROBES >> place; place++) {
+        const int count = PROBES >> place;
+        Words sum = inputs[0];
+        UNROLL
+        for (int i = 1; i < count; i += 2)
+            inputs[i / 2] = add_bits(&sum, inputs[i], i + 1 < count ? inputs[i + 1] : (Words){0});
+        counts += count_bytes(sum, place);
+    }
+    return sum_bytes(counts);
+}
+
+/* The first start, below `starts`, from which `words` differ least from the probes' reliable bits.
+ * A start is ranked by a key that has its errors above its number. */
+static size_t locate(const Probe probes[PROBES], const uint64_t *words, size_t starts)
+{
+    enum {
+        START_BITS = 16
+    };
+    Words numbers;
+    for (size_t i = 0; i < WORDS; i++)
+        numbers[i] = i;
+    Ints least = (Ints)((Words){0} + INT32_MAX);
+    for (size_t start = 0; start < starts; start += WORDS, numbers += WORDS) {
+        Words errors[PROBES];
         UNROLL
         for (size_t i = 0; i < PROBES; i++)
-            errors += __builtin_popcountll(
-                (stored[start + probes[i].offset] ^ probes[i].hash.bits) & probes[i].hash.reliable);
-        if (errors < least) {
-            least = errors;
-            best = start;
-        }
+            errors[i] = (load_words(words + start + probes[i].offset) ^ probes[i].hash.bits) &
+                        probes[i].hash.reliable;
+        const Ints past_end = (Ints)numbers >= (int32_t)starts;
+        Ints keys = ((Ints)(count_bits(errors) << START_BITS | numbers) | past_end) & INT32_MAX;
+        order_pair(&keys, &least);
     }
-    return best;
+    uint64_t best = INT32_MAX;
+    for (size_t i = 0; i < WORDS; i++)
+        best = MIN(best, ((Words)least)[i]);
+    return best % (1 << START_BITS);
 }
 
-static bool is_promising(const Probe probes[PROBES], const uint64_t *stored)
+static bool is_promising(const Probe probes[PROBES], const uint64_t *words)
 {
     int reliable = 0, errors = 0;
     for (size_t i = 0; i < PROBES; i++) {
         const FrameHash hash = probes[i].hash;
         reliable += __builtin_popcountll(hash.reliable);
-        errors += __builtin_popcountll((stored[probes[i].offset] ^ hash.bits) & hash.reliable);
+        errors += __builtin_popcountll((words[probes[i].offset] ^ hash.bits) & hash.reliable);
     }
     return (float)(reliable - 2 * errors) > PROMISING_AGREEMENT * (float)reliable;
 }
 
-static bool segment_found(const Pair *pair, ptrdiff_t first_frame)
+static bool segment_found(const Live *live, const Segment *segment, StoredBits stored)
 {
-    Probe probes[PROBES];
-    choose_probes(pair, first_frame, probes);
-    const size_t found =
-        locate(probes, pair->query->stored - REPLAY_MARGIN / 2, pair->query->stored_count);
-    const ptrdiff_t start = (ptrdiff_t)found - REPLAY_MARGIN / 2;
-    if (pair->shift_count > 0 && !is_promising(probes, pair->query->stored + start))
+    const ptrdiff_t start =
+        (ptrdiff_t)locate(segment->probes, stored.words - PROBES, stored.count) - PROBES;
+    if (live->query->speed != 1 && !is_promising(segment->probes, stored.words + start))
         return false;
     for (ptrdiff_t nudge = -1; nudge <= 1; nudge++)
-        if (run_found(pair, first_frame + nudge - start * STRIDE, start + PROBES))
+        if (run_found(live, stored, segment->first_frame + nudge - start * STRIDE, start + PROBES))
             return true;
     return false;
 }
 
 static bool search(const ReplayQuery *query)
 {
-    Pair pair = {.query = query,
-                 .frames = (ptrdiff_t)((double)query->frames * query->speed),
-                 .live_per_stored = 1 / query->speed};
+    const Live live = {query, query->speed == 1 ? query->live : query->room,
+                       (ptrdiff_t)((double)query->frames * query->speed), 1 / query->speed};
     if (query->speed != 1)
-        plan_shifts(&pair, query->speed);
-    const ptrdiff_t last_start = MAX(pair.frames - SEGMENT_FRAMES, 0);
+        undo_speed(&live, query->room);
+    const ptrdiff_t last_start = MAX(live.frames - SEGMENT_FRAMES, 0);
     bool found = false;
-    for (ptrdiff_t frame = 0; frame < pair.frames && (query->on_run || !found);
+    for (ptrdiff_t frame = 0; frame < live.frames && (query->on_run || !found);
          frame += SEGMENT_FRAMES) {
-        const ptrdiff_t start = MIN(frame, last_start);
-        found |= segment_found(&pair, start) || segment_found(&pair, start + STRIDE / 2);
+        const Segment even = choose_probes(&live, MIN(frame, last_start));
+        const Segment odd = choose_probes(&live, even.first_frame + STRIDE / 2);
+        for (size_t i = 0; i < query->stored_count; i++)
+            found |= query->stored[i].count && (segment_found(&live, &even, query->stored[i]) ||
+                                                segment_found(&live, &odd, query->stored[i]));
     }
     return found;
 }

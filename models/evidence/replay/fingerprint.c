@@ -155,35 +155,62 @@ static void report_run(void *context, size_t first, size_t end)
                                 reporter->positions[(end - 1) / LANES] + 1);
 }
 
-bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored, ReplaySearch search,
-                         bool *replay, Error *error)
+/* `words` is zeroed, and has room for them all with a margin around each. */
+static void unpack(const Span *stored, size_t count, bool scrambled, uint64_t *words,
+                   StoredBits *bits)
+{
+    for (size_t i = 0; i < count; i++) {
+        words += REPLAY_MARGIN;
+        bits[i] = (StoredBits){words, (stored[i].size - HEADER_BYTES) / WORD_BYTES};
+        memcpy(words, stored[i].bytes + HEADER_BYTES, bits[i].count * WORD_BYTES);
+        for (const uint64_t *end = words + bits[i].count; words < end; words++)
+            *words = scrambled ? be64toh(*words) : le64toh(*words);
+    }
+}
+
+static bool search_speeds(ReplayQuery query, bool any_speed)
+{
+    const int steps = any_speed ? SPEED_STEPS : 0;
+    bool found = false;
+    for (int step = -steps; step <= steps && (query.on_run || !found); step++) {
+        query.speed = pow(SPEED_STEP, step);
+        found |= replay_kernels(isa_best())->search(&query);
+    }
+    return found;
+}
+
+bool fingerprinter_match(const Fingerprinter *fingerprinter, const Span *stored, size_t count,
+                         ReplaySearch search, bool *replay, Error *error)
 {
     *replay = false;
-    if (fingerprinter->failed)
+    if (count && fingerprinter->failed)
         return error_set(error, "out of memory for the call's fingerprint");
-    if (!check_stored(stored, error))
-        return false;
-    if (fingerprinter->count == 0)
-        return true;
-    const size_t count = (stored.size - HEADER_BYTES) / WORD_BYTES;
-    uint64_t padded[REPLAY_MARGIN + MAX_WORDS + REPLAY_MARGIN] = {0};
-    uint64_t *words = padded + REPLAY_MARGIN;
-    memcpy(words, stored.bytes + HEADER_BYTES, count * WORD_BYTES);
-    for (size_t i = 0; i < count; i++)
-        words[i] = search.dry_run ? be64toh(words[i]) : le64toh(words[i]);
-
-    const size_t start = search.whole ? 0 : fingerprinter->window_start;
-    ReplayQuery query = {.live = (const FrameHash *)(fingerprinter->hashes + start),
-                         .frames = (fingerprinter->count - start) * LANES,
-                         .stored = words,
-                         .stored_count = count,
-                         .on_run = search.on_repeat ? report_run : NULL,
-                         .context = &(RunReporter){fingerprinter->positions + start, &search}};
-    const int steps = search.any_speed ? SPEED_STEPS : 0;
-    for (int step = -steps; step <= steps && (search.on_repeat || !*replay); step++) {
-        query.speed = pow(SPEED_STEP, step);
-        *replay |= replay_kernels(isa_best())->search(&query);
+    size_t word_count = REPLAY_MARGIN;
+    for (size_t i = 0; i < count; i++) {
+        if (!check_stored(stored[i], error))
+            return false;
+        word_count += stored[i].size / WORD_BYTES + REPLAY_MARGIN;
     }
-    explicit_bzero(words, count * WORD_BYTES);
+    if (count == 0 || fingerprinter->count == 0)
+        return true;
+    const size_t start = search.whole ? 0 : fingerprinter->window_start;
+    const size_t frames = (fingerprinter->count - start) * LANES;
+    const size_t room = search.any_speed ? replay_room(frames) : 0;
+    const size_t bytes =
+        count * sizeof(StoredBits) + room * sizeof(FrameHash) + word_count * WORD_BYTES;
+    StoredBits *bits = memory_new(1, bytes, error); /* then the room, then the words */
+    if (!bits)
+        return false;
+    const ReplayQuery query = {.live = (const FrameHash *)(fingerprinter->hashes + start),
+                               .frames = frames,
+                               .stored = bits,
+                               .stored_count = count,
+                               .room = (FrameHash *)(bits + count),
+                               .on_run = search.on_repeat ? report_run : NULL,
+                               .context =
+                                   &(RunReporter){fingerprinter->positions + start, &search}};
+    unpack(stored, count, search.dry_run, (uint64_t *)(query.room + room), bits);
+    *replay = search_speeds(query, search.any_speed);
+    memory_wipe_free(bits, bytes);
     return true;
 }

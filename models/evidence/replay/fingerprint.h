@@ -35,7 +35,7 @@ void fingerprinter_slide(Fingerprinter *fingerprinter);
 
 typedef struct {
     bool whole;     /* all the speech that is kept, and not only that since the last slide */
-    bool any_speed; /* also a recording played at 90% to 110% speed; it takes 15 times as long */
+    bool any_speed; /* also a recording played at 90% to 110% speed  */
     bool dry_run;   /* scrambles the stored bits, so that it does all the work and finds nothing */
 
     /* Gets the positions of each run of blocks that repeats. May be NULL. */
@@ -43,7 +43,7 @@ typedef struct {
     void *context;
 } ReplaySearch;
 
-/* Sets `*replay` to whether the speech repeats a stretch of a stored fingerprint. It takes tens of
- * microseconds, and fails if `stored` is damaged or of a later version. */
-MUST_CHECK bool fingerprinter_match(const Fingerprinter *fingerprinter, Span stored,
-                                    ReplaySearch search, bool *replay, Error *error);
+/* Sets `*replay` to whether the speech repeats a stretch of any of the stored fingerprints. It
+ * takes microseconds for each, and fails if one is damaged or of a later version. */
+MUST_CHECK bool fingerprinter_match(const Fingerprinter *fingerprinter, const Span *stored,
+                                    size_t count, ReplaySearch search, bool *replay, Error *error);

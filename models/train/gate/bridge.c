@@ -74,7 +74,7 @@ bool bridge_problem(const GateModel *model, const int16_t *samples, size_t count
 
 bool bridge_match(const Fingerprinter *fingerprinter, Span stored, bool *replay, Error *error)
 {
-    return fingerprinter_match(fingerprinter, stored, (ReplaySearch){.any_speed = true}, replay,
+    return fingerprinter_match(fingerprinter, &stored, 1, (ReplaySearch){.any_speed = true}, replay,
                                error);
 }
 

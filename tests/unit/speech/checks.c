@@ -78,8 +78,8 @@ bool check_match(const Fingerprinter *fingerprinter, const Stored *stored, Repla
 {
     Error error;
     bool replay;
-    require(fingerprinter_match(fingerprinter, (Span){stored->bytes, stored->size}, search, &replay,
-                                &error));
+    require(fingerprinter_match(fingerprinter, &(Span){stored->bytes, stored->size}, 1, search,
+                                &replay, &error));
     return replay;
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "models/evidence/replay/alignment.h"
 #include "models/train/line/line.h"
 #include "tests/unit/speech/checks.h"
 
@@ -63,6 +64,69 @@ static void a_slide_keeps_the_latest_speech_for_a_whole_search(void **state)
     fingerprinter_slide(latest);
     assert_true(check_match(latest, &stored, (ReplaySearch){0}));
     fingerprinter_free(latest);
+}
+
+static void any_of_several_fingerprints_is_found_except_in_a_dry_run(void **state)
+{
+    const Stored prints[] = {check_fingerprint(*state, sound_silence(0)),
+                             check_fingerprint(*state, sound_voice(2)),
+                             check_fingerprint(*state, sound_voice(1))};
+    Fingerprinter *call = check_hear(*state, sound_part(sound_voice(1), 3.3, 4), true);
+    Span stored[COUNT_OF(prints)];
+    for (size_t count = 1; count <= COUNT_OF(prints); count++) {
+        stored[count - 1] = (Span){prints[count - 1].bytes, prints[count - 1].size};
+        for (int dry_run = 0; dry_run < 2; dry_run++) {
+            const ReplaySearch search = {.any_speed = true, .dry_run = dry_run};
+            bool replay;
+            assert_true(fingerprinter_match(call, stored, count, search, &replay, &(Error){0}));
+            assert_int_equal(replay, count == COUNT_OF(prints) && !dry_run);
+        }
+    }
+    fingerprinter_free(call);
+}
+
+static void note_run(void *context, size_t first, size_t end)
+{
+    size_t *span = context;
+    span[0] = MIN(span[0], first);
+    span[1] = MAX(span[1], end);
+}
+
+/* Each stored word is a live frame's, with a quarter of its bits flipped. */
+static void every_instruction_set_finds_a_noisy_copy_wherever_it_is_stored(void **state)
+{
+    (void)state;
+    enum {
+        FRAMES = 256,
+        WORDS = 101,
+        COPIED = FRAMES / REPLAY_STRIDE_FRAMES
+    };
+    Rng rng = rng_new(1, 0);
+    FrameHash live[FRAMES];
+    for (size_t f = 0; f < FRAMES; f++)
+        live[f] = (FrameHash){rng_next(&rng), rng_next(&rng)};
+    for (size_t place = 0; place + COPIED <= WORDS; place++) {
+        uint64_t padded[REPLAY_MARGIN + WORDS + REPLAY_MARGIN] = {0};
+        uint64_t *words = padded + REPLAY_MARGIN;
+        for (size_t i = 0; i < WORDS; i++)
+            words[i] = rng_next(&rng);
+        for (size_t i = 0; i < COPIED; i++)
+            words[place + i] =
+                live[i * REPLAY_STRIDE_FRAMES].bits ^ (words[place + i] & rng_next(&rng));
+        for (Isa isa = 0; isa <= isa_best(); isa++) {
+            size_t span[] = {SIZE_MAX, 0};
+            const ReplayQuery query = {live,
+                                       FRAMES,
+                                       &(StoredBits){words, WORDS},
+                                       1,
+                                       .speed = 1,
+                                       .on_run = note_run,
+                                       .context = span};
+            assert_true(replay_kernels(isa)->search(&query));
+            assert_int_equal(span[0], 0);
+            assert_int_equal(span[1], FRAMES);
+        }
+    }
 }
 
 static void a_replay_is_caught_at_another_speed(void **state)
@@ -188,8 +252,8 @@ static void damaged_fingerprints_are_refused(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
         bool replay;
-        assert_false(fingerprinter_match(fingerprinter, cases[i].stored, (ReplaySearch){0}, &replay,
-                                         &error));
+        assert_false(fingerprinter_match(fingerprinter, &cases[i].stored, 1, (ReplaySearch){0},
+                                         &replay, &error));
         assert_non_null(strstr(error.message, cases[i].cause));
     }
     fingerprinter_free(fingerprinter);
@@ -202,6 +266,8 @@ int main(void)
         cmocka_unit_test(a_replay_over_another_line_is_caught),
         cmocka_unit_test(a_replay_is_caught_among_holds_and_other_speech),
         cmocka_unit_test(a_slide_keeps_the_latest_speech_for_a_whole_search),
+        cmocka_unit_test(any_of_several_fingerprints_is_found_except_in_a_dry_run),
+        cmocka_unit_test(every_instruction_set_finds_a_noisy_copy_wherever_it_is_stored),
         cmocka_unit_test(a_replay_is_caught_at_another_speed),
         cmocka_unit_test(a_search_says_which_blocks_repeat),
         cmocka_unit_test(the_same_words_again_are_no_replay),
