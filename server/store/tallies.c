@@ -27,10 +27,11 @@ const double SPEECH_BIN_SECONDS[SPEECH_BINS] = {0, 3, 5, 8, 11, 16, 24};
 
 /* PostgreSQL's sum of integers is a decimal number. */
 #define TOTAL(term) "CAST(sum(" term ") AS bigint)"
-#define SUMS_OF(weight)                                                                            \
-    TOTAL("calls")                                                                                 \
-    ", sum(speech_seconds" weight                                                                  \
-    "), " TOTAL("trials" weight) ", " TOTAL("accepts" weight) ", " TOTAL("squares" weight)
+/* clang-format off */
+#define SUMS_OF(weight) \
+    TOTAL("calls") ", sum(speech_seconds" weight "), " TOTAL("trials" weight) ", " \
+    TOTAL("accepts" weight) ", " TOTAL("squares" weight)
+/* clang-format on */
 
 /* With a Period in $1 to $3. */
 #define ROW_IN_PERIOD "a.tenant = $1 AND time_ms >= $2 AND time_ms < $3"
@@ -47,21 +48,19 @@ bool tallies_find_batch(Db *db, int64_t *last, Error *error)
 
 bool tallies_count_batch(Db *db, Error *error)
 {
-    static const char COUNT[] = "INSERT INTO tallies SELECT tenant, hour, " KIND ", " SUMS_OF(
-        " * calls") ","
-                    " min(sequence), max(sequence)"
-                    " FROM (" ROWS_AS_TALLIES(
-                        "sequence > " TALLIED
-                        " AND sequence <= $1") ") AS batch"
-                                               " GROUP BY tenant, hour, " KIND
-                                               " ON CONFLICT (tenant, hour, " KIND ") DO UPDATE SET"
-                                               " calls = tallies.calls + excluded.calls,"
-                                               " speech_seconds = tallies.speech_seconds + "
-                                               "excluded.speech_seconds,"
-                                               " trials = tallies.trials + excluded.trials, "
-                                               "accepts = tallies.accepts + excluded.accepts,"
-                                               " squares = tallies.squares + excluded.squares, "
-                                               "last_row = excluded.last_row";
+    /* clang-format off */
+    static const char COUNT[] =
+        "INSERT INTO tallies SELECT tenant, hour, " KIND ", " SUMS_OF(" * calls") ","
+        " min(sequence), max(sequence)"
+        " FROM (" ROWS_AS_TALLIES("sequence > " TALLIED " AND sequence <= $1") ") AS batch"
+        " GROUP BY tenant, hour, " KIND
+        " ON CONFLICT (tenant, hour, " KIND ") DO UPDATE SET"
+        " calls = tallies.calls + excluded.calls,"
+        " speech_seconds = tallies.speech_seconds + excluded.speech_seconds,"
+        " trials = tallies.trials + excluded.trials,"
+        " accepts = tallies.accepts + excluded.accepts,"
+        " squares = tallies.squares + excluded.squares, last_row = excluded.last_row";
+    /* clang-format on */
     int64_t last;
     return tallies_find_batch(db, &last, error) &&
            (!last ||
