@@ -30,8 +30,8 @@ server_dep = declare_dependency(
 )
 
 timbred = executable(
-  'timbred', 'daemon.c', 'file_limit.c', 'launch.c', 'main.c', 'port_roles.c', 'ports.c',
-  'supervisor.c', 'upkeep.c',
+  'timbred', 'chores.c', 'daemon.c', 'file_limit.c', 'launch.c', 'main.c', 'port_roles.c',
+  'ports.c', 'supervisor.c', 'upkeep.c',
   c_args: strict_args,
   dependencies: server_dep,
   install: true,
