@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints feature selection's tables in docs/papers.md.
+"""Prints feature selection's tables, which docs/accuracy.md draws on.
 
     tests/bench/feature_selection.py BUILD CORPUS WORK
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints the sorted search's tables in docs/papers.md.
+"""Prints the sorted search's tables, which docs/accuracy.md draws on.
 
     tests/bench/sorted_search.py BUILD CORPUS WORK
 

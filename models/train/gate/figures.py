@@ -1,4 +1,4 @@
-"""Measures the speech gate, the quality check and replay detection, for docs/audio-checks.md."""
+"""Measures the speech gate, the quality check and replay detection, for docs/accuracy.md."""
 
 import argparse
 from pathlib import Path
