@@ -19,6 +19,7 @@ typedef struct {
     bool enrolls;       /* so it needs the speech for a voiceprint, not just for a score */
     size_t state_bytes;
     StoreStep prepare;          /* checks the request, and sets up the analysis */
+    ReadAhead prepare_ahead;    /* may be NULL */
     ComputeStep look;           /* after each look; the last must lead to a reply */
     StoreStep review;           /* at the end of the analysis's window, if it has one */
     void (*clear)(void *state); /* may be NULL */

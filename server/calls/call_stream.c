@@ -152,7 +152,9 @@ void call_stream_start(CallStream *call, const Purpose *purpose)
     pump_note_input(call);
     call->batch_us = call->heard_us;
     audio_buffer_keep_all(call->audio);
-    stream_run(&call->stream, (Step){LANE_URGENT, .store = step_prepare}, WEIGHT_REQUEST);
+    stream_run(&call->stream,
+               (Step){LANE_URGENT, .store = step_prepare, .read_ahead = purpose->prepare_ahead},
+               WEIGHT_REQUEST);
 }
 
 Footprint call_stream_footprint(const CallStream *call)

@@ -3,6 +3,7 @@
 #include "server/calls/failed_voices.h"
 #include "server/operations/listening.h"
 #include "server/store/call_log.h"
+#include "server/store/deployment.h"
 
 static void clear(void *state)
 {
@@ -29,9 +30,20 @@ static bool prepare(Stream *stream, Db *db, Error *error)
            stream_record(stream, NULL, listening_record_start);
 }
 
+static void record_ahead(const Stream *stream, Db *db)
+{
+    const Listening *listening = ((const CallStream *)stream)->state;
+    deployment_read_ahead(db);
+    for (const Candidate *candidate = listening->claims.candidates; candidate;
+         candidate = candidate->next)
+        if (candidate_matters(candidate))
+            speaker_read_ahead(db, candidate->id.text);
+}
+
 static bool record(Stream *stream, const Claims *claims)
 {
     stream_record(stream, NULL, listening_record);
+    stream->next.read_ahead = record_ahead;
     for (const Candidate *candidate = claims->candidates; candidate; candidate = candidate->next)
         scope_add_speaker(&stream->next.scope, candidate->id.text);
     return true;

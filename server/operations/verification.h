@@ -40,10 +40,11 @@ static inline bool verification_is_live(const CallStream *call)
 /* The verdict on the evidence gathered so far. */
 Verdict verification_decide(const CallStream *call);
 
-/* Steps. The first runs the fraud checks on a scored look, and goes on to the second if there is
- * anything to record. */
-MUST_CHECK bool verification_check(Stream *stream, Db *db, Error *error);
-MUST_CHECK bool verification_record(Stream *stream, Db *db, Error *error);
+/* Both name the next step, and yield true. The first runs the fraud checks on a scored look, and
+ * goes on to the second if there is anything to record. */
+bool verification_check(Stream *stream);
+bool verification_record(Stream *stream);
+
 MUST_CHECK bool verification_review(Stream *stream, Db *db, Error *error);
 
 MUST_CHECK bool verification_refuse_changed(Stream *stream, Error *error);
@@ -55,6 +56,7 @@ MUST_CHECK bool refused_look(CallStream *call, Error *error);
 
 /* The recorded answer to a request with the same id, credential and reference, if there is one. */
 MUST_CHECK bool resend_find(const CallStream *call, Db *db, Answer *answer, Error *error);
+void resend_find_ahead(const Stream *stream, Db *db, const char *id);
 
 /* Hashes the audio up to the latest look. */
 MUST_CHECK bool resend_note_look(CallStream *call, Error *error);

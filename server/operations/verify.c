@@ -6,6 +6,7 @@
 #include "server/operations/operations.h"
 #include "server/operations/verification.h"
 #include "server/store/deployment.h"
+#include "server/store/models.h"
 
 static void clear(void *state)
 {
@@ -74,6 +75,20 @@ static bool listen_for_successor(CallStream *call, Db *db, const SpeakerRecord *
                      model_registry_get(call->stream.service->models, db, deployment.model, error),
                      &(CallOptions){.will_enroll = true, .will_match = true}, error);
     return verification->migration != NULL;
+}
+
+/* The request has yet to be checked, and a name that is cut short may not be valid text. */
+static void prepare_ahead(const Stream *stream, Db *db)
+{
+    const Timbre__V1__Verify *request = stream->request->verify;
+    if (strlen(request->id) > WIRE_MAX_NAME_BYTES)
+        return;
+    const SpeakerId id = speaker_id(stream->caller.tenant, request->id);
+    deployment_read_ahead(db);
+    speaker_read_ahead(db, id.text);
+    resend_find_ahead(stream, db, id.text);
+    models_list_ahead(db);
+    speakers_version_ahead(db, stream->caller.tenant);
 }
 
 static bool prepare(Stream *stream, Db *db, Error *error)
@@ -147,12 +162,17 @@ static bool look(Stream *stream, Error *error)
         !make_successor(call, error))
         return false;
     if (verdict.scored)
-        return stream_continue(stream, LANE_URGENT, verification_check);
-    return !verdict.settled || stream_record(stream, call->speaker.text, verification_record);
+        return verification_check(stream);
+    return !verdict.settled || verification_record(stream);
 }
 
 const Purpose VERIFY_PURPOSE = {
-    PURPOSE_VERIFY,     "verify",     .state_bytes = sizeof(Verification),
-    .prepare = prepare, .look = look, .review = verification_review,
+    PURPOSE_VERIFY,
+    "verify",
+    .state_bytes = sizeof(Verification),
+    .prepare = prepare,
+    .prepare_ahead = prepare_ahead,
+    .look = look,
+    .review = verification_review,
     .clear = clear,
 };

@@ -176,7 +176,7 @@ static bool record_look(CallStream *call, Db *db, SpeakerRecord *speaker,
     return call_stream_conclude(&call->stream, db, error);
 }
 
-bool verification_record(Stream *stream, Db *db, Error *error)
+static bool record(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
@@ -197,13 +197,32 @@ bool verification_record(Stream *stream, Db *db, Error *error)
     if (!scored)
         return record_look(call, db, &speaker, &deployment, error);
     if (!screening_is_current(&verification->screening, &deployment))
-        return stream_continue(stream, LANE_URGENT, verification_check);
+        return verification_check(stream);
     /* A parallel call may have stored a fingerprint since the check. */
     if (!replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) ||
         !replay_compare(&verification->replay, &call->analysis, error))
         return false;
     report_replay(call);
     return record_look(call, db, &speaker, &deployment, error);
+}
+
+static void record_ahead(const Stream *stream, Db *db)
+{
+    const char *id = ((const CallStream *)stream)->speaker.text;
+    deployment_read_ahead(db);
+    speaker_read_ahead(db, id);
+    resend_find_ahead(stream, db, id);
+}
+
+bool verification_record(Stream *stream)
+{
+    const CallStream *call = (CallStream *)stream;
+    const Verification *verification = call->state;
+    stream_record(stream, call->speaker.text, record);
+    stream->next.read_ahead = record_ahead;
+    if (verification->successor) /* saving a voiceprint needs its tenant's lock */
+        scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.tenant, "").text);
+    return true;
 }
 
 static bool compare(Stream *stream, Error *error)
@@ -219,15 +238,11 @@ static bool compare(Stream *stream, Error *error)
         return false;
     report_replay(call);
     screening_report(&verification->screening, &verification->evidence);
-    if (verification->counted && !verification_decide(call).settled)
-        return true;
-    stream_record(stream, call->speaker.text, verification_record);
-    if (verification->successor) /* saving a voiceprint needs its tenant's lock */
-        scope_add_speaker(&stream->next.scope, speaker_id(stream->caller.tenant, "").text);
-    return true;
+    return (verification->counted && !verification_decide(call).settled) ||
+           verification_record(stream);
 }
 
-bool verification_check(Stream *stream, Db *db, Error *error)
+static bool check(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
@@ -236,4 +251,19 @@ bool verification_check(Stream *stream, Db *db, Error *error)
            speaker_read(db, call->speaker.text, &speaker, error) &&
            replay_load(&verification->replay, &call->analysis, db, &speaker, true, error) &&
            stream_compute(stream, LANE_URGENT, compare);
+}
+
+static void check_ahead(const Stream *stream, Db *db)
+{
+    const CallStream *call = (const CallStream *)stream;
+    deployment_read_ahead(db);
+    speaker_read_ahead(db, call->speaker.text);
+    if (call->analysis.fingerprinter)
+        fingerprints_read_ahead(db, call->speaker.text);
+}
+
+bool verification_check(Stream *stream)
+{
+    stream->next = (Step){LANE_URGENT, .store = check, .read_ahead = check_ahead};
+    return true;
 }

@@ -7,17 +7,23 @@
 #include "server/operations/verification.h"
 #include "server/store/audit_query.h"
 
-static AnswerKey answer_key(const CallStream *call)
+static AnswerKey answer_key(const Stream *stream, const char *id)
 {
-    return (AnswerKey){call->speaker.text, call->stream.caller.credential.id, call->reference};
+    return (AnswerKey){id, stream->caller.credential.id, stream->request->verify->reference};
+}
+
+void resend_find_ahead(const Stream *stream, Db *db, const char *id)
+{
+    if (*stream->request->verify->reference)
+        answer_find_ahead(db, answer_key(stream, id));
 }
 
 bool resend_find(const CallStream *call, Db *db, Answer *answer, Error *error)
 {
     *answer = (Answer){0};
     return !*call->reference ||
-           answer_find(db, answer_key(call), call->stream.service->config->fraud.retry_window_ms,
-                       answer, error);
+           answer_find(db, answer_key(&call->stream, call->speaker.text),
+                       call->stream.service->config->fraud.retry_window_ms, answer, error);
 }
 
 bool resend_note_look(CallStream *call, Error *error)
@@ -65,7 +71,8 @@ bool resend_record(const CallStream *call, Db *db, bool replay, Error *error)
                            : replay                                    ? ANSWER_REPLAY
                                                                        : ANSWER_OTHER,
                            verification->terms, verification->replay.own_slot};
-    return !*call->reference || answer_record(db, answer_key(call), answer, error);
+    return !*call->reference ||
+           answer_record(db, answer_key(&call->stream, call->speaker.text), answer, error);
 }
 
 /* The old voiceprint is gone, so the score cannot be computed again. The audit log has it. */

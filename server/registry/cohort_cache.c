@@ -5,7 +5,7 @@
 
 #include "common/base/memory.h"
 
-/* Immutable once built. */
+/* Immutable once built, but for its version. */
 struct SharedCohort {
     TenantId tenant;
     SharedModel *model;
@@ -13,6 +13,7 @@ struct SharedCohort {
     int64_t revisions[COHORT_MAX];
     Cached *members[COHORT_MAX]; /* NULL where the voiceprint was damaged or had just changed */
     CustomerCohort *customers;
+    _Atomic int64_t version; /* a speakers_version at which this was the sample */
     atomic_size_t users;
     TAILQ_ENTRY(SharedCohort) link;
 };
@@ -123,13 +124,39 @@ static bool has_sample(const SharedCohort *shared, const SpeakerRecord *sample, 
     return same;
 }
 
-SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant, SharedModel *model,
-                               Error *error)
+/* The caller releases the result, as well as `previous`. */
+static SharedCohort *resample(CohortCache *cache, Db *db, TenantId tenant, SharedModel *model,
+                              int64_t version, SharedCohort *previous, Error *error)
 {
     size_t count;
     const SpeakerRecord *sample =
         speakers_sample(db, tenant, model_hash(model->model), COHORT_MAX, &count, error);
     if (!sample)
+        return NULL;
+    if (previous && has_sample(previous, sample, count)) {
+        previous->version = version;
+        previous->users++;
+        return previous;
+    }
+    SharedCohort *shared = memory_new(1, sizeof *shared, error);
+    if (!shared)
+        return NULL;
+    *shared =
+        (SharedCohort){tenant, shared_model_keep(model), count, .version = version, .users = 1};
+    if (!build(cache, db, sample, previous, shared, error)) {
+        shared_cohort_release(shared);
+        return NULL;
+    }
+    publish(cache, shared);
+    return shared;
+}
+
+/* The version is read before the sample, so a change between the two only has it sampled again. */
+SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant, SharedModel *model,
+                               Error *error)
+{
+    int64_t version;
+    if (!speakers_version(db, tenant, &version, error))
         return NULL;
     pthread_mutex_lock(&cache->mutex);
     SharedCohort *previous = find(cache, tenant, model);
@@ -137,18 +164,9 @@ SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant, Shar
     if (previous)
         previous->users++;
     pthread_mutex_unlock(&cache->mutex);
-    if (previous && has_sample(previous, sample, count))
+    if (previous && previous->version == version)
         return previous;
-
-    SharedCohort *shared = memory_new(1, sizeof *shared, error);
-    if (shared)
-        *shared = (SharedCohort){tenant, shared_model_keep(model), count, .users = 1};
-    if (shared && build(cache, db, sample, previous, shared, error)) {
-        publish(cache, shared);
-    } else {
-        shared_cohort_release(shared);
-        shared = NULL;
-    }
+    SharedCohort *shared = resample(cache, db, tenant, model, version, previous, error);
     shared_cohort_release(previous);
     return shared;
 }

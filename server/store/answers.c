@@ -1,20 +1,27 @@
 #include "server/store/answers.h"
 
+#include <stdlib.h>
+
+#define KEY_ARGS(key) TEXT((key).speaker), INT((key).credential), TEXT((key).reference)
+
+static const char FIND[] = "SELECT time_ms, trail, kind, terms, fingerprint FROM answers"
+                           " WHERE speaker = $1 AND credential = $2 AND reference = $3";
+
+void answer_find_ahead(Db *db, AnswerKey key)
+{
+    sql_read_ahead(&db->sql, FIND, ARGS(KEY_ARGS(key)));
+}
+
 /* Daemons' clocks may differ a little, so the window reaches as far ahead as behind. */
 bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT trail, kind, terms, fingerprint FROM answers WHERE speaker = $1 AND "
-                   "credential = $2"
-                   " AND reference = $3 AND abs(time_ms - $4) < $5",
-                   ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference),
-                        INT(db->now_ms), INT(window_ms)),
-                   &rows, error))
+    if (!sql_query(&db->sql, FIND, ARGS(KEY_ARGS(key)), &rows, error))
         return false;
-    *answer = rows.count ? (Answer){rows.row[0][0].blob, (AnswerKind)rows.row[0][1].integer,
-                                    rows.row[0][2].text, rows.row[0][3].integer}
-                         : (Answer){0};
+    const SqlValue *row = rows.count ? rows.row[0] : NULL;
+    *answer = row && llabs(row[0].integer - db->now_ms) < window_ms
+                  ? (Answer){row[1].blob, (AnswerKind)row[2].integer, row[3].text, row[4].integer}
+                  : (Answer){0};
     return true;
 }
 
@@ -25,9 +32,8 @@ bool answer_record(Db *db, AnswerKey key, Answer answer, Error *error)
         "INSERT INTO answers VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (speaker,"
         " credential, reference) DO UPDATE SET time_ms = $4, kind = $5, trail = $6,"
         " terms = $7, fingerprint = $8",
-        ARGS(TEXT(key.speaker), INT(key.credential), TEXT(key.reference), INT(db->now_ms),
-             INT(answer.kind), BLOB(answer.audio_hashes), TEXT(answer.terms),
-             INT(answer.fingerprint)),
+        ARGS(KEY_ARGS(key), INT(db->now_ms), INT(answer.kind), BLOB(answer.audio_hashes),
+             TEXT(answer.terms), INT(answer.fingerprint)),
         error);
 }
 

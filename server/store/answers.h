@@ -25,6 +25,7 @@ typedef struct {
     int64_t fingerprint; /* the slot of the one that an accept stored, or 0 */
 } Answer;
 
+void answer_find_ahead(Db *db, AnswerKey key);
 MUST_CHECK bool answer_find(Db *db, AnswerKey key, int64_t window_ms, Answer *answer, Error *error);
 MUST_CHECK bool answer_record(Db *db, AnswerKey key, Answer answer, Error *error);
 MUST_CHECK bool answers_forget(Db *db, const char *id, Error *error);

@@ -84,6 +84,11 @@ bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enrollment, Sp
                    ARGS(TEXT(speaker->id), INT(name.slot)), error);
 }
 
+void fingerprints_read_ahead(Db *db, const char *id)
+{
+    secrets_get_after_ahead(db, id, SECRET_ENROLLMENT_FINGERPRINT, SECRET_CALL_FINGERPRINT, 0);
+}
+
 bool fingerprints_read(Db *db, const char *id, int64_t after, Secret **fingerprints, size_t *count,
                        Error *error)
 {

@@ -25,6 +25,8 @@ MUST_CHECK bool fingerprint_store(Db *db, const SpeakerRecord *speaker, bool enr
 MUST_CHECK bool fingerprints_read(Db *db, const char *id, int64_t after, Secret **fingerprints,
                                   size_t *count, Error *error);
 
+void fingerprints_read_ahead(Db *db, const char *id); /* all of them */
+
 MUST_CHECK bool enrollment_fingerprints_read(Db *db, const char *id, Secret **fingerprints,
                                              size_t *count, Error *error);
 

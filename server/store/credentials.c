@@ -51,14 +51,19 @@ bool credential_find(Db *db, const char *token, Credential *credential, Error *e
     return found != NULL;
 }
 
+static const char CONFIRM[] = "SELECT false_accept_rate, calls FROM credentials, tenants"
+                              " WHERE id = $1 AND revocation_number = 0 AND tenants.tenant = $2";
+
+void credential_confirm_ahead(Db *db, int64_t id, TenantId tenant)
+{
+    sql_read_ahead_for_all(&db->sql, CONFIRM, ARGS(INT(id), INT(tenant)));
+}
+
 bool credential_confirm(Db *db, int64_t id, TenantId tenant, bool *live, TenantPolicy *policy,
                         Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT false_accept_rate, calls FROM credentials, tenants"
-                   " WHERE id = $1 AND revocation_number = 0 AND tenants.tenant = $2",
-                   ARGS(INT(id), INT(tenant)), &rows, error))
+    if (!sql_query(&db->sql, CONFIRM, ARGS(INT(id), INT(tenant)), &rows, error))
         return false;
     *live = rows.count > 0;
     if (*live)

@@ -56,6 +56,8 @@ MUST_CHECK bool credential_create(Db *db, TenantId tenant, const char *name, uns
 MUST_CHECK bool credential_find(Db *db, const char *token, Credential *credential, Error *error);
 MUST_CHECK bool credentials_list(Db *db, Credential **credentials, size_t *count, Error *error);
 
+void credential_confirm_ahead(Db *db, int64_t id, TenantId tenant);
+
 /* Whether it is still not revoked. If so, `*policy` is that of the tenant now. */
 MUST_CHECK bool credential_confirm(Db *db, int64_t id, TenantId tenant, bool *live,
                                    TenantPolicy *policy, Error *error);

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,14 +37,23 @@ void crypto_to_hex(const uint8_t *bytes, size_t size, char *hex)
         snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
 }
 
+static EVP_CIPHER *gcm; /* fetched once, since that takes longer than decrypting a fingerprint */
+
+static void fetch_gcm(void)
+{
+    gcm = EVP_CIPHER_fetch(NULL, "AES-256-GCM", NULL);
+}
+
 /* Writes the tag when encrypting, and checks it otherwise. */
 static bool run_gcm(int encrypt, const uint8_t *key, const uint8_t *nonce, Span context, Span in,
                     uint8_t *out, uint8_t *tag)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fetch_gcm);
     EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
     int size;
     const bool done =
-        cipher && EVP_CipherInit_ex(cipher, EVP_aes_256_gcm(), NULL, key, nonce, encrypt) == 1 &&
+        cipher && EVP_CipherInit_ex(cipher, gcm, NULL, key, nonce, encrypt) == 1 &&
         EVP_CipherUpdate(cipher, NULL, &size, context.bytes, (int)context.size) == 1 &&
         EVP_CipherUpdate(cipher, out, &size, in.bytes, (int)in.size) == 1 &&
         (encrypt || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, TAG_BYTES, tag) == 1) &&

@@ -2,6 +2,9 @@
 
 #include "common/base/memory.h"
 
+static const char READ[] = "SELECT active_key, model, age_ms, watchlist_version, staff_version,"
+                           " flagged_version, failed_version FROM deployment";
+
 bool deployment_exists(Db *db, bool *exists, Error *error)
 {
     int64_t count = 0;
@@ -11,13 +14,15 @@ bool deployment_exists(Db *db, bool *exists, Error *error)
     return read;
 }
 
+void deployment_read_ahead(Db *db)
+{
+    sql_read_ahead_for_all(&db->sql, READ, NO_ARGS);
+}
+
 bool deployment_read(Db *db, Deployment *deployment, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT active_key, model, age_ms, watchlist_version, staff_version,"
-                   " flagged_version, failed_version FROM deployment",
-                   NO_ARGS, &rows, error))
+    if (!sql_query(&db->sql, READ, NO_ARGS, &rows, error))
         return false;
     if (rows.count != 1)
         return error_set(error, "the database has been emptied: restore it from a backup");

@@ -36,6 +36,7 @@ typedef struct {
 /* False in a database that has yet to be set up, where deployment_read fails. */
 MUST_CHECK bool deployment_exists(Db *db, bool *exists, Error *error);
 
+void deployment_read_ahead(Db *db);
 MUST_CHECK bool deployment_read(Db *db, Deployment *deployment, Error *error);
 MUST_CHECK bool deployment_create(Db *db, const char *key_id, Error *error);
 

@@ -43,29 +43,19 @@ bool models_publish(Db *db, const ModelRecord *model, Span file, Error *error)
            audit_write(db, &entry, error);
 }
 
-static const SqlValue *read_one(Db *db, const char *statement, const char *hash, Error *error)
+static bool fail_as_missing(const char *hash, Error *error)
 {
-    Rows rows;
-    if (!sql_query(&db->sql, statement, ARGS(TEXT(hash)), &rows, error))
-        return NULL;
-    if (!rows.count)
-        error_format(error, "the store lacks the model %s", hash);
-    return rows.count ? rows.row[0] : NULL;
-}
-
-bool models_digest(Db *db, const char *hash, const char **digest, Error *error)
-{
-    const SqlValue *value = read_one(db, "SELECT digest FROM models WHERE hash = $1", hash, error);
-    *digest = value ? value->text : NULL;
-    return value != NULL;
+    return error_set(error, "the store lacks the model %s", hash);
 }
 
 bool models_file(Db *db, const char *hash, Span *file, Error *error)
 {
-    const SqlValue *value =
-        read_one(db, "SELECT bytes FROM model_files WHERE hash = $1", hash, error);
-    *file = value ? value->blob : (Span){0};
-    return value != NULL;
+    Rows rows;
+    if (!sql_query(&db->sql, "SELECT bytes FROM model_files WHERE hash = $1", ARGS(TEXT(hash)),
+                   &rows, error))
+        return false;
+    *file = rows.count ? rows.row[0][0].blob : (Span){0};
+    return rows.count || fail_as_missing(hash, error);
 }
 
 static void read_model(const SqlValue *row, void *model)
@@ -73,11 +63,31 @@ static void read_model(const SqlValue *row, void *model)
     *(ModelRecord *)model = (ModelRecord){row[0].text, row[1].text, row[2].text};
 }
 
+static const char LIST[] = "SELECT hash, digest, recipe FROM models ORDER BY hash";
+
+void models_list_ahead(Db *db)
+{
+    sql_read_ahead(&db->sql, LIST, NO_ARGS);
+}
+
 bool models_list(Db *db, ModelRecord **models, size_t *count, Error *error)
 {
-    *models = sql_select(&db->sql, "SELECT hash, digest, recipe FROM models ORDER BY hash", NO_ARGS,
-                         read_model, sizeof **models, count, error);
+    *models = sql_select(&db->sql, LIST, NO_ARGS, read_model, sizeof **models, count, error);
     return *models != NULL;
+}
+
+bool models_digest(Db *db, const char *hash, const char **digest, Error *error)
+{
+    ModelRecord *models;
+    size_t count;
+    if (!models_list(db, &models, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        *digest = models[i].digest;
+        if (strcmp(models[i].hash, hash) == 0)
+            return true;
+    }
+    return fail_as_missing(hash, error);
 }
 
 bool models_drop_unused(Db *db, int64_t longest_call_ms, Error *error)

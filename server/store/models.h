@@ -16,6 +16,7 @@ MUST_CHECK bool models_publish(Db *db, const ModelRecord *model, Span file, Erro
 
 MUST_CHECK bool models_digest(Db *db, const char *hash, const char **digest, Error *error);
 MUST_CHECK bool models_file(Db *db, const char *hash, Span *file, Error *error);
+void models_list_ahead(Db *db); /* serves models_digest too */
 MUST_CHECK bool models_list(Db *db, ModelRecord **models, size_t *count, Error *error);
 
 /* Deletes those that nothing uses, once every call that began under them is over. */

@@ -70,7 +70,7 @@ bool pg_read_rows(Sql *sql, const PGresult *result, Rows *rows, Error *error)
 {
     const int columns = PQnfields(result);
     for (int r = 0; r < PQntuples(result); r++) {
-        SqlValue *row = sql_add_row(sql, rows, (size_t)columns, error);
+        SqlValue *row = rows_add(rows, (size_t)columns, &sql->arena, error);
         if (!row)
             return false;
         for (int c = 0; c < columns; c++) {

@@ -16,7 +16,8 @@ enum {
     SLOW_MS = 1000,
     BACKOFF_MS = 250,
     LEAST_IDLE_MS = 1000,
-    LOCK_TRIES = 8 /* within one store.timeout */
+    NAME_CHARS = 24, /* hold any 64-bit number, and a separator */
+    LOCK_TRIES = 8   /* within one store.timeout */
 };
 
 /* The server must notice a daemon that has frozen or vanished inside a transaction. Every query was
@@ -32,6 +33,10 @@ enum {
 
 /* The advisory lock on the whole database; its number is "timbre" in ASCII. */
 #define DATABASE_LOCK "x'74696d627265'::bigint"
+#define LOCK_ALONE "SELECT pg_advisory_xact_lock(" DATABASE_LOCK ")"
+#define LOCK_SHARED "SELECT pg_advisory_xact_lock_shared(" DATABASE_LOCK ")"
+#define LOCK_KEYS                                                                                  \
+    "SELECT count(pg_advisory_xact_lock(key::bigint)) FROM string_to_table($1, ',') AS key"
 
 /* No timer of the server's runs while it waits for the rest of a message or a pipeline. So the
  * daemons that wait end the sessions of one that holds the lock and has been silent for $1 ms. */
@@ -93,24 +98,39 @@ static bool remember(Connection *connection, const char *text, Error *error)
     return true;
 }
 
-static bool queue(Connection *connection, const char *text, const SqlValue *arguments, Error *error)
+/* Queues its preparation, unless that has been done. */
+static bool prepare(Connection *connection, const char *text, const PgParameters *bound,
+                    char name[NAME_CHARS], Error *error)
 {
-    PGconn *pg = connection->pg;
-    PgParameters bound;
-    pg_bind(&bound, arguments);
     size_t index = 0;
     while (index < connection->count && strcmp(connection->statements[index], text) != 0)
         index++;
-    char name[24];
-    snprintf(name, sizeof name, "%zu", index);
-    const bool fresh = index == connection->count;
-    if (fresh && !remember(connection, text, error))
-        return false;
-    connection->queued += fresh ? 2 : 1;
-    return ((!fresh || PQsendPrepare(pg, name, text, bound.count, bound.types)) &&
-            PQsendQueryPrepared(pg, name, bound.count, bound.values, bound.lengths, bound.formats,
-                                PG_BINARY)) ||
-           pg_fail(pg, error);
+    snprintf(name, NAME_CHARS, "%zu", index);
+    if (index < connection->count)
+        return true;
+    connection->queued++;
+    return remember(connection, text, error) &&
+           (PQsendPrepare(connection->pg, name, text, bound->count, bound->types) ||
+            pg_fail(connection->pg, error));
+}
+
+/* All are prepared first, so that their results come one after another. */
+static bool queue(Connection *connection, const Statement *list, Error *error)
+{
+    PgParameters bound;
+    char name[NAME_CHARS];
+    for (int runs = 0; runs <= 1; runs++) {
+        for (const Statement *statement = list; statement; statement = statement->next) {
+            pg_bind(&bound, statement->arguments);
+            if (!prepare(connection, statement->text, &bound, name, error))
+                return false;
+            if (runs && !PQsendQueryPrepared(connection->pg, name, bound.count, bound.values,
+                                             bound.lengths, bound.formats, PG_BINARY))
+                return pg_fail(connection->pg, error);
+            connection->queued += (size_t)runs;
+        }
+    }
+    return true;
 }
 
 /* libpq may leave part of a record with TLS, where the socket does not show it. */
@@ -174,19 +194,32 @@ static bool take_result(Sql *sql, Rows *rows, Error *error)
     return taken;
 }
 
-/* Sends all that is queued, and gives the last command's rows. A NULL follows each result. */
-static bool collect(Sql *sql, Rows *rows, Error *error)
+/* A NULL follows each command's result. */
+static bool take_command(Sql *sql, Rows *rows, Error *error)
 {
     Connection *connection = sql->handle;
-    if (!PQpipelineSync(connection->pg))
-        return pg_fail(connection->pg, error);
-    for (; connection->queued; connection->queued--) {
-        if (!take_result(sql, connection->queued == 1 ? rows : NULL, error) ||
-            !await_result(sql, error))
-            return false;
-        PQclear(PQgetResult(connection->pg));
+    connection->queued--;
+    if (!take_result(sql, rows, error) || !await_result(sql, error))
+        return false;
+    PQclear(PQgetResult(connection->pg));
+    return true;
+}
+
+/* Sends all that is queued, which ends with the statements of `list`. */
+static bool collect(Sql *sql, Statement *list, Error *error)
+{
+    Connection *connection = sql->handle;
+    size_t wanted = 0;
+    for (const Statement *statement = list; statement; statement = statement->next)
+        wanted++;
+    bool taken = PQpipelineSync(connection->pg) || pg_fail(connection->pg, error);
+    while (taken && connection->queued > wanted)
+        taken = take_command(sql, NULL, error);
+    for (; taken && list; list = list->next) {
+        list->rows = (Rows){0};
+        taken = take_command(sql, &list->rows, error);
     }
-    return take_result(sql, NULL, error);
+    return taken && take_result(sql, NULL, error);
 }
 
 /* Input on an idle connection can only be the server's notice that it is closing. */
@@ -211,49 +244,65 @@ static bool ensure_connected(Sql *sql, Error *error)
     connection->lock_timed_out = false;
     const int64_t idle_ms = MAX(connection->config->store.timeout_ms / 2, LEAST_IDLE_MS);
     return ((connection->pg = pg_connect(connection->config, &connection->host, error)) &&
-            queue(connection, CONFIGURE, ARGS(INT(idle_ms)), error) && collect(sql, NULL, error)) ||
+            queue(connection, &(Statement){CONFIGURE, .arguments = ARGS(INT(idle_ms))}, error) &&
+            collect(sql, NULL, error)) ||
            give_up(sql, began_ms, error);
+}
+
+static bool send_list(Sql *sql, const Statement *list, Error *error)
+{
+    return ensure_connected(sql, error) &&
+           (queue(sql->handle, list, error) || give_up(sql, clock_steady_ms(), error));
 }
 
 static bool send_statement(Sql *sql, const char *text, const SqlValue *arguments, Error *error)
 {
-    return ensure_connected(sql, error) &&
-           (queue(sql->handle, text, arguments, error) || give_up(sql, clock_steady_ms(), error));
+    return send_list(sql, &(Statement){text, .arguments = arguments}, error);
 }
 
-static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows *rows, Error *error)
+static bool execute(Sql *sql, Statement *list, Error *error)
 {
     const int64_t began_ms = clock_steady_ms();
-    return send_statement(sql, text, arguments, error) &&
-           (collect(sql, rows, error) || give_up(sql, began_ms, error));
+    return send_list(sql, list, error) &&
+           (collect(sql, list, error) || give_up(sql, began_ms, error));
+}
+
+/* With commas between them. */
+static const char *list_keys(Sql *sql, SqlLocks locks, Error *error)
+{
+    char *list = arena_take(&sql->arena, locks.count + 1, NAME_CHARS, error), *end = list;
+    for (size_t i = 0; list && i < locks.count; i++)
+        end += snprintf(end, NAME_CHARS, "%s%lld", i ? "," : "", (long long)locks.keys[i]);
+    return list;
 }
 
 /* Each later statement takes a new snapshot, and so sees what the locks' last holders wrote. */
-static bool try_begin(Sql *sql, SqlLocks locks, int64_t wait_ms, Error *error)
+static bool try_begin(Sql *sql, bool shared, const char *keys, Statement *reads, Error *error)
 {
+    const int64_t wait_ms = ((Connection *)sql->handle)->config->store.timeout_ms / LOCK_TRIES;
     sql->in_transaction = false;
-    bool sent = send_statement(sql, "BEGIN ISOLATION LEVEL READ COMMITTED", NO_ARGS, error);
+    const bool sent = send_statement(sql, "BEGIN ISOLATION LEVEL READ COMMITTED", NO_ARGS, error);
     sql->in_transaction = true;
-    sent = sent && send_statement(sql, SET_LOCK_TIMEOUT, ARGS(INT(wait_ms)), error) &&
-           send_statement(sql,
-                          locks.shared ? "SELECT pg_advisory_xact_lock_shared(" DATABASE_LOCK ")"
-                                       : "SELECT pg_advisory_xact_lock(" DATABASE_LOCK ")",
-                          NO_ARGS, error);
-    for (size_t i = 0; sent && i < locks.count; i++)
-        sent = send_statement(sql, "SELECT pg_advisory_xact_lock($1)", ARGS(INT(locks.keys[i])),
-                              error);
-    sql->in_transaction = sent && execute(sql, SET_LOCK_TIMEOUT, ARGS(INT(0)), NULL, error);
+    sql->in_transaction =
+        sent && send_statement(sql, SET_LOCK_TIMEOUT, ARGS(INT(wait_ms)), error) &&
+        send_statement(sql, shared ? LOCK_SHARED : LOCK_ALONE, NO_ARGS, error) &&
+        send_statement(sql, LOCK_KEYS, ARGS(TEXT(keys)), error) &&
+        execute(sql, &(Statement){SET_LOCK_TIMEOUT, .arguments = ARGS(INT(0)), .next = reads},
+                error);
     return sql->in_transaction;
 }
 
-static bool begin(Sql *sql, SqlLocks locks, Error *error)
+static bool begin(Sql *sql, SqlLocks locks, Statement *reads, Error *error)
 {
     const Connection *connection = sql->handle;
-    const int64_t store_ms = connection->config->store.timeout_ms;
     const int64_t until_ms = clock_steady_ms() + timeout_ms(sql);
-    while (!try_begin(sql, locks, store_ms / LOCK_TRIES, error)) {
+    const SqlValue *silence_ms = ARGS(INT(connection->config->store.timeout_ms / 2));
+    const char *keys = list_keys(sql, locks, error);
+    if (!keys)
+        return false;
+    while (!try_begin(sql, locks.shared, keys, reads, error)) {
         if (!connection->lock_timed_out ||
-            !execute(sql, END_STALLED_SESSIONS, ARGS(INT(store_ms / 2)), NULL, error))
+            !execute(sql, &(Statement){END_STALLED_SESSIONS, .arguments = silence_ms}, error))
             return false;
         if (clock_steady_ms() >= until_ms)
             return error_set(error, "another daemon has held its locks for over %g s",
@@ -264,7 +313,7 @@ static bool begin(Sql *sql, SqlLocks locks, Error *error)
 
 static bool commit(Sql *sql, Error *error)
 {
-    return execute(sql, "COMMIT", NO_ARGS, NULL, error);
+    return execute(sql, &(Statement){"COMMIT", .arguments = NO_ARGS}, error);
 }
 
 static bool open_connection(Sql *sql, const Config *config, const Sql *writer, Error *error)

@@ -137,7 +137,7 @@ static const char *const VERSION_2[] = {
 
     "CREATE TABLE tenants (tenant @int PRIMARY KEY, name @text NOT NULL,"
     " false_accept_rate @real NOT NULL, calls @int NOT NULL, created_ms @int NOT NULL,"
-    " state @int NOT NULL) @strict",
+    " state @int NOT NULL, speakers_version @int NOT NULL) @strict",
     "CREATE UNIQUE INDEX tenants_by_name ON tenants (name) WHERE state = 0",
     "ALTER TABLE credentials ADD COLUMN tenant @int NOT NULL DEFAULT 0",
     "DROP INDEX credentials_by_name",

@@ -136,14 +136,21 @@ bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
            secret_unseal(db, name, rows.row[0][0].text, rows.row[0][1].blob, plain, error);
 }
 
+static const char GET_AFTER[] = "SELECT kind, slot, key_id, sealed FROM secrets"
+                                " WHERE owner = $1 AND kind BETWEEN $2 AND $3 AND slot > $4";
+
+void secrets_get_after_ahead(Db *db, const char *owner, SecretKind first, SecretKind last,
+                             int64_t slot)
+{
+    sql_read_ahead(&db->sql, GET_AFTER, ARGS(TEXT(owner), INT(first), INT(last), INT(slot)));
+}
+
 bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last, int64_t slot,
                        Secret **secrets, size_t *count, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql,
-                   "SELECT kind, slot, key_id, sealed FROM secrets"
-                   " WHERE owner = $1 AND kind BETWEEN $2 AND $3 AND slot > $4",
-                   ARGS(TEXT(owner), INT(first), INT(last), INT(slot)), &rows, error))
+    if (!sql_query(&db->sql, GET_AFTER, ARGS(TEXT(owner), INT(first), INT(last), INT(slot)), &rows,
+                   error))
         return false;
     *count = rows.count;
     *secrets = arena_take(&db->sql.arena, rows.count, sizeof **secrets, error);

@@ -42,6 +42,8 @@ typedef struct {
 /* An owner's records of the kinds from `first` to `last`, which have no model, in later slots. */
 MUST_CHECK bool secrets_get_after(Db *db, const char *owner, SecretKind first, SecretKind last,
                                   int64_t slot, Secret **secrets, size_t *count, Error *error);
+void secrets_get_after_ahead(Db *db, const char *owner, SecretKind first, SecretKind last,
+                             int64_t slot);
 
 MUST_CHECK bool secrets_delete(Db *db, const char *owner, SecretKind first, SecretKind last,
                                Error *error);

@@ -41,10 +41,17 @@ static SpeakerRecord speaker_from(const Db *db, const SqlValue *row)
     };
 }
 
+static const char READ[] = SELECT_SPEAKERS " WHERE id = $1";
+
+void speaker_read_ahead(Db *db, const char *id)
+{
+    sql_read_ahead(&db->sql, READ, ARGS(TEXT(id)));
+}
+
 bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error)
 {
     Rows rows;
-    if (!sql_query(&db->sql, SELECT_SPEAKERS " WHERE id = $1", ARGS(TEXT(id)), &rows, error))
+    if (!sql_query(&db->sql, READ, ARGS(TEXT(id)), &rows, error))
         return false;
     *speaker = rows.count ? speaker_from(db, rows.row[0])
                           : (SpeakerRecord){.id = id, .model = "", .consent = "", .listed_as = ""};
@@ -93,6 +100,26 @@ SpeakerRecord *speakers_list_newest(Db *db, TenantId tenant, const char *model,
         *after = (SpeakerCursor){last->enrolled_ms, speaker_id(tenant, speaker_name(last->id))};
     }
     return speakers;
+}
+
+static const char READ_VERSION[] = "SELECT speakers_version FROM tenants WHERE tenant = $1";
+
+void speakers_version_ahead(Db *db, TenantId tenant)
+{
+    sql_read_ahead(&db->sql, READ_VERSION, ARGS(INT(tenant)));
+}
+
+bool speakers_version(Db *db, TenantId tenant, int64_t *version, Error *error)
+{
+    return sql_integer(&db->sql, READ_VERSION, ARGS(INT(tenant)), version, error);
+}
+
+static bool change_version(Db *db, const char *id, Error *error)
+{
+    int64_t version;
+    return crypto_unique(&version, error) &&
+           sql_run(&db->sql, "UPDATE tenants SET speakers_version = $2 WHERE tenant = $1",
+                   ARGS(INT(speaker_tenant(id)), INT(version)), error);
 }
 
 static void read_sampled(const SqlValue *row, void *record)
@@ -164,14 +191,16 @@ bool speaker_save(Db *db, SpeakerRecord *speaker, Span voiceprint, Error *error)
                error) &&
            answers_forget(db, speaker->id, error) && index_entry_delete(db, speaker->id, error) &&
            secrets_delete(db, speaker->id, SECRET_VOICEPRINT, SECRET_VOICEPRINT, error) &&
-           secret_put(db, voiceprint_name(speaker), voiceprint, error);
+           secret_put(db, voiceprint_name(speaker), voiceprint, error) &&
+           change_version(db, speaker->id, error);
 }
 
 bool speaker_erase(Db *db, const char *id, Error *error)
 {
     return secrets_erase(db, id, SECRET_VOICEPRINT, SECRET_CALL_FINGERPRINT, error) &&
            index_entry_delete(db, id, error) && links_erase_speaker(db, id, error) &&
-           sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error);
+           sql_run(&db->sql, "DELETE FROM speakers WHERE id = $1", ARGS(TEXT(id)), error) &&
+           change_version(db, id, error);
 }
 
 bool speaker_opted_out(Db *db, const char *id, int64_t *time_ms, Error *error)

@@ -23,11 +23,16 @@ typedef struct {
     const char *listed_as;    /* the watchlist entry that matched the voiceprint, or "" */
 } SpeakerRecord;
 
+void speaker_read_ahead(Db *db, const char *id);
 MUST_CHECK bool speaker_read(Db *db, const char *id, SpeakerRecord *speaker, Error *error);
 
 /* Those whose names follow `after`, in order. */
 MUST_CHECK bool speakers_list(Db *db, TenantId tenant, const char *after, size_t limit,
                               SpeakerRecord **speakers, size_t *count, Error *error);
+
+/* A random number that changes whenever one of the tenant's voiceprints is saved or erased. */
+MUST_CHECK bool speakers_version(Db *db, TenantId tenant, int64_t *version, Error *error);
+void speakers_version_ahead(Db *db, TenantId tenant);
 
 /* A fixed, unbiased sample of a model's speakers: those whose names have the lowest text_hash. The
  * records have only an id, a revision and a model. */

@@ -2,44 +2,8 @@
  * SQLite and PostgreSQL share, with parameters $1, $2...; a Dialect supplies what differs. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "common/base/bytes.h"
-#include "common/base/error.h"
-#include "server/runtime/arena.h"
 #include "server/runtime/config.h"
-
-typedef enum {
-    SQL_END, /* of a list of arguments */
-    SQL_NULL,
-    SQL_INT,
-    SQL_REAL,
-    SQL_TEXT,
-    SQL_BLOB,
-} SqlType;
-
-/* The members that its type does not use are zero. */
-typedef struct {
-    SqlType type;
-    int64_t integer;
-    double real;
-    const char *text;
-    Span blob;
-} SqlValue;
-
-#define INT(value) ((SqlValue){.type = SQL_INT, .integer = (int64_t)(value)})
-#define REAL(value) ((SqlValue){.type = SQL_REAL, .real = (value)})
-#define TEXT(value) ((SqlValue){.type = SQL_TEXT, .text = (value)})
-#define BLOB(value) ((SqlValue){.type = SQL_BLOB, .blob = (value)})
-#define ARGS(...) ((const SqlValue[]){__VA_ARGS__, {.type = SQL_END}})
-#define NO_ARGS ((const SqlValue[]){{.type = SQL_END}})
-
-/* A whole result, in the connection's arena. */
-typedef struct {
-    const SqlValue **row; /* row[r][c] */
-    size_t count;
-} Rows;
+#include "server/store/statement.h"
 
 /* What a transaction locks against those of other daemons. Zeroed, it is the whole database. */
 typedef struct {
@@ -63,13 +27,14 @@ typedef struct {
     bool (*open)(Sql *sql, const Config *config, const Sql *writer, Error *error);
     void (*close)(Sql *sql);
 
-    /* Starts a transaction that holds the locks, and sees all that their earlier holders wrote. */
-    bool (*begin)(Sql *sql, SqlLocks locks, Error *error);
+    /* Starts a transaction that holds the locks, and sees all that their earlier holders wrote.
+     * Then it executes `reads`, which may be NULL. */
+    bool (*begin)(Sql *sql, SqlLocks locks, Statement *reads, Error *error);
     bool (*commit)(Sql *sql, Error *error);
 
-    /* Runs one statement, and hands any rows to sql_add_row. */
-    bool (*execute)(Sql *sql, const char *statement, const SqlValue *arguments, Rows *rows,
-                    Error *error);
+    /* Runs a list of statements in order, in one exchange with the database, and puts their rows in
+     * `sql->arena`. Of several, none writes. */
+    bool (*execute)(Sql *sql, Statement *list, Error *error);
 
     /* Inside a transaction, queues a statement whose rows nobody wants. If it fails, a later
      * `execute` does. May be NULL. */
@@ -99,6 +64,18 @@ struct Sql {
     bool migrating;        /* statements may take hours */
     bool slow_queries;     /* statements may take much longer than store.timeout */
     bool must_scrub;       /* the task deleted data that must also leave the files */
+
+    /* See sql_read_ahead and sql_start_part. */
+    Arena lists; /* holds the statements */
+    Statement *ahead;
+    Statement *held, *last_held;
+    bool ahead_has_run;
+    const void *task; /* the present one, until it writes */
+    enum {
+        UNDO_NOTHING,
+        UNDO_BY_HOLDING,
+        UNDO_BY_SAVEPOINT
+    } undo;
 };
 
 extern const Dialect SQLITE_DIALECT;
@@ -129,5 +106,19 @@ MUST_CHECK bool sql_begin(Sql *sql, SqlLocks locks, Error *error);
 /* Commits if `keep`; otherwise, or if that fails, rolls back. Returns whether it committed. */
 MUST_CHECK bool sql_end(Sql *sql, bool keep, Error *error);
 
-/* For dialects: appends a zeroed row to fill in. Text and blobs belong in the arena too. */
-MUST_CHECK SqlValue *sql_add_row(Sql *sql, Rows *rows, size_t columns, Error *error);
+/* Names a query that `sql->task` is likely to make. All that are named run in one exchange, at
+ * sql_begin or at the next query. The task gets these rows the first time that it makes the query,
+ * unless it has written by then. So the tasks before it must not change them. */
+void sql_read_ahead(Sql *sql, const char *statement, const SqlValue *arguments);
+
+/* Likewise for rows that no task will change: they serve every task, any number of times. */
+void sql_read_ahead_for_all(Sql *sql, const char *statement, const SqlValue *arguments);
+
+/* Between tasks, drops all that was read ahead. */
+void sql_forget(Sql *sql);
+
+/* Enclose a part of a transaction that can be undone alone. Its writes are held back until it ends,
+ * so it needs a savepoint only if it queries the database after one. False loses the transaction.
+ */
+void sql_start_part(Sql *sql);
+MUST_CHECK bool sql_end_part(Sql *sql, bool keep, Error *error);

@@ -7,6 +7,7 @@
 
 #include "common/base/memory.h"
 #include "server/store/sql.h"
+#include "server/store/sqlite_mark.h"
 #include "server/store/sqlite_watch.h"
 #include "server/store/sqlite_wipe.h"
 #include "server/store/state_dir.h"
@@ -30,6 +31,7 @@ typedef struct Connection {
 
     /* The writer's. */
     atomic_bool damaged; /* some connection has found it so; nothing more is written */
+    SqliteMark mark;
     SqliteWatch watch;
     SqliteWiper wiper;
 } Connection;
@@ -132,7 +134,7 @@ static bool read_rows(Sql *sql, sqlite3_stmt *statement, Rows *rows, Error *erro
     int status;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
         const int columns = sqlite3_column_count(statement);
-        SqlValue *row = sql_add_row(sql, rows, (size_t)columns, error);
+        SqlValue *row = rows_add(rows, (size_t)columns, &sql->arena, error);
         if (!row)
             return false;
         for (int column = 0; column < columns; column++)
@@ -142,8 +144,9 @@ static bool read_rows(Sql *sql, sqlite3_stmt *statement, Rows *rows, Error *erro
     return status == SQLITE_DONE || fail(sql->handle, error);
 }
 
-static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows *rows, Error *error)
+static bool step(Sql *sql, const char *text, const SqlValue *arguments, Rows *rows, Error *error)
 {
+    *rows = (Rows){0};
     sqlite3_stmt *statement = prepare(sql->handle, text, error);
     if (!statement)
         return false;
@@ -151,6 +154,31 @@ static bool execute(Sql *sql, const char *text, const SqlValue *arguments, Rows 
                                                      : fail(sql->handle, error);
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
+    return done;
+}
+
+static bool step_all(Sql *sql, Statement *list, Error *error)
+{
+    for (; list; list = list->next)
+        if (!step(sql, list->text, list->arguments, &list->rows, error))
+            return false;
+    return true;
+}
+
+static void roll_back(Sql *sql)
+{
+    const Connection *connection = sql->handle;
+    if (!sqlite3_get_autocommit(connection->db))
+        (void)step(sql, "ROLLBACK", NO_ARGS, &(Rows){0}, &(Error){0});
+}
+
+/* Several reads share a transaction, since each of those costs system calls for its lock. */
+static bool execute(Sql *sql, Statement *list, Error *error)
+{
+    if (!list->next || sql->in_transaction)
+        return step_all(sql, list, error);
+    const bool done = step(sql, "BEGIN", NO_ARGS, &(Rows){0}, error) && step_all(sql, list, error);
+    roll_back(sql);
     return done;
 }
 
@@ -175,7 +203,7 @@ static bool check_integrity(Sql *sql, Error *error)
               " AND integrity_check <> 'ok' LIMIT 1";
     Rows faults = {0};
     sqlite3_db_release_memory(connection->db); /* so that it reads the file, not its cache */
-    return execute(sql, statement, NO_ARGS, &faults, error) &&
+    return step(sql, statement, NO_ARGS, &faults, error) &&
            (!faults.count ||
             fail_with(connection, SQLITE_CORRUPT, "it fails its integrity check", error));
 }
@@ -198,11 +226,31 @@ static bool recheck_files(Sql *sql, bool succeeded, Error *error)
     return sqlite_watch_check(&connection->watch, &(bool){false}, error) && succeeded;
 }
 
+static bool read_audited(Sql *sql, int64_t *audited, Error *error)
+{
+    Rows rows = {0};
+    if (!step(sql, "SELECT max(sequence) FROM audit", NO_ARGS, &rows, error))
+        return false;
+    *audited = rows.row[0][0].integer;
+    return true;
+}
+
+/* Whether a new database is wanted is for binding.h to say. */
+static bool check_log(Sql *sql, Error *error)
+{
+    Connection *connection = sql->handle;
+    const bool is_new = sqlite3_table_column_metadata(connection->db, NULL, "audit", NULL, NULL,
+                                                      NULL, NULL, NULL, NULL) != SQLITE_OK;
+    int64_t audited = INT64_MAX;
+    return (is_new || read_audited(sql, &audited, error)) &&
+           sqlite_mark_open(&connection->mark, connection->config, audited, error);
+}
+
 static bool configure_writer(Sql *sql, const char *path, Error *error)
 {
     Connection *connection = sql->handle;
     Rows mode = {0};
-    if (!execute(sql, "PRAGMA journal_mode = WAL", NO_ARGS, &mode, error))
+    if (!step(sql, "PRAGMA journal_mode = WAL", NO_ARGS, &mode, error))
         return false;
     if (mode.count != 1 || strcmp(mode.row[0][0].text, "wal") != 0)
         return error_set(error, "the file system does not support a write-ahead log");
@@ -210,7 +258,8 @@ static bool configure_writer(Sql *sql, const char *path, Error *error)
              "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;"
              "PRAGMA journal_size_limit = 16777216; SELECT count(*) FROM sqlite_schema",
              error) ||
-        !sqlite_watch_start(&connection->watch, path, error) || !check_integrity(sql, error))
+        !sqlite_watch_start(&connection->watch, path, error) || !check_integrity(sql, error) ||
+        !check_log(sql, error))
         return false;
     const int status = sqlite_wiper_install(&connection->wiper, connection->db);
     return status == SQLITE_OK ? recheck_files(sql, true, error)
@@ -259,27 +308,27 @@ static void close_connection(Sql *sql)
     for (size_t i = 0; i < connection->count; i++)
         sqlite3_finalize(connection->statements[i]);
     sqlite3_close(connection->db);
+    sqlite_mark_close(&connection->mark, state_has(connection->config, SQLITE_FILE "-wal"));
     free(connection->statements);
     free(connection);
 }
 
 /* With one writing connection, every transaction has the whole database. */
-static bool begin(Sql *sql, SqlLocks locks, Error *error)
+static bool begin(Sql *sql, SqlLocks locks, Statement *reads, Error *error)
 {
     (void)locks;
-    return check_files(sql, error) && execute(sql, "BEGIN IMMEDIATE", NO_ARGS, &(Rows){0}, error);
+    return check_files(sql, error) && step(sql, "BEGIN IMMEDIATE", NO_ARGS, &(Rows){0}, error) &&
+           step_all(sql, reads, error);
 }
 
 static bool commit(Sql *sql, Error *error)
 {
-    return recheck_files(sql, execute(sql, "COMMIT", NO_ARGS, &(Rows){0}, error), error);
-}
-
-static void roll_back(Sql *sql)
-{
-    Connection *connection = sql->handle;
-    if (!sqlite3_get_autocommit(connection->db))
-        sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
+    int64_t audited;
+    if (!read_audited(sql, &audited, error) ||
+        !recheck_files(sql, step(sql, "COMMIT", NO_ARGS, &(Rows){0}, error), error))
+        return false;
+    sqlite_mark_set(&((Connection *)sql->handle)->mark, audited);
+    return true;
 }
 
 static bool run_checkpoint(Sql *sql, int mode, Error *error)

@@ -55,8 +55,10 @@ static void *serve(void *context)
         thread_lower_priority();
     for (Job *job; (job = queue_take(worker->queue, WAIT_FOREVER));) {
         Task *task = CONTAINER_OF(job, Task, job);
+        task_read_ahead(task, &worker->db);
         task_run(task, &worker->db);
         task_finish(task);
+        sql_forget(&worker->db.sql);
     }
     return NULL;
 }

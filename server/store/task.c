@@ -14,9 +14,17 @@ void scope_add_speaker(Scope *scope, const char *id)
     memcpy(&scope->keys[scope->count++], hash, sizeof(int64_t));
 }
 
+void task_read_ahead(Task *task, Db *db)
+{
+    db->sql.task = task;
+    if (task->read_ahead)
+        task->read_ahead(task, db);
+}
+
 void task_run(Task *task, Db *db)
 {
     const bool late = task->deadline_ms && clock_steady_ms() > task->deadline_ms;
+    db->sql.task = task;
     db->shared_scope = task->scope.shared;
     db->now_ms = clock_calendar_ms();
     db->sql.failed = db->sql.must_scrub = db->met_damage = false;

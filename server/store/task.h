@@ -34,6 +34,7 @@ typedef struct Task {
     Job job; /* runs on `loop` when the task is over, and then finds `ok` and `error` set */
     Loop *loop;
     bool (*work)(struct Task *task, Db *db, Error *error);
+    void (*read_ahead)(struct Task *task, Db *db); /* see sql_read_ahead; may be NULL */
     int64_t deadline_ms; /* on the steady clock: it fails if it has not begun by then; 0 for none */
     Scope scope;
     bool ok;
@@ -46,5 +47,6 @@ typedef struct Task {
 } Task;
 
 /* For the store's threads. */
+void task_read_ahead(Task *task, Db *db);
 void task_run(Task *task, Db *db);
 void task_finish(Task *task);

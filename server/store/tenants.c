@@ -14,8 +14,8 @@ enum {
 bool tenants_set_up(Db *db, Error *error)
 {
     return sql_run(&db->sql,
-                   "INSERT INTO tenants VALUES ($1, '" DEFAULT_TENANT_NAME "', 0, 0, $3, 0),"
-                   " ($2, '" BENCH_TENANT_NAME "', 0, 0, $3, 0) ON CONFLICT DO NOTHING",
+                   "INSERT INTO tenants VALUES ($1, '" DEFAULT_TENANT_NAME "', 0, 0, $3, 0, 0),"
+                   " ($2, '" BENCH_TENANT_NAME "', 0, 0, $3, 0, 0) ON CONFLICT DO NOTHING",
                    ARGS(INT(TENANT_DEFAULT), INT(TENANT_BENCH), INT(db->now_ms)), error);
 }
 
@@ -62,7 +62,7 @@ bool tenant_create(Db *db, const char *name, TenantPolicy policy, Error *error)
     return sql_integer(&db->sql, "SELECT max(tenant) FROM tenants", NO_ARGS, &last, error) &&
            (last < TENANT_ID_MAX ||
             error_set(error, "the store has used up its tenants' numbers")) &&
-           sql_run(&db->sql, "INSERT INTO tenants VALUES ($1, $2, $3, $4, $5, 0)",
+           sql_run(&db->sql, "INSERT INTO tenants VALUES ($1, $2, $3, $4, $5, 0, 0)",
                    ARGS(INT(last + 1), TEXT(name), REAL(policy.false_accept_rate),
                         INT(policy.calls), INT(db->now_ms)),
                    error);

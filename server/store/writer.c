@@ -24,26 +24,16 @@ typedef struct {
     int64_t scrub_at_ms;
 } Committer;
 
-/* A failed task is rolled back to its savepoint. False if the whole transaction is lost. */
+/* A task that fails is undone alone. False if the whole transaction is lost. */
 static bool apply(Db *db, Task *task, Error *error)
 {
-    if (!sql_run(&db->sql, "SAVEPOINT task", NO_ARGS, error))
-        return false;
+    sql_start_part(&db->sql);
     task_run(task, db);
     if (db->sql.failed) {
         *error = task->error;
         return false;
     }
-    return (task->ok || sql_run(&db->sql, "ROLLBACK TO task", NO_ARGS, error)) &&
-           sql_run(&db->sql, "RELEASE task", NO_ARGS, error);
-}
-
-static bool take_task(Committer *committer)
-{
-    Job *job = committer->count < GROUP_MAX_TASKS ? queue_take(committer->queue, 0) : NULL;
-    if (job)
-        committer->group[committer->count++] = CONTAINER_OF(job, Task, job);
-    return job != NULL;
+    return sql_end_part(&db->sql, task->ok, error);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -66,18 +56,49 @@ static SqlLocks group_locks(Committer *committer)
     return (SqlLocks){true, committer->keys, count};
 }
 
-/* Tasks that arrive meanwhile join a transaction only if it holds the whole database. */
-static bool commit_group(Committer *committer, Job *first, Error *error)
+static bool scopes_overlap(const Scope *a, const Scope *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        for (size_t j = 0; j < b->count; j++)
+            if (a->keys[i] == b->keys[j])
+                return true;
+    return !a->shared || !b->shared;
+}
+
+/* Reads ahead for the tasks from `first` on, as long as none could change what a later one reads.
+ * Gives the end of those tasks. One that locks the whole database reads as it goes. */
+static size_t read_ahead(Committer *committer, size_t first)
+{
+    Task **group = committer->group;
+    sql_forget(&committer->db->sql);
+    if (!group[first]->scope.shared)
+        return first + 1;
+    for (size_t end = first; end < committer->count; end++) {
+        for (size_t i = first; i < end; i++)
+            if (scopes_overlap(&group[i]->scope, &group[end]->scope))
+                return end;
+        task_read_ahead(group[end], committer->db);
+    }
+    return committer->count;
+}
+
+/* Commonly it waits for the database twice: for the locks and all reads, then for all writes and
+ * the commit. */
+static bool commit_group(Committer *committer, Job *job, Error *error)
 {
     Db *db = committer->db;
-    committer->group[0] = CONTAINER_OF(first, Task, job);
-    committer->count = 1;
-    while (take_task(committer))
-        continue;
-    const SqlLocks locks = group_locks(committer);
-    bool sound = sql_begin(&db->sql, locks, error);
-    for (size_t i = 0; i < committer->count || (!locks.shared && take_task(committer)); i++)
-        sound = sound && apply(db, committer->group[i], error);
+    committer->count = 0;
+    do
+        committer->group[committer->count++] = CONTAINER_OF(job, Task, job);
+    while (committer->count < GROUP_MAX_TASKS && (job = queue_take(committer->queue, 0)));
+    size_t end = read_ahead(committer, 0);
+    bool sound = sql_begin(&db->sql, group_locks(committer), error);
+    for (size_t i = 0; sound && i < committer->count; i++) {
+        if (i == end)
+            end = read_ahead(committer, i);
+        sound = apply(db, committer->group[i], error);
+    }
+    sql_forget(&db->sql);
     return sql_end(&db->sql, sound, error);
 }
 

@@ -20,6 +20,15 @@ static int compare(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static void read_ahead(Task *task, Db *db)
+{
+    const Stream *stream = CONTAINER_OF(task, Stream, task);
+    if (stream->checks_credential)
+        credential_confirm_ahead(db, stream->caller.credential.id, stream->caller.tenant);
+    if (stream->step.read_ahead)
+        stream->step.read_ahead(stream, db);
+}
+
 static bool work(Task *task, Db *db, Error *error)
 {
     Stream *stream = CONTAINER_OF(task, Stream, task);
@@ -229,7 +238,10 @@ Stream *stream_open(Client *client, uint64_t id, size_t size)
                            .service = shard->service,
                            .caller = client->caller,
                            .client = client,
-                           .task = {.job.run = step_over, .loop = shard->loop, .work = work},
+                           .task = {.job.run = step_over,
+                                    .loop = shard->loop,
+                                    .work = work,
+                                    .read_ahead = read_ahead},
                            .computation.run = compute,
                            .wakeup = {.job.run = on_wakeup, .loop = shard->loop}};
         STAILQ_INIT(&stream->outbox);

@@ -11,6 +11,7 @@
  * `resume` hook. One that fails without stream_refuse makes the request "unavailable". */
 typedef bool (*StoreStep)(Stream *stream, Db *db, Error *error);
 typedef bool (*ComputeStep)(Stream *stream, Error *error);
+typedef void (*ReadAhead)(const Stream *stream, Db *db);
 typedef void (*Hook)(Stream *stream);
 
 /* Has `store` or `compute`. For the compute threads the lane is LANE_URGENT or LANE_BULK. */
@@ -18,7 +19,8 @@ typedef struct {
     Lane lane;
     StoreStep store;
     ComputeStep compute;
-    Scope scope; /* on LANE_WRITE */
+    Scope scope;          /* on LANE_WRITE */
+    ReadAhead read_ahead; /* names what `store` will read, as sql_read_ahead says; may be NULL */
 } Step;
 
 /* What a step costs its client, whose messages are not read while it has too much under way. */

@@ -92,6 +92,37 @@ def test_starting_afresh_takes_a_request_that_serves_once(customers, daemon, kep
         daemon.start()
 
 
+@pytest.mark.parametrize("damage", [Path.unlink, truncate("100")], ids=["removed", "truncated"])
+def test_a_log_that_is_lost_after_a_crash_stops_the_start(customers, daemon, damage):
+    customers.enroll("carlo", enrollment("it"))
+    daemon.kill()
+    log = daemon.state / "timbre.db-wal"
+    whole = log.read_bytes()
+    damage(log)
+    for _ in range(2):
+        with pytest.raises(StartFailed, match="lacks acknowledged changes.*-wal.*last-commit"):
+            daemon.start()
+    log.write_bytes(whole)
+    assert daemon.start().connect().ask("status").speakers == 2
+
+    daemon.connect().enroll("june", enrollment("fr"))
+    daemon.kill()
+    damage(log)
+    (daemon.state / "last-commit").unlink()
+    assert daemon.start().connect().ask("status").speakers == 2
+
+
+def test_a_log_that_another_program_has_checkpointed_is_no_loss(customers, daemon):
+    customers.enroll("carlo", enrollment("it"))
+    daemon.kill()
+    with database(daemon) as connection:
+        connection.execute("SELECT * FROM speakers")
+    assert not (daemon.state / "timbre.db-wal").exists()
+    assert daemon.start().connect().ask("status").speakers == 2
+    daemon.stop()
+    assert not (daemon.state / "last-commit").exists()
+
+
 WHILE_SERVING = {
     **{how: DAMAGE[how] for how in DAMAGE if how != "without a header"},
     "without its directory": (lambda path: shutil.rmtree(path.parent), "is gone"),

@@ -45,7 +45,7 @@ static bool apply_change(Task *task, Db *db, Error *error)
            (!change->refuses || error_set(error, "refused"));
 }
 
-/* Submitted from within a transaction, the changes join it. */
+/* Submitted from within a transaction, the changes make up the next. */
 static bool submit_changes(void *context, Db *db, Error *error)
 {
     (void)db;
@@ -66,6 +66,7 @@ static bool check_stored(void *context, Db *db, Error *error)
     return true;
 }
 
+/* Says whether the first was committed. */
 static bool commit_together(Change *changes)
 {
     sem_t over;
@@ -74,12 +75,12 @@ static bool commit_together(Change *changes)
     for (Change *change = changes; change->id; change++)
         change->task =
             (Task){.work = apply_change, .over = &over, .deadline_ms = change->task.deadline_ms};
-    const bool committed = store_run(store, LANE_WRITE, submit_changes, changes, &error);
+    assert_true(store_run(store, LANE_WRITE, submit_changes, changes, &error));
     for (const Change *change = changes; change->id; change++)
         sem_wait(&over);
     sem_destroy(&over);
     assert_true(store_run(store, LANE_URGENT, check_stored, changes, &error));
-    return committed;
+    return changes->task.ok;
 }
 
 static void a_task_that_refuses_or_is_late_is_undone_alone(void **state)
@@ -108,6 +109,80 @@ static void a_failed_statement_fails_its_whole_group_and_no_later_one(void **sta
         assert_true(!changes[i].task.ok && changes[i].task.store_failed);
     changes[1].statement = NULL;
     assert_true(commit_together(changes) && changes[1].task.ok);
+}
+
+enum {
+    COUNTERS = 6,
+    INCREMENTS = 200
+};
+
+#define READ_COUNTER "SELECT time_ms FROM opt_outs WHERE id = $1"
+
+typedef struct {
+    Task task;
+    char id[24];
+    bool reads, rereads; /* before and after its write */
+    bool refuses;
+    int64_t expected;
+    int64_t before, after;
+} Increment;
+
+static void read_counter_ahead(Task *task, Db *db)
+{
+    sql_read_ahead(&db->sql, READ_COUNTER, ARGS(TEXT(((Increment *)task)->id)));
+}
+
+static bool increment(Task *task, Db *db, Error *error)
+{
+    Increment *own = (Increment *)task;
+    const SqlValue *id = ARGS(TEXT(own->id));
+    return (!own->reads || sql_integer(&db->sql, READ_COUNTER, id, &own->before, error)) &&
+           sql_run(&db->sql,
+                   "INSERT INTO opt_outs VALUES ($1, 1) ON CONFLICT (id)"
+                   " DO UPDATE SET time_ms = opt_outs.time_ms + 1",
+                   id, error) &&
+           (!own->rereads || sql_integer(&db->sql, READ_COUNTER, id, &own->after, error)) &&
+           (!own->refuses || error_set(error, "refused"));
+}
+
+static bool submit_increments(void *context, Db *db, Error *error)
+{
+    (void)db;
+    (void)error;
+    for (size_t i = 0; i < INCREMENTS; i++)
+        store_submit(store, LANE_WRITE, &((Increment *)context)[i].task);
+    return true;
+}
+
+static void tasks_that_read_ahead_see_what_they_would_one_by_one(void **state)
+{
+    (void)state;
+    static Increment increments[INCREMENTS];
+    int64_t counts[COUNTERS] = {0};
+    sem_t over;
+    sem_init(&over, 0, 0);
+    unsigned seed = 1;
+    for (Increment *own = increments; own < increments + INCREMENTS; own++) {
+        const int counter = rand_r(&seed) % COUNTERS;
+        own->task = (Task){.work = increment, .read_ahead = read_counter_ahead, .over = &over};
+        snprintf(own->id, sizeof own->id, "counter %d", counter);
+        if (rand_r(&seed) % 16)
+            scope_add_speaker(&own->task.scope, own->id);
+        own->reads = rand_r(&seed) % 3 > 0;
+        own->rereads = rand_r(&seed) % 3 == 0;
+        own->refuses = rand_r(&seed) % 3 == 0;
+        own->expected = counts[counter];
+        counts[counter] += !own->refuses;
+    }
+    assert_true(store_run(store, LANE_WRITE, submit_increments, increments, &(Error){0}));
+    for (size_t i = 0; i < INCREMENTS; i++)
+        sem_wait(&over);
+    sem_destroy(&over);
+    for (const Increment *own = increments; own < increments + INCREMENTS; own++) {
+        assert_int_equal(own->task.ok, !own->refuses);
+        assert_int_equal(own->before, own->reads ? own->expected : 0);
+        assert_int_equal(own->after, own->rereads ? own->expected + 1 : 0);
+    }
 }
 
 static bool run_statement(void *statement, Db *db, Error *error)
@@ -224,6 +299,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_task_that_refuses_or_is_late_is_undone_alone),
         cmocka_unit_test(a_failed_statement_fails_its_whole_group_and_no_later_one),
+        cmocka_unit_test(tasks_that_read_ahead_see_what_they_would_one_by_one),
         cmocka_unit_test(a_full_database_leaves_nothing_half_done),
         cmocka_unit_test(a_secret_opens_only_under_its_own_name),
         cmocka_unit_test(rebalancing_leaves_no_copy_of_a_deleted_row),
