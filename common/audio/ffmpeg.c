@@ -17,24 +17,13 @@ static const char DEMUXERS[] =
 static int spawn(pid_t *pid, const int fds[3], const char *const *options)
 {
     /* Every audio track is mapped, so that a file with several fails instead of losing some. */
-    static const char *const REST[] = {"-protocol_whitelist",
-                                       "file",
-                                       "-format_whitelist",
-                                       DEMUXERS,
-                                       "-err_detect",
-                                       "crccheck",
-                                       "-i",
-                                       "file:/dev/stdin",
-                                       "-map",
-                                       "0:a",
-                                       "-af",
-                                       "asetpts=N/SR/TB",
-                                       "-map_metadata",
-                                       "-1",
-                                       "-f",
-                                       "wav",
-                                       "pipe:1",
-                                       NULL};
+    /* clang-format off */
+    static const char *const REST[] = {
+        "-protocol_whitelist", "file", "-format_whitelist", DEMUXERS, "-err_detect", "crccheck",
+        "-i", "file:/dev/stdin",
+        "-map", "0:a", "-af", "asetpts=N/SR/TB", "-map_metadata", "-1", "-f", "wav", "pipe:1",
+        NULL};
+    /* clang-format on */
     const char *arguments[32] = {"ffmpeg", "-nostdin", "-v", "error"};
     const char **next = arguments + 4;
     while (options && *options)

@@ -29,10 +29,10 @@ SpeakerId speaker_id(TenantId tenant, const char *name)
 
 const char *speaker_name(const char *id)
 {
-    const char *name = id;
-    while (name<id + TENANT_PREFIX_BYTES && * name> 0 && *name <= BASE)
-        name++;
-    return name;
+    size_t length = 0;
+    while (length < TENANT_PREFIX_BYTES && id[length] >= 1 && id[length] <= BASE)
+        length++;
+    return id + length;
 }
 
 TenantId speaker_tenant(const char *id)
