@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/audio/decoder.h"
 #include "common/base/memory.h"
 #include "models/engine/call_state.h"
 #include "models/engine/model_parts.h"
@@ -68,7 +69,7 @@ void call_set_staff(Call *call, Staff staff)
     call->staff = staff;
 }
 
-double call_next_look_seconds(const Call *call)
+static double next_look_seconds(const Call *call)
 {
     return call->looks < call->max_looks ? policy_look_seconds(call->looks) : INFINITY;
 }
@@ -81,7 +82,7 @@ static bool is_too_faint(const Call *call)
 
 bool call_look_due(const Call *call)
 {
-    return !call->ended && speech_feed_seconds(&call->feed) >= call_next_look_seconds(call) &&
+    return !call->ended && speech_feed_seconds(&call->feed) >= next_look_seconds(call) &&
            !is_too_faint(call);
 }
 
@@ -140,9 +141,18 @@ size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t 
     return used;
 }
 
-size_t call_wanted_samples(const Call *call)
+/* A block of audio adds at most a block of speech. So may each that is held back undecided, and
+ * the frames within the front end. */
+size_t call_wanted_samples(const Call *call, size_t most)
 {
-    return caller_speech_wanted_samples(call->feed.speech);
+    const CallerSpeech *speech = call->feed.speech;
+    const size_t first = caller_speech_wanted_samples(speech);
+    const double missing_samples =
+        (next_look_seconds(call) - call_speech_seconds(call)) * AUDIO_RATE_HZ;
+    const double held_blocks = (double)caller_speech_unread_blocks(speech) + 1;
+    const double further_blocks = ceil(missing_samples / GATE_BLOCK_SAMPLES - held_blocks) - 1;
+    const size_t most_further = (most - first) / GATE_BLOCK_SAMPLES;
+    return first + (size_t)fmin(fmax(further_blocks, 0), (double)most_further) * GATE_BLOCK_SAMPLES;
 }
 
 void call_next_recording(Call *call)

@@ -49,8 +49,9 @@ void call_set_staff(Call *call, Staff staff);
  * changed. `far` is the other leg at the same instants, whose echo is left out, or NULL. */
 MUST_CHECK size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count);
 
-/* Fewer samples than this bring no more speech, so holding them back delays nothing. */
-size_t call_wanted_samples(const Call *call);
+/* The samples to gather for the next push, up to `most`, which is a block or more. Fewer cannot
+ * bring a look, so holding them back delays no verdict. */
+size_t call_wanted_samples(const Call *call, size_t most);
 
 /* Marks the start of another recording of the same speaker, which may be over another line. */
 void call_next_recording(Call *call);
@@ -63,9 +64,6 @@ bool call_look_due(const Call *call);
 
 /* Sums up the speech so far, for call_verdict and call_match. */
 void call_look(Call *call);
-
-/* The speech at which the next look falls due; INFINITY if none will. */
-double call_next_look_seconds(const Call *call);
 
 /* Takes a look that is not scheduled. Its thresholds are those of the next scheduled one. */
 void call_look_now(Call *call);

@@ -1,6 +1,5 @@
 #include "server/calls/call_steps.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "common/base/clock.h"
@@ -66,15 +65,13 @@ static double needed_seconds(const CallStream *call)
 }
 
 /* Reports each further second of speech, and works out how much audio to wait for: most of a
- * second, unless less could bring a look. Speech grows no faster than the audio, give or take a
- * block. */
+ * second, unless less could bring a look. */
 static bool report_progress(CallStream *call, Error *error)
 {
     const ModelSession *primary = call->analysis.primary;
     const double seconds = call_speech_seconds(primary->call);
-    const double to_look = (call_next_look_seconds(primary->call) - seconds) * AUDIO_RATE_HZ;
-    call->wanted_samples = (size_t)fmax(fmin(to_look, LIVE_BATCH_SAMPLES) - GATE_BLOCK_SAMPLES,
-                                        (double)call_wanted_samples(primary->call));
+    call->wanted_samples =
+        call_wanted_samples(primary->call, LIVE_BATCH_SAMPLES - GATE_BLOCK_SAMPLES / 2);
     const bool restarted = seconds + 1 < call->reported_seconds; /* as for a new speaker */
     if ((int)seconds <= call->reported_seconds && !restarted)
         return true;

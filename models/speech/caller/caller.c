@@ -248,6 +248,11 @@ const SpeechBlock *caller_speech_read(CallerSpeech *speech)
     return NULL;
 }
 
+size_t caller_speech_unread_blocks(const CallerSpeech *speech)
+{
+    return speech->count - speech->next;
+}
+
 size_t caller_speech_recordings(const CallerSpeech *speech)
 {
     return speech->recording + 1;

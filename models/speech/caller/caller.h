@@ -39,6 +39,9 @@ bool caller_speech_restarts(CallerSpeech *speech);
 /* The caller's next block, or NULL. It lasts until the next push. */
 const SpeechBlock *caller_speech_read(CallerSpeech *speech);
 
+/* The kept blocks that reading has yet to reach. Any number of them may be released at once. */
+size_t caller_speech_unread_blocks(const CallerSpeech *speech);
+
 size_t caller_speech_recordings(const CallerSpeech *speech);
 
 /* These list kept blocks, read or not: the caller's in one recording, and all that are audible. A
