@@ -20,8 +20,7 @@ static const double HIGH_BAND_DEVIATION = 0.5;
 static const float EMBEDDING_LIMIT = 1e6F;
 
 struct Network {
-    Runtime *whole; /* for whole segments */
-    Runtime *part;  /* for any length */
+    Runtime *runtime;
     char input[NAME_MAX_BYTES + 1];
     char output[NAME_MAX_BYTES + 1];
     size_t dimensions;
@@ -87,10 +86,9 @@ static bool run(const Network *network, const float *mel, size_t frames, Output 
 {
     float input[SEGMENT_VALUES];
     network_input(network, mel, frames, input);
-    return runtime_run(frames == SEGMENT_FRAMES ? network->whole : network->part,
-                       (RuntimeInput){network->input, input, frames, NETWORK_BANDS},
-                       (RuntimeOutputs){(const char *[]){network->output}, 1, take_output, output},
-                       error);
+    return runtime_run(
+        network->runtime, (RuntimeInput){network->input, input, frames, NETWORK_BANDS},
+        (RuntimeOutputs){(const char *[]){network->output}, 1, take_output, output}, error);
 }
 
 bool network_embed(const Network *network, const float *mel, size_t frames, Embedding *embedding,
@@ -127,8 +125,7 @@ Network *network_read(Reader *reader, Error *error)
     for (size_t f = 0; f < SEGMENT_FRAMES; f++)
         for (size_t b = 0; b < HIGH_BANDS; b++)
             network->high_bands[f][b] = (float)(HIGH_BAND_DEVIATION * rng_normal(&rng));
-    if ((network->whole = runtime_new(graph, SEGMENT_FRAMES, error)) &&
-        (network->part = runtime_new(graph, 0, error)) && try_out(network, error))
+    if ((network->runtime = runtime_new(graph, error)) && try_out(network, error))
         return network;
     network_free(network);
     return NULL;
@@ -138,8 +135,7 @@ void network_free(Network *network)
 {
     if (!network)
         return;
-    runtime_free(network->whole);
-    runtime_free(network->part);
+    runtime_free(network->runtime);
     free(network);
 }
 

@@ -40,24 +40,22 @@ static bool succeeded(const OrtApi *api, OrtStatus *status, Error *error)
 
 #define CALL(function, ...) succeeded(api, api->function(__VA_ARGS__), error)
 
-static bool open_session(Runtime *runtime, Span graph, size_t fixed_frames, Error *error)
+static bool open_session(Runtime *runtime, Span graph, Error *error)
 {
     const OrtApi *api = runtime->api;
     OrtSessionOptions *options = NULL;
-    const bool opened =
-        CALL(CreateSessionOptions, &options) && CALL(SetIntraOpNumThreads, options, 1) &&
-        /* Otherwise 8-bit products saturate on x86 processors without VNNI. */
-        CALL(AddSessionConfigEntry, options, "session.x64quantprecision", "1") &&
-        (fixed_frames ? CALL(AddFreeDimensionOverrideByName, options, RUNTIME_FRAMES_DIMENSION,
-                             (int64_t)fixed_frames)
-                      : CALL(DisableMemPattern, options)) && /* it would keep one for each length */
-        CALL(CreateSessionFromArray, runtime->environment, graph.bytes, graph.size, options,
-             &runtime->session);
+    const bool opened = CALL(CreateSessionOptions, &options) &&
+                        CALL(SetIntraOpNumThreads, options, 1) &&
+                        /* Otherwise 8-bit products saturate on x86 processors without VNNI. */
+                        CALL(AddSessionConfigEntry, options, "session.x64quantprecision", "1") &&
+                        CALL(DisableMemPattern, options) && /* it would keep one for each length */
+                        CALL(CreateSessionFromArray, runtime->environment, graph.bytes, graph.size,
+                             options, &runtime->session);
     api->ReleaseSessionOptions(options);
     return opened;
 }
 
-Runtime *runtime_new(Span graph, size_t fixed_frames, Error *error)
+Runtime *runtime_new(Span graph, Error *error)
 {
     const OrtApi *api = load_api(error);
     Runtime *runtime = api ? memory_new(1, sizeof *runtime, error) : NULL;
@@ -67,7 +65,7 @@ Runtime *runtime_new(Span graph, size_t fixed_frames, Error *error)
     if (CALL(CreateEnv, ORT_LOGGING_LEVEL_FATAL, "timbre", &runtime->environment) &&
         CALL(DisableTelemetryEvents, runtime->environment) &&
         CALL(CreateCpuMemoryInfo, ORT_DEVICE_ALLOCATOR, ORT_MEM_TYPE_DEFAULT, &runtime->memory) &&
-        open_session(runtime, graph, fixed_frames, error))
+        open_session(runtime, graph, error))
         return runtime;
     runtime_free(runtime);
     return NULL;

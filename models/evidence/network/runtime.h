@@ -4,11 +4,9 @@
 
 #include "common/base/bytes.h"
 
-/* A graph's one input has the shape [1, frames, bands], and its free dimension has this name. */
-#define RUNTIME_FRAMES_DIMENSION "timbre_frames"
-
 typedef struct Runtime Runtime;
 
+/* A graph has one input, of the shape [1, frames, bands]. */
 typedef struct {
     const char *name;
     const float *values;
@@ -24,9 +22,8 @@ typedef struct {
     void *context;
 } RuntimeOutputs;
 
-/* Keeps no reference to `graph`. Unless `fixed_frames` is 0 it runs on that many frames only, and
- * faster, since all arithmetic on shapes is done once. */
-MUST_CHECK Runtime *runtime_new(Span graph, size_t fixed_frames, Error *error);
+/* Keeps no reference to `graph`. */
+MUST_CHECK Runtime *runtime_new(Span graph, Error *error);
 
 /* Takes NULL. */
 void runtime_free(Runtime *runtime);

@@ -55,8 +55,6 @@ typedef union {
     ORT_FUNCTION(96, void, ReleaseValue, OrtValue *);
     ORT_FUNCTION(99, void, ReleaseTensorTypeAndShapeInfo, OrtShapeInfo *);
     ORT_FUNCTION(100, void, ReleaseSessionOptions, OrtSessionOptions *);
-    ORT_FUNCTION(124, OrtStatus *, AddFreeDimensionOverrideByName, OrtSessionOptions *,
-                 const char *name, int64_t value);
     ORT_FUNCTION(130, OrtStatus *, AddSessionConfigEntry, OrtSessionOptions *, const char *key,
                  const char *value);
 } OrtApi;

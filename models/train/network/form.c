@@ -36,6 +36,12 @@ static bool load(const Onnx__Model *onnx, const Writer *graph, NetworkForm *form
     return writer_check(&form->stored, error) && (form->network = network_read(&reader, error));
 }
 
+/* The test has segments of many lengths, as calls do. */
+static size_t test_frames(size_t sample)
+{
+    return sample % 2 ? SEGMENT_FRAMES : SEGMENT_FRAMES - 1 - 7 * sample;
+}
+
 static bool gather(const Fitting *fitting, const Network *network, Samples *samples, Error *error)
 {
     size_t count = 0;
@@ -53,7 +59,7 @@ static bool gather(const Fitting *fitting, const Network *network, Samples *samp
                           count, fitting->fitted.count);
     for (size_t i = 0; done && i < RANGE_SAMPLES; i++) {
         network_input(network, samples->mel[i], SEGMENT_FRAMES, samples->inputs[i]);
-        done = network_embed(network, samples->mel[RANGE_SAMPLES + i], SEGMENT_FRAMES,
+        done = network_embed(network, samples->mel[RANGE_SAMPLES + i], test_frames(i),
                              &samples->original[i], error);
     }
     return done;
@@ -67,7 +73,7 @@ static bool agrees(const Network *network, const Samples *samples, Error *error)
     double total = 0;
     for (size_t i = 0; i < RANGE_SAMPLES; i++) {
         Embedding pair[2] = {samples->original[i]};
-        if (!network_embed(network, samples->mel[RANGE_SAMPLES + i], SEGMENT_FRAMES, &pair[1],
+        if (!network_embed(network, samples->mel[RANGE_SAMPLES + i], test_frames(i), &pair[1],
                            error))
             return false;
         for (size_t side = 0; side < 2; side++) {
@@ -90,8 +96,7 @@ static void try_quantised(const Onnx__Model *onnx, const Samples *samples, Netwo
         network_form_destroy(form);
         *form = other;
     } else {
-        fprintf(stderr,
-                "Note: the network is not quantised, so it takes about twice the time: %s.\n",
+        fprintf(stderr, "Note: the network is not quantised, so it is three times slower: %s.\n",
                 TEXT_ESCAPED(error.message));
         network_form_destroy(&other);
     }

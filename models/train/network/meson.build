@@ -8,7 +8,8 @@ network_training_deps = [eval_dep, dependency('libprotobuf-c'), training_dep]
 network_training_dep = declare_dependency(
   link_with: static_library(
     'network_training',
-    'add.c', 'back_end_fit.c', 'form.c', 'fusion.c', 'held_out.c', 'onnx_file.c', 'quantise.c',
+    'add.c', 'back_end_fit.c', 'byte_form.c', 'form.c', 'fusion.c', 'held_out.c', 'onnx_file.c',
+    'quantise.c', 'ranges.c', 'repetition.c', 'rewrite.c',
     onnx_generated,
     c_args: strict_args + ['-O3'],
     dependencies: network_training_deps,

@@ -7,7 +7,6 @@
 #include "common/console/text.h"
 #include "models/engine/model.h"
 #include "models/evidence/network/network.h"
-#include "models/evidence/network/runtime.h"
 
 static const char *metadata_of(const Onnx__Model *model, const char *key)
 {
@@ -42,7 +41,7 @@ static bool check_weights(const Onnx__Graph *graph, Error *error)
     return true;
 }
 
-static bool set_input_shape(Onnx__Graph *graph, Error *error)
+static bool check_input(const Onnx__Graph *graph, Error *error)
 {
     const Onnx__Type *type = graph->n_input == 1 ? graph->input[0]->type : NULL;
     const Onnx__Shape *shape = type && type->tensor ? type->tensor->shape : NULL;
@@ -50,15 +49,7 @@ static bool set_input_shape(Onnx__Graph *graph, Error *error)
         shape->dim[2]->value != NETWORK_BANDS || graph->n_output == 0)
         return error_set(error, "it does not take one input of any number of frames of %d bands",
                          NETWORK_BANDS);
-    Onnx__Dimension *batch = shape->dim[0];
-    Onnx__Dimension *frames = shape->dim[1];
-    free(batch->name);
-    free(frames->name);
-    batch->name = NULL;
-    batch->has_value = true;
-    batch->value = 1;
-    frames->name = strdup(RUNTIME_FRAMES_DIMENSION);
-    return frames->name || error_set(error, "out of memory");
+    return true;
 }
 
 Onnx__Model *onnx_read(const char *path, Error *error)
@@ -72,7 +63,7 @@ Onnx__Model *onnx_read(const char *path, Error *error)
     if (!model || !model->graph)
         error_format(error, "not an ONNX file, or only part of one");
     else if (check_metadata(model, error) && check_weights(model->graph, error) &&
-             set_input_shape(model->graph, error))
+             check_input(model->graph, error))
         return model;
     error_add_context(error, "%s", path);
     onnx_free(model);
@@ -105,7 +96,34 @@ bool onnx_write(const Onnx__Model *model, Onnx__Graph graph, Writer *writer, Err
 {
     Onnx__Model changed = *model;
     changed.graph = &graph;
-    graph.n_value_info = 0; /* they name the input's dimensions as the exporter did */
     onnx_append(&changed.base, writer);
     return writer_check(writer, error);
+}
+
+const Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name)
+{
+    for (size_t i = 0; i < node->n_attribute; i++)
+        if (strcmp(node->attribute[i]->name, name) == 0)
+            return node->attribute[i];
+    return NULL;
+}
+
+Onnx__Attribute onnx_integer(const char *name, int64_t value)
+{
+    Onnx__Attribute attribute = ONNX__ATTRIBUTE__INIT;
+    attribute.name = (char *)name;
+    attribute.has_type = attribute.has_i = true;
+    attribute.type = ONNX__ATTRIBUTE__TYPE__INT;
+    attribute.i = value;
+    return attribute;
+}
+
+Onnx__Attribute onnx_integers(const char *name, const int64_t *values, size_t count)
+{
+    Onnx__Attribute attribute = onnx_integer(name, 0);
+    attribute.has_i = false;
+    attribute.type = ONNX__ATTRIBUTE__TYPE__INTS;
+    attribute.ints = (int64_t *)values;
+    attribute.n_ints = count;
+    return attribute;
 }

@@ -17,3 +17,10 @@ MUST_CHECK bool onnx_write(const Onnx__Model *model, Onnx__Graph graph, Writer *
 
 /* Writes any message. Several of one type, end to end, read as one with all their lists' items. */
 void onnx_append(const ProtobufCMessage *message, Writer *writer);
+
+/* NULL if the node has none of that name. */
+const Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name);
+
+/* These attributes point to their arguments. */
+Onnx__Attribute onnx_integer(const char *name, int64_t value);
+Onnx__Attribute onnx_integers(const char *name, const int64_t *values, size_t count);

@@ -1,349 +1,354 @@
-/* The scheme is that of Jacob et al., "Quantization and Training of Neural Networks for Efficient
- * Integer-Arithmetic-Only Inference": a value is scale * (byte - zero). Weights are signed, with a
- * scale for each output channel. Activations are unsigned, and span what the sample inputs reach.
- *
- *     Conv [, Relu]   becomes   QuantizeLinear, QLinearConv, DequantizeLinear
- *
- * The Relu is implied, since an output that is never negative has 0 as its lowest byte. */
+/* A convolution takes its input as bytes, and from there on each operation that has an 8-bit
+ * counterpart stays in bytes. All others take floats, which every result is also given as; what
+ * nothing uses is dropped at the end. A Relu after an operation is implied, since a result that is
+ * never negative has 0 as its lowest byte. */
 #include "models/train/network/quantise.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "models/evidence/network/network.h"
-#include "models/evidence/network/runtime.h"
-#include "models/train/corpus/names.h"
+#include "models/train/network/byte_form.h"
+#include "models/train/network/ranges.h"
+#include "models/train/network/repetition.h"
 
 enum {
-    /* A convolution at fewer positions comes after the pooling: it is cheap, and sensitive. */
-    LEAST_POSITIONS = 16
+    /* A convolution at fewer positions comes after the last pooling: it is cheap, and sensitive. */
+    LEAST_POSITIONS = 16,
+    MOST_JOINED = 8
+};
+static const char RUNTIME_DOMAIN[] = "com.microsoft"; /* ONNX Runtime's own operations */
+
+typedef struct {
+    Rewrite *rewrite;
+    Repetition repetition;
+    const Onnx__Node *node;
+    Value *input; /* its first */
+    Value *result;
+    bool failed;
+    Error *error;
+} Step;
+
+#define INPUTS(...) ((const char *[]){__VA_ARGS__, NULL})
+
+static Value *input_of(const Step *step, size_t number)
+{
+    return rewrite_value(step->rewrite, step->node->input[number]);
+}
+
+/* Whether all of a node's inputs but the first are constant floats. */
+static bool has_constant_weights(const Step *step)
+{
+    bool constant = step->node->n_input >= 2;
+    for (size_t i = 1; constant && i < step->node->n_input; i++) {
+        const Onnx__Tensor *tensor = input_of(step, i)->constant;
+        constant =
+            tensor && tensor->raw_data.len > 0 && tensor->data_type == ONNX__TENSOR__TYPE__FLOAT;
+    }
+    return constant;
+}
+
+/* ONNX Runtime has run the graph, so each tensor's size agrees with its shape and its use. */
+static const float *floats_of(const Step *step, size_t input)
+{
+    return input < step->node->n_input
+               ? (const float *)input_of(step, input)->constant->raw_data.data
+               : NULL;
+}
+
+static bool has_one_range(const Value *value)
+{
+    return value->bytes && !value->mixed;
+}
+
+/* Adds the operation that gives the result's bytes. */
+static void add_result(Step *step, Operation operation)
+{
+    Rewrite *rewrite = step->rewrite;
+    Value *result = step->result;
+    const Label bytes = rewrite_label(rewrite, result, "bytes");
+    operation.output = bytes.text;
+    byte_form_add_range(rewrite, result);
+    rewrite_add(rewrite, operation);
+    result->replaced = !result->repeats;
+    if (result->replaced)
+        rewrite_add(rewrite, (Operation){NULL, "DequantizeLinear", INPUTS(BYTE_FORM(result)),
+                                         result->name, NULL, 0});
+}
+
+static void add_filtered(Step *step, const char *const form[3], Filters filters,
+                         Onnx__Attribute **attributes, size_t attribute_count)
+{
+    Rewrite *rewrite = step->rewrite;
+    const Value *result = step->result;
+    step->failed = !byte_form_add_filters(rewrite, result, filters, step->error);
+    add_result(step, (Operation){NULL, "QLinearConv",
+                                 INPUTS(form[0], form[1], form[2], WEIGHTS(result), RANGE(result),
+                                        LABEL(result, "bias")),
+                                 NULL, attributes, attribute_count});
+}
+
+static void add_convolution(Step *step)
+{
+    Rewrite *rewrite = step->rewrite;
+    Value *input = step->input;
+    const Onnx__Tensor *weights = has_constant_weights(step) ? input_of(step, 1)->constant : NULL;
+    if (!weights || weights->n_dims > MOST_RANK || input->mixed ||
+        (input->repeats && weights->dims[2] > 1) ||
+        (!input->bytes && input->size < LEAST_POSITIONS * (size_t)weights->dims[1]))
+        return;
+    if (!input->bytes) {
+        byte_form_add_range(rewrite, input);
+        rewrite_add(rewrite, (Operation){NULL, "QuantizeLinear", INPUTS(input->name, RANGE(input)),
+                                         LABEL(input, "bytes"), NULL, 0});
+        rewrite_declare(rewrite, LABEL(input, "bytes"), weights->n_dims);
+    }
+    step->result->rank = input->rank = weights->n_dims;
+    step->result->channels = (size_t)weights->dims[0];
+    add_filtered(step, INPUTS(BYTE_FORM(input->bytes)),
+                 (Filters){weights->dims, weights->n_dims, floats_of(step, 1), floats_of(step, 2),
+                           byte_form_scale(input->bytes)},
+                 step->node->attribute, step->node->n_attribute);
+}
+
+/* Turns a gain and bias for each channel's value into those for its byte. */
+static void fold_ranges(const Rewrite *rewrite, const Value *value, float *gains, float *biases)
+{
+    for (size_t i = 0, first = 0; value->mixed && i < value->maker->n_input; i++) {
+        const Value *part = rewrite_value(rewrite, value->maker->input[i]);
+        fold_ranges(rewrite, part, gains + first, biases + first);
+        first += part->channels;
+    }
+    for (size_t c = 0; !value->mixed && c < value->channels; c++) {
+        gains[c] *= byte_form_scale(value->bytes);
+        biases[c] -= gains[c] * (float)byte_form_zero(value->bytes);
+    }
+}
+
+/* It becomes a convolution of each channel alone. */
+static void add_normalisation(Step *step)
+{
+    Rewrite *rewrite = step->rewrite;
+    const size_t channels = step->input->channels;
+    if (!step->input->bytes || !has_constant_weights(step) ||
+        channels != (size_t)input_of(step, 1)->constant->dims[0])
+        return;
+    float *gains = memory_new(2 * channels, sizeof *gains, step->error);
+    if ((step->failed = !gains))
+        return;
+    float *biases = gains + channels;
+    const Onnx__Attribute *epsilon = onnx_attribute(step->node, "epsilon");
+    for (size_t c = 0; c < channels; c++) {
+        gains[c] =
+            floats_of(step, 1)[c] / sqrtf(floats_of(step, 4)[c] + (epsilon ? epsilon->f : 1e-5F));
+        biases[c] = floats_of(step, 2)[c] - gains[c] * floats_of(step, 3)[c];
+    }
+    fold_ranges(rewrite, step->input, gains, biases);
+    const float one = 1;
+    const uint8_t zero = 0;
+    rewrite_add_constant(rewrite, LABEL(step->result, "1"), ONNX__TENSOR__TYPE__FLOAT, NULL, 0,
+                         SPAN(&one, 1));
+    rewrite_add_constant(rewrite, LABEL(step->result, "0"), ONNX__TENSOR__TYPE__UINT8, NULL, 0,
+                         SPAN(&zero, 1));
+    Onnx__Attribute group = onnx_integer("group", (int64_t)channels);
+    add_filtered(step,
+                 INPUTS(LABEL(step->input->bytes, "bytes"), LABEL(step->result, "1"),
+                        LABEL(step->result, "0")),
+                 (Filters){(const int64_t[MOST_RANK]){(int64_t)channels, 1, 1, 1},
+                           step->input->rank, gains, biases, 1},
+                 (Onnx__Attribute *[]){&group}, 1);
+    free(gains);
+}
+
+/* The bytes are joined as they are, so only a normalisation can use them. */
+static void add_concatenation(Step *step)
+{
+    Rewrite *rewrite = step->rewrite;
+    const Onnx__Node *node = step->node;
+    Value *result = rewrite_value(rewrite, node->output[0]);
+    Label labels[MOST_JOINED];
+    const char *inputs[MOST_JOINED + 1] = {0};
+    size_t channels = 0;
+    for (size_t i = 0; i < node->n_input; i++) {
+        const Value *part = input_of(step, i);
+        if (i == MOST_JOINED || !part->bytes || part->repeats || !part->channels)
+            return;
+        labels[i] = rewrite_label(rewrite, part->bytes, "bytes");
+        inputs[i] = labels[i].text;
+        channels += part->channels;
+    }
+    if (onnx_attribute(node, "axis")->i != 1)
+        return;
+    rewrite_add(rewrite, (Operation){NULL, "Concat", inputs, LABEL(result, "bytes"),
+                                     node->attribute, node->n_attribute});
+    result->bytes = result;
+    result->mixed = true;
+    result->rank = step->input->rank;
+    result->channels = channels;
+}
+
+static void add_arithmetic(Step *step, const char *type)
+{
+    Rewrite *rewrite = step->rewrite;
+    const bool swap = step->input->repeats;
+    const Value *first = input_of(step, swap), *second = input_of(step, !swap);
+    if (!has_one_range(first) || !has_one_range(second) || first->repeats ||
+        (second->repeats && (first->rank != 3 || !first->channels)))
+        return;
+    const bool varies = first->size > first->channels;
+    const Label bytes = second->repeats && varies ? repetition_add(&step->repetition, rewrite,
+                                                                   second, first, step->result)
+                                                  : rewrite_label(rewrite, second->bytes, "bytes");
+    step->result->rank = MAX(first->rank, second->rank);
+    step->result->channels = MAX(first->channels, second->channels);
+    step->result->repeats = varies ? 0 : second->repeats;
+    add_result(step, (Operation){RUNTIME_DOMAIN, type,
+                                 INPUTS(BYTE_FORM(first->bytes), bytes.text, RANGE(second->bytes),
+                                        RANGE(step->result)),
+                                 NULL, NULL, 0});
+}
+
+static void add_sum(Step *step)
+{
+    add_arithmetic(step, "QLinearAdd");
+}
+
+static void add_product(Step *step)
+{
+    add_arithmetic(step, "QLinearMul");
+}
+
+static void add_unary(Step *step, const char *type, size_t attribute_count)
+{
+    Rewrite *rewrite = step->rewrite;
+    if (has_one_range(step->input))
+        add_result(step, (Operation){RUNTIME_DOMAIN, type,
+                                     INPUTS(BYTE_FORM(step->input->bytes), RANGE(step->result)),
+                                     NULL, step->node->attribute, attribute_count});
+}
+
+static void add_sigmoid(Step *step)
+{
+    add_unary(step, "QLinearSigmoid", 0);
+}
+
+static void add_pooling(Step *step)
+{
+    if (!step->input->repeats && !onnx_attribute(step->node, "dilations"))
+        add_unary(step, "QLinearAveragePool", step->node->n_attribute);
+}
+
+/* Only a mean over time, which keeps its rank. */
+static void add_mean(Step *step)
+{
+    const Onnx__Attribute *axes = onnx_attribute(step->node, "axes");
+    const Onnx__Attribute *keeps = onnx_attribute(step->node, "keepdims");
+    if (!step->input->repeats && step->input->rank == 3 && (!keeps || keeps->i) && axes &&
+        axes->n_ints == 1 && (axes->ints[0] == 2 || axes->ints[0] == -1))
+        add_unary(step, "QLinearGlobalAveragePool", 0);
+}
+
+static void note_repetition(Step *step)
+{
+    size_t repeats = 0;
+    const Value *averages = repetition_find(step->rewrite, step->node, &repeats);
+    if (!averages || !has_one_range(averages))
+        return;
+    Value *result = rewrite_value(step->rewrite, step->node->output[0]);
+    result->bytes = averages->bytes;
+    result->rank = averages->rank;
+    result->channels = averages->channels;
+    result->repeats = repeats;
+}
+
+/* Those with no function only pass floats on to others. */
+static const struct Rule {
+    const char *type;
+    void (*add)(Step *step);
+} RULES[] = {
+    {"Conv", add_convolution},
+    {"BatchNormalization", add_normalisation},
+    {"Concat", add_concatenation},
+    {"Add", add_sum},
+    {"Mul", add_product},
+    {"Sigmoid", add_sigmoid},
+    {"AveragePool", add_pooling},
+    {"ReduceMean", add_mean},
+    {"Slice", note_repetition},
+    {"Unsqueeze", NULL},
+    {"Expand", NULL},
+    {"Reshape", NULL},
 };
 
-/* What is known of one named value of the graph. */
-typedef struct {
-    const char *name;
-    const Onnx__Tensor *constant;
-    size_t uses;
-    const Onnx__Node *user; /* the last */
-    bool measured;
-    float low, high;
-    size_t size;
-    bool has_bytes; /* the new graph has its quantised form */
-    bool replaced;  /* the new graph does without the node or constant that gave it */
-} Value;
-
-typedef struct {
-    const Onnx__Model *model;
-    Names names;
-    Value *values;   /* by name */
-    Value **outputs; /* those being measured */
-    Writer added;    /* the new graph's nodes and constants, as a stored graph */
-} Rewrite;
-
-static Value *value_of(const Rewrite *rewrite, const char *name)
+/* A node's result is its output, or that of a Relu which alone uses it. */
+static const struct Rule *start_step(Step *step, const Onnx__Node *node)
 {
-    return &rewrite->values[names_find(&rewrite->names, name)];
+    const struct Rule *rule = RULES;
+    while (rule < RULES + COUNT_OF(RULES) && strcmp(rule->type, node->op_type) != 0)
+        rule++;
+    if (rule == RULES + COUNT_OF(RULES) || node->n_input == 0 || node->n_output != 1)
+        return NULL;
+    step->node = node;
+    step->input = input_of(step, 0);
+    step->result = rewrite_value(step->rewrite, node->output[0]);
+    const Onnx__Node *user = step->result->uses == 1 ? step->result->user : NULL;
+    if (user && strcmp(user->op_type, "Relu") == 0)
+        step->result = rewrite_value(step->rewrite, user->output[0]);
+    return rule;
 }
 
-static bool add_names(Names *names, char *const *texts, size_t count, Error *error)
+static void mark_measured(Step *step)
 {
-    for (size_t i = 0, number = 0; i < count; i++)
-        if (!names_add(names, texts[i], &number, error))
-            return false;
-    return true;
+    const Onnx__Graph *graph = step->rewrite->model->graph;
+    for (size_t n = 0; n < graph->n_node; n++) {
+        const struct Rule *rule = start_step(step, graph->node[n]);
+        if (rule && (rule->add == add_convolution || step->input->measured))
+            step->input->measured = step->result->measured = true;
+    }
 }
 
-static bool index_values(Rewrite *rewrite, Error *error)
+static bool add_nodes(Step *step)
 {
-    const Onnx__Graph *graph = rewrite->model->graph;
-    Names *names = &rewrite->names;
-    bool named = add_names(names, &graph->output[0]->name, 1, error);
-    for (Onnx__Node **node = graph->node; named && node < graph->node + graph->n_node; node++)
-        named = add_names(names, (*node)->input, (*node)->n_input, error) &&
-                add_names(names, (*node)->output, (*node)->n_output, error);
-    for (size_t i = 0; named && i < graph->n_initializer; i++)
-        named = add_names(names, &graph->initializer[i]->name, 1, error);
-    if (!named || !(rewrite->values = memory_new(names->count, sizeof(Value), error)))
-        return false;
-    for (size_t i = 0; i < names->count; i++)
-        rewrite->values[i].name = names->texts[i];
-    for (size_t i = 0; i < graph->n_initializer; i++)
-        value_of(rewrite, graph->initializer[i]->name)->constant = graph->initializer[i];
-    value_of(rewrite, graph->output[0]->name)->uses++;
-    for (Onnx__Node **node = graph->node; node < graph->node + graph->n_node; node++) {
-        for (size_t i = 0; i < (*node)->n_input; i++) {
-            value_of(rewrite, (*node)->input[i])->uses++;
-            value_of(rewrite, (*node)->input[i])->user = *node;
+    const Onnx__Graph *graph = step->rewrite->model->graph;
+    for (size_t n = 0; !step->failed && n < graph->n_node; n++) {
+        Onnx__Node *node = graph->node[n];
+        const struct Rule *rule = start_step(step, node);
+        if (rule && rule->add && step->result->measured) {
+            step->result->rank = step->input->rank;
+            step->result->channels = step->input->channels;
+            step->result->repeats = step->input->repeats;
+            rule->add(step);
+            step->result->repeats = step->result->bytes ? step->result->repeats : 0;
         }
+        if (node->n_output > 0 && !rewrite_value(step->rewrite, node->output[0])->replaced)
+            rewrite_keep(step->rewrite, node);
     }
-    return true;
+    return !step->failed;
 }
 
-/* Whether it is a convolution whose weights and bias are constants of its own. */
-static bool is_plain_convolution(const Rewrite *rewrite, const Onnx__Node *node)
+static bool add_runtime_domain(Writer *model, Error *error)
 {
-    bool plain = strcmp(node->op_type, "Conv") == 0 && node->n_input >= 2 && node->n_output == 1;
-    for (size_t i = 1; plain && i < node->n_input; i++) {
-        const Value *value = value_of(rewrite, node->input[i]);
-        plain = value->constant && value->uses == 1 && value->constant->raw_data.len > 0 &&
-                value->constant->data_type == ONNX__TENSOR__TYPE__FLOAT;
-    }
-    return plain;
-}
-
-/* A convolution's output, or that of a Relu which alone uses it. */
-static Value *result_of(const Rewrite *rewrite, const Onnx__Node *convolution)
-{
-    Value *output = value_of(rewrite, convolution->output[0]);
-    const Onnx__Node *user = output->uses == 1 ? output->user : NULL;
-    const bool rectified = user && strcmp(user->op_type, "Relu") == 0 && user->n_output == 1;
-    return rectified ? value_of(rewrite, user->output[0]) : output;
-}
-
-static bool widen_range(void *context, size_t output, const float *values, size_t count,
-                        Error *error)
-{
-    (void)error;
-    Value *value = ((Rewrite *)context)->outputs[output];
-    value->size = count;
-    for (size_t i = 0; i < count; i++) {
-        value->low = MIN(value->low, values[i]);
-        value->high = MAX(value->high, values[i]);
-    }
-    return true;
-}
-
-/* Runs the samples through a copy of the graph that has `outputs` for its outputs. */
-static bool run_samples(Rewrite *rewrite, RuntimeOutputs outputs, const float *inputs, size_t count,
-                        Error *error)
-{
-    Onnx__Graph graph = *rewrite->model->graph;
-    Onnx__Value *exposed = memory_new(outputs.count, sizeof *exposed, error);
-    graph.output = memory_new(outputs.count, sizeof(Onnx__Value *), error);
-    graph.n_output = outputs.count;
-    for (size_t i = 0; exposed && graph.output && i < outputs.count; i++) {
-        onnx__value__init(graph.output[i] = &exposed[i]);
-        exposed[i].name = (char *)outputs.names[i];
-    }
-    Writer copy = {0};
-    Runtime *runtime = NULL;
-    bool done = exposed && graph.output && onnx_write(rewrite->model, graph, &copy, error) &&
-                (runtime = runtime_new(writer_span(&copy), SEGMENT_FRAMES, error));
-    for (size_t i = 0; done && i < count; i++) {
-        const RuntimeInput input = {graph.input[0]->name, inputs + i * SEGMENT_VALUES,
-                                    SEGMENT_FRAMES, NETWORK_BANDS};
-        done = runtime_run(runtime, input, outputs, error);
-    }
-    runtime_free(runtime);
-    free(copy.bytes);
-    free(graph.output);
-    free(exposed);
-    return done;
-}
-
-static bool measure_ranges(Rewrite *rewrite, const float *inputs, size_t count, Error *error)
-{
-    const Onnx__Graph *graph = rewrite->model->graph;
-    for (Onnx__Node **node = graph->node; node < graph->node + graph->n_node; node++)
-        if (is_plain_convolution(rewrite, *node))
-            value_of(rewrite, (*node)->input[0])->measured = result_of(rewrite, *node)->measured =
-                true;
-    const char **names = memory_new(rewrite->names.count, sizeof *names, error);
-    rewrite->outputs = memory_new(rewrite->names.count, sizeof(Value *), error);
-    RuntimeOutputs outputs = {names, 0, widen_range, rewrite};
-    for (size_t i = 0; names && rewrite->outputs && i < rewrite->names.count; i++) {
-        names[outputs.count] = rewrite->values[i].name;
-        rewrite->outputs[outputs.count] = &rewrite->values[i];
-        outputs.count += rewrite->values[i].measured;
-    }
-    const bool done = names && rewrite->outputs &&
-                      (outputs.count == 0 || run_samples(rewrite, outputs, inputs, count, error));
-    free(names);
-    return done;
-}
-
-/* The name of a new value that belongs to an old one. */
-typedef struct {
-    char text[48];
-} Label;
-
-static Label label_of(const Rewrite *rewrite, const Value *value, const char *part)
-{
-    Label label;
-    snprintf(label.text, sizeof label.text, "timbre_%td_%s", value - rewrite->values, part);
-    return label;
-}
-
-#define LABEL(value, part) (label_of(rewrite, value, part).text)
-
-static void add_node(Rewrite *rewrite, Onnx__Node *node)
-{
-    Onnx__Graph graph = ONNX__GRAPH__INIT;
-    graph.node = &node;
-    graph.n_node = 1;
-    onnx_append(&graph.base, &rewrite->added);
-}
-
-static void add_operation(Rewrite *rewrite, const char *operation, const char *const *inputs,
-                          size_t input_count, const char *output, const Onnx__Node *attributes)
-{
-    Onnx__Node node = ONNX__NODE__INIT;
-    node.op_type = (char *)operation;
-    node.input = (char **)inputs;
-    node.n_input = input_count;
-    node.output = (char **)&output;
-    node.n_output = 1;
-    node.attribute = attributes ? attributes->attribute : NULL;
-    node.n_attribute = attributes ? attributes->n_attribute : 0;
-    add_node(rewrite, &node);
-}
-
-static void add_tensor(Rewrite *rewrite, Onnx__Tensor *tensor)
-{
-    Onnx__Graph graph = ONNX__GRAPH__INIT;
-    graph.initializer = &tensor;
-    graph.n_initializer = 1;
-    onnx_append(&graph.base, &rewrite->added);
-}
-
-/* It has the first `rank` of `dims`. */
-static void add_constant(Rewrite *rewrite, const char *name, Onnx__Tensor__Type type,
-                         const int64_t *dims, size_t rank, const void *values, size_t size)
-{
-    Onnx__Tensor tensor = ONNX__TENSOR__INIT;
-    tensor.name = (char *)name;
-    tensor.dims = (int64_t *)dims;
-    tensor.n_dims = rank;
-    tensor.has_data_type = tensor.has_raw_data = true;
-    tensor.data_type = type;
-    tensor.raw_data = (ProtobufCBinaryData){size, (uint8_t *)values};
-    add_tensor(rewrite, &tensor);
-}
-
-static float scale_of(const Value *activation)
-{
-    return fmaxf(activation->high - activation->low, 1e-6F) / UINT8_MAX;
-}
-
-static void add_range(Rewrite *rewrite, Value *activation)
-{
-    const float scale = scale_of(activation);
-    const uint8_t zero = (uint8_t)lroundf(-activation->low / scale);
-    add_constant(rewrite, LABEL(activation, "scale"), ONNX__TENSOR__TYPE__FLOAT, NULL, 0, &scale,
-                 sizeof scale);
-    add_constant(rewrite, LABEL(activation, "zero"), ONNX__TENSOR__TYPE__UINT8, NULL, 0, &zero, 1);
-    activation->has_bytes = true;
-}
-
-/* `bias` may be NULL. ONNX Runtime has run the convolution, so the tensors' sizes agree. */
-static bool add_weights(Rewrite *rewrite, Value *weights, Value *bias, float input_scale,
-                        Error *error)
-{
-    const Onnx__Tensor *tensor = weights->constant;
-    const float *values = (const float *)tensor->raw_data.data;
-    const size_t count = tensor->raw_data.len / sizeof *values;
-    const size_t channels = (size_t)tensor->dims[0];
-    const size_t width = count / channels;
-    float *scales = memory_new(1, channels * (sizeof(float) + sizeof(int32_t)) + count, error);
-    if (!scales)
-        return false;
-    int32_t *offsets = (int32_t *)(scales + channels);
-    int8_t *bytes = (int8_t *)(offsets + channels);
-    for (size_t c = 0; c < channels; c++) {
-        const float offset = bias ? ((const float *)bias->constant->raw_data.data)[c] : 0;
-        scales[c] = fmaxf(fabsf(offset) / input_scale * 0x1p-30F, 1e-12F); /* so that it fits */
-        for (size_t i = c * width; i < (c + 1) * width; i++)
-            scales[c] = MAX(scales[c], fabsf(values[i]) / INT8_MAX);
-        for (size_t i = c * width; i < (c + 1) * width; i++)
-            bytes[i] = (int8_t)lroundf(values[i] / scales[c]);
-        offsets[c] = (int32_t)lroundf(offset / input_scale / scales[c]);
-    }
-    add_constant(rewrite, LABEL(weights, "bytes"), ONNX__TENSOR__TYPE__INT8, tensor->dims,
-                 tensor->n_dims, bytes, count);
-    add_constant(rewrite, LABEL(weights, "scale"), ONNX__TENSOR__TYPE__FLOAT, tensor->dims, 1,
-                 scales, channels * sizeof *scales);
-    add_constant(rewrite, LABEL(weights, "zero"), ONNX__TENSOR__TYPE__INT8, NULL, 0, &(int8_t){0},
-                 1);
-    add_constant(rewrite, LABEL(weights, "bias"), ONNX__TENSOR__TYPE__INT32, tensor->dims, 1,
-                 offsets, channels * sizeof *offsets);
-    free(scales);
-    weights->replaced = true;
-    if (bias)
-        bias->replaced = true;
-    return true;
-}
-
-#define QUANTISED(value) LABEL(value, "bytes"), LABEL(value, "scale"), LABEL(value, "zero")
-
-static bool add_convolution(Rewrite *rewrite, const Onnx__Node *node, Error *error)
-{
-    Value *input = value_of(rewrite, node->input[0]);
-    Value *weights = value_of(rewrite, node->input[1]);
-    Value *bias = node->n_input > 2 ? value_of(rewrite, node->input[2]) : NULL;
-    Value *result = result_of(rewrite, node);
-    if (!input->has_bytes) {
-        add_range(rewrite, input);
-        add_operation(rewrite, "QuantizeLinear",
-                      (const char *[]){input->name, LABEL(input, "scale"), LABEL(input, "zero")}, 3,
-                      LABEL(input, "bytes"), NULL);
-    }
-    add_range(rewrite, result);
-    add_operation(rewrite, "QLinearConv",
-                  (const char *[]){QUANTISED(input), QUANTISED(weights), LABEL(result, "scale"),
-                                   LABEL(result, "zero"), LABEL(weights, "bias")},
-                  9, LABEL(result, "bytes"), node);
-    add_operation(rewrite, "DequantizeLinear", (const char *[]){QUANTISED(result)}, 3, result->name,
-                  NULL);
-    result->replaced = true;
-    return add_weights(rewrite, weights, bias, scale_of(input), error);
-}
-
-static bool is_worth_quantising(const Rewrite *rewrite, const Onnx__Node *node)
-{
-    return is_plain_convolution(rewrite, node) &&
-           value_of(rewrite, node->input[0])->size >=
-               LEAST_POSITIONS * (size_t)value_of(rewrite, node->input[1])->constant->dims[1];
-}
-
-static bool rewrite_graph(Rewrite *rewrite, Error *error)
-{
-    const Onnx__Graph *graph = rewrite->model->graph;
-    for (Onnx__Node **node = graph->node; node < graph->node + graph->n_node; node++) {
-        if (is_worth_quantising(rewrite, *node)) {
-            if (!add_convolution(rewrite, *node, error))
-                return false;
-        } else if ((*node)->n_output == 0 || !value_of(rewrite, (*node)->output[0])->replaced) {
-            add_node(rewrite, *node);
-        }
-    }
-    for (size_t i = 0; i < graph->n_initializer; i++)
-        if (!value_of(rewrite, graph->initializer[i]->name)->replaced)
-            add_tensor(rewrite, graph->initializer[i]);
-    return writer_check(&rewrite->added, error);
+    Onnx__OperatorSet set = ONNX__OPERATOR_SET__INIT;
+    set.domain = (char *)RUNTIME_DOMAIN;
+    set.has_version = true;
+    set.version = 1;
+    Onnx__Model addition = ONNX__MODEL__INIT;
+    addition.operator_set = (Onnx__OperatorSet *[]){&set};
+    addition.n_operator_set = 1;
+    onnx_append(&addition.base, model);
+    return writer_check(model, error);
 }
 
 bool quantise(const Onnx__Model *model, const float *inputs, size_t count, Writer *quantised,
               Error *error)
 {
-    Rewrite rewrite = {.model = model};
-    Onnx__Graph *parts = NULL;
-    bool done = index_values(&rewrite, error) && measure_ranges(&rewrite, inputs, count, error) &&
-                rewrite_graph(&rewrite, error) &&
-                ((parts = onnx__graph__unpack(NULL, rewrite.added.size, rewrite.added.bytes)) ||
-                 error_set(error, "out of memory"));
-    if (done) {
-        Onnx__Graph graph = *model->graph;
-        graph.node = parts->node;
-        graph.n_node = parts->n_node;
-        graph.initializer = parts->initializer;
-        graph.n_initializer = parts->n_initializer;
-        done = onnx_write(model, graph, quantised, error);
-        onnx__graph__free_unpacked(parts, NULL);
-    }
-    free(rewrite.added.bytes);
-    free(rewrite.outputs);
-    free(rewrite.values);
-    names_clear(&rewrite.names);
+    Rewrite rewrite;
+    Step step = {.rewrite = &rewrite, .error = error};
+    bool done = rewrite_init(&rewrite, model, error);
+    if (done)
+        mark_measured(&step);
+    done = done && ranges_measure(&rewrite, inputs, count, error) && add_nodes(&step) &&
+           rewrite_finish(&rewrite, quantised, error) && add_runtime_domain(quantised, error);
+    rewrite_destroy(&rewrite);
     return done;
 }
