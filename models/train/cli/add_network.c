@@ -79,7 +79,7 @@ static bool run(Invocation *invocation, Error *error)
     NoiseBank *noise = NULL;
     bool labelled = false;
     bool done = input_check_output(settings->output, error) &&
-                (onnx = onnx_read(invocation->arguments[0], error)) &&
+                (onnx = onnx_read(invocation->arguments[0], error)) && onnx_mend(onnx, error) &&
                 (corpus = corpus_read_calls(invocation->arguments[1], ADD_NETWORK_LEAST_CALLERS,
                                             &labelled, error)) &&
                 (bytes = file_read(path, MODEL_MAX_BYTES, &size, error)) &&

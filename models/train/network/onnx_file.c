@@ -7,6 +7,7 @@
 #include "common/console/text.h"
 #include "models/engine/model.h"
 #include "models/evidence/network/network.h"
+#include "models/train/corpus/names.h"
 
 static const char *metadata_of(const Onnx__Model *model, const char *key)
 {
@@ -70,6 +71,34 @@ Onnx__Model *onnx_read(const char *path, Error *error)
     return NULL;
 }
 
+/* PyTorch averages a short last window over its own frames, and ONNX Runtime over the whole kernel
+ * if told to count padding, which the exporter does even where there is none. */
+static void mend_pooling(const Onnx__Node *node)
+{
+    const Onnx__Attribute *pads = onnx_attribute(node, "pads");
+    Onnx__Attribute *counts = onnx_attribute(node, "count_include_pad");
+    bool padded = onnx_attribute(node, "auto_pad") != NULL;
+    for (size_t i = 0; pads && i < pads->n_ints; i++)
+        padded |= pads->ints[i] != 0;
+    if (counts && !padded)
+        counts->i = 0;
+}
+
+bool onnx_mend(Onnx__Model *model, Error *error)
+{
+    const Onnx__Graph *graph = model->graph;
+    for (Onnx__Node **node = graph->node; node < graph->node + graph->n_node; node++) {
+        mend_pooling(*node);
+        if (strcmp((*node)->op_type, "Relu") != 0 || (*node)->n_output != 1 ||
+            strcmp((*node)->output[0], graph->output[0]->name) != 0)
+            continue;
+        free((*node)->op_type);
+        if (!((*node)->op_type = name_copy("Identity", error)))
+            return false;
+    }
+    return true;
+}
+
 void onnx_free(Onnx__Model *model)
 {
     if (model)
@@ -100,7 +129,7 @@ bool onnx_write(const Onnx__Model *model, Onnx__Graph graph, Writer *writer, Err
     return writer_check(writer, error);
 }
 
-const Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name)
+Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name)
 {
     for (size_t i = 0; i < node->n_attribute; i++)
         if (strcmp(node->attribute[i]->name, name) == 0)

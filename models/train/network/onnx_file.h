@@ -8,6 +8,10 @@
  * that models/evidence/network/runtime.h asks for, and gives the embedding as its first output. */
 MUST_CHECK Onnx__Model *onnx_read(const char *path, Error *error);
 
+/* Undoes two ways in which exports differ from the network as it was trained: averages that count
+ * frames past the end, and a Relu on the embedding, which loses half of it. */
+MUST_CHECK bool onnx_mend(Onnx__Model *model, Error *error);
+
 /* Takes NULL. */
 void onnx_free(Onnx__Model *model);
 
@@ -19,7 +23,7 @@ MUST_CHECK bool onnx_write(const Onnx__Model *model, Onnx__Graph graph, Writer *
 void onnx_append(const ProtobufCMessage *message, Writer *writer);
 
 /* NULL if the node has none of that name. */
-const Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name);
+Onnx__Attribute *onnx_attribute(const Onnx__Node *node, const char *name);
 
 /* These attributes point to their arguments. */
 Onnx__Attribute onnx_integer(const char *name, int64_t value);
