@@ -89,7 +89,7 @@ bool claims_load(Claims *claims, const Service *service, Db *db, CallAnalysis *a
         if (!candidate_matters(candidate))
             continue;
         if (!read_speaker(claims, candidate, db, error) ||
-            !replay_load(&candidate->replay, analysis, db, &candidate->speaker, true, error) ||
+            !replay_load(&candidate->replay, analysis, db, candidate->id.text, error) ||
             (candidate->speaker.revision &&
              !load_voiceprint(candidate, service, db, analysis, error)))
             return false;

@@ -35,16 +35,30 @@ static bool load_others(ReplayCheck *check, Db *db, const char *id, Error *error
     return true;
 }
 
-bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
-                 const SpeakerRecord *speaker, bool all, Error *error)
+static bool load_after(ReplayCheck *check, Db *db, const char *id, int64_t slot, Error *error)
 {
-    const int64_t after = all ? 0 : check->last_slot;
-    check->last_slot = speaker->last_fingerprint;
-    check->count = check->other_count = 0;
-    if (all && check->wants_others && !load_others(check, db, speaker->id, error))
+    if (!fingerprints_read(db, id, slot, &check->stored, &check->count, error))
         return false;
-    return !analysis->fingerprinter || after == speaker->last_fingerprint ||
-           fingerprints_read(db, speaker->id, after, &check->stored, &check->count, error);
+    check->last_slot = slot;
+    for (size_t i = 0; i < check->count; i++)
+        check->last_slot = MAX(check->last_slot, check->stored[i].slot);
+    return true;
+}
+
+bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db, const char *id,
+                 Error *error)
+{
+    check->count = check->other_count = 0;
+    return (!check->wants_others || load_others(check, db, id, error)) &&
+           (!analysis->fingerprinter || load_after(check, db, id, 0, error));
+}
+
+bool replay_load_new(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
+                     const SpeakerRecord *speaker, Error *error)
+{
+    check->count = check->other_count = 0;
+    return !analysis->fingerprinter || check->last_slot == speaker->last_fingerprint ||
+           load_after(check, db, speaker->id, check->last_slot, error);
 }
 
 /* A load test plays the same recordings again and again, and must cost what new calls would. */

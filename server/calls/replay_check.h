@@ -27,9 +27,11 @@ typedef struct {
     size_t other_count;
 } ReplayCheck;
 
-/* Loads the speaker's fingerprints: all, or only those stored since the last load. */
+/* Load a speaker's fingerprints: all, or only those stored since the last load. */
 MUST_CHECK bool replay_load(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
-                            const SpeakerRecord *speaker, bool all, Error *error);
+                            const char *id, Error *error);
+MUST_CHECK bool replay_load_new(ReplayCheck *check, const CallAnalysis *analysis, Db *db,
+                                const SpeakerRecord *speaker, Error *error);
 
 MUST_CHECK bool replay_compare(ReplayCheck *check, const CallAnalysis *analysis, Error *error);
 

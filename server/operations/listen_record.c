@@ -225,7 +225,7 @@ static bool confirm_speakers(CallStream *call, Db *db, bool *unchanged, Error *e
         if (!candidate_matters(candidate))
             continue;
         if (!speaker_read(db, candidate->id.text, &speaker, error) ||
-            !replay_load(&candidate->replay, &call->analysis, db, &speaker, false, error) ||
+            !replay_load_new(&candidate->replay, &call->analysis, db, &speaker, error) ||
             !replay_compare(&candidate->replay, &call->analysis, error))
             return false;
         *unchanged = speaker.revision == candidate->speaker.revision;

@@ -59,10 +59,8 @@ static bool slide_window(Stream *stream, Error *error)
 bool verification_review(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
-    SpeakerRecord speaker;
-    return speaker_read(db, call->speaker.text, &speaker, error) &&
-           replay_load(&((Verification *)call->state)->replay, &call->analysis, db, &speaker, true,
-                       error) &&
+    return replay_load(&((Verification *)call->state)->replay, &call->analysis, db,
+                       call->speaker.text, error) &&
            stream_compute(stream, LANE_BULK, slide_window);
 }
 
@@ -199,7 +197,7 @@ static bool record(Stream *stream, Db *db, Error *error)
     if (!screening_is_current(&verification->screening, &deployment))
         return verification_check(stream);
     /* A parallel call may have stored a fingerprint since the check. */
-    if (!replay_load(&verification->replay, &call->analysis, db, &speaker, false, error) ||
+    if (!replay_load_new(&verification->replay, &call->analysis, db, &speaker, error) ||
         !replay_compare(&verification->replay, &call->analysis, error))
         return false;
     report_replay(call);
@@ -246,10 +244,8 @@ static bool check(Stream *stream, Db *db, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Verification *verification = call->state;
-    SpeakerRecord speaker;
     return screening_load(&verification->screening, stream, db, error) &&
-           speaker_read(db, call->speaker.text, &speaker, error) &&
-           replay_load(&verification->replay, &call->analysis, db, &speaker, true, error) &&
+           replay_load(&verification->replay, &call->analysis, db, call->speaker.text, error) &&
            stream_compute(stream, LANE_URGENT, compare);
 }
 
@@ -257,7 +253,6 @@ static void check_ahead(const Stream *stream, Db *db)
 {
     const CallStream *call = (const CallStream *)stream;
     deployment_read_ahead(db);
-    speaker_read_ahead(db, call->speaker.text);
     if (call->analysis.fingerprinter)
         fingerprints_read_ahead(db, call->speaker.text);
 }

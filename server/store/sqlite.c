@@ -285,6 +285,8 @@ static bool open_file(Sql *sql, const char *path, Error *error)
 
 static bool open_connection(Sql *sql, const Config *config, const Sql *writer, Error *error)
 {
+    if (!writer) /* Counting its memory takes a lock for each allocation. */
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     char path[PATH_MAX]; /* never starts with "file:", which would make it a URI */
     snprintf(path, sizeof path, "%s%s/" SQLITE_FILE, *config->state_dir == '/' ? "" : "./",
              config->state_dir);

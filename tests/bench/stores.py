@@ -5,9 +5,11 @@
 
 Each of 64 clients sends a recorded call with a new reference as soon as its last is accepted. There
 are 100 customers, and those who call have a full history of fingerprints. Daemons have default
-settings. With the shipped model, scoring limits the rate; with the tests' small one, the rate is
-nearer what the store can carry. PostgreSQL runs on the same machine with its own defaults, so both
-stores sync every commit. A delay is added to each round trip to it by a relay, which counts them.
+settings. With the shipped model, scoring limits the rate. The tests' small one is sent the shortest
+call that it accepts, so that the rate is nearer what the store can carry.
+
+PostgreSQL runs on the same machine with its own defaults, so both stores sync every commit. A delay
+is added to each round trip to it by a relay, which counts them.
 Times are CPU for each decision: "store" is the part of the nodes' that is on the store's threads,
 and "load" is the clients' and the relay's. ROW picks rows of the table, from 1.
 """
@@ -28,8 +30,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 from postgres import Postgres  # noqa: E402
 from relay import Relay  # noqa: E402
 from timbred import SMALL, Daemon  # noqa: E402
-from voices import enrollment, take  # noqa: E402
-from wire import PATIENCE, PCM, audio_frames, frame, pb  # noqa: E402
+from voices import BYTES_PER_SECOND, enrollment, take  # noqa: E402
+from wire import PATIENCE, PCM, audio_frames, frame, pb, reason  # noqa: E402
 
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 5
 CLIENTS, CUSTOMERS, KEPT_FINGERPRINTS = 64, 100, 24
@@ -58,11 +60,11 @@ def cpu_of_children(pid):
 class Load:
     """One thread, and audio that is framed once, so that it takes little of the machine."""
 
-    def __init__(self, clients, audio):
+    def __init__(self, clients, audio, ends):
         self.callers = {client.socket.fileno(): (client.socket, str(number), bytearray())
                         for number, client in enumerate(clients)}
         self.opening = frame(1, open={"format": PCM})
-        self.audio = audio_frames(1, audio)
+        self.audio = audio_frames(1, audio) + (frame(1, end={}) if ends else b"")
         self.references = itertools.count()
         self.ready = select.epoll()
         for fd in self.callers:
@@ -96,14 +98,21 @@ class Load:
         return count
 
 
-def start_load(daemons):
+def shortest_accepted(client, audio):
+    return next(audio[:size] for size in range(0, len(audio), BYTES_PER_SECOND // 10)
+                if reason(client.verify("0", audio[:size])) == "match")
+
+
+def start_load(daemons, short):
     clients = [daemons[number % len(daemons)].connect(bench=True) for number in range(CLIENTS)]
     for number in range(CUSTOMERS):
         clients[0].enroll(str(number), enrollment("en"))
     seconds = clients[0].verify("0", take("en")).audio_seconds
-    load = Load(clients, take("en")[:2 * round(8000 * (seconds + 0.1))])
+    audio = take("en")[:2 * round(8000 * (seconds + 0.1))]
+    audio = shortest_accepted(clients[0], audio) if short else audio
+    load = Load(clients, audio, ends=short)
     load.run(calls=CLIENTS * KEPT_FINGERPRINTS)
-    return load, seconds
+    return load, len(audio) / BYTES_PER_SECOND
 
 
 def start_daemons(stack, count, settings):
@@ -122,7 +131,7 @@ def measure(stack, postgres, model, nodes, delay_ms):
     relay = stack.enter_context(Relay(postgres.port, delay_ms / 1000)) if delay_ms else None
     route = url.replace(f":{postgres.port}/", f":{relay.port}/") if relay else url
     daemons = start_daemons(stack, max(nodes, 1), {"store.url": route, **MODELS[model]})
-    load, audio_seconds = start_load(daemons)
+    load, audio_seconds = start_load(daemons, short=model == "small")
 
     def counters():
         pids = [daemon.process.pid for daemon in daemons]
