@@ -143,16 +143,17 @@ size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t 
 
 /* A block of audio adds at most a block of speech. So may each that is held back undecided, and
  * the frames within the front end. */
-size_t call_wanted_samples(const Call *call, size_t most)
+size_t call_samples_to_look(const Call *call)
 {
+    if (call->looks >= call->max_looks)
+        return SIZE_MAX;
     const CallerSpeech *speech = call->feed.speech;
-    const size_t first = caller_speech_wanted_samples(speech);
     const double missing_samples =
         (next_look_seconds(call) - call_speech_seconds(call)) * AUDIO_RATE_HZ;
     const double held_blocks = (double)caller_speech_unread_blocks(speech) + 1;
     const double further_blocks = ceil(missing_samples / GATE_BLOCK_SAMPLES - held_blocks) - 1;
-    const size_t most_further = (most - first) / GATE_BLOCK_SAMPLES;
-    return first + (size_t)fmin(fmax(further_blocks, 0), (double)most_further) * GATE_BLOCK_SAMPLES;
+    return caller_speech_wanted_samples(speech) +
+           (size_t)fmax(further_blocks, 0) * GATE_BLOCK_SAMPLES;
 }
 
 void call_next_recording(Call *call)

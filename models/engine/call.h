@@ -49,9 +49,9 @@ void call_set_staff(Call *call, Staff staff);
  * changed. `far` is the other leg at the same instants, whose echo is left out, or NULL. */
 MUST_CHECK size_t call_push(Call *call, const int16_t *samples, const int16_t *far, size_t count);
 
-/* The samples to gather for the next push, up to `most`, which is a block or more. Fewer cannot
- * bring a look, so holding them back delays no verdict. */
-size_t call_wanted_samples(const Call *call, size_t most);
+/* Fewer samples than this cannot bring a look, so holding them back delays no verdict. It is
+ * SIZE_MAX if no look is to come. */
+size_t call_samples_to_look(const Call *call);
 
 /* Marks the start of another recording of the same speaker, which may be over another line. */
 void call_next_recording(Call *call);

@@ -69,17 +69,26 @@ void call_stream_end(CallStream *call)
     pump_note_input(call);
 }
 
+/* Audio that may bring a decision goes first, and recordings last. */
+static Lane lane_of_batch(const CallStream *call, bool pauses)
+{
+    const PurposeKind kind = call->purpose->kind;
+    if (call->last_batch ? kind != PURPOSE_VERIFY && kind != PURPOSE_LISTEN
+                         : call->batch_samples > LIVE_BATCH_SAMPLES)
+        return LANE_BULK;
+    const bool may_look = call->last_batch || call->batch_samples >= call->look_samples;
+    const bool awaited = kind == PURPOSE_VERIFY || call->claim_open;
+    return pauses || (may_look && awaited) ? LANE_URGENT : LANE_LIVE;
+}
+
 static void start_batch(CallStream *call, size_t available, bool pauses)
 {
     call->batch_samples = MIN(available, BATCH_SAMPLES);
     call->last_batch = has_ended(call) && !pauses && available <= BATCH_SAMPLES;
     call->batch_us = call->tap ? clock_steady_us() : call->heard_us;
-    const bool urgent = call->last_batch ? call->purpose->kind == PURPOSE_VERIFY ||
-                                               call->purpose->kind == PURPOSE_LISTEN
-                                         : call->batch_samples <= LIVE_BATCH_SAMPLES;
-    stream_run(&call->stream,
-               (Step){urgent ? LANE_URGENT : LANE_BULK, .compute = step_analyse_batch},
-               urgent ? WEIGHT_NONE : WEIGHT_BULK);
+    const Lane lane = lane_of_batch(call, pauses);
+    stream_run(&call->stream, (Step){lane, .compute = step_analyse_batch},
+               lane == LANE_BULK ? WEIGHT_BULK : WEIGHT_NONE);
 }
 
 static void take_next_step(CallStream *call, AudioStatus audio, uint64_t pause_position)

@@ -8,7 +8,7 @@
 
 enum {
     BATCH_SAMPLES = 2 * AUDIO_RATE_HZ, /* also as far as a client may send ahead of the analysis */
-    LIVE_BATCH_SAMPLES = AUDIO_RATE_HZ /* a larger one is a recording or a backlog, and can wait */
+    LIVE_BATCH_SAMPLES = 3 * AUDIO_RATE_HZ / 2 /* a larger one is a recording or a backlog */
 };
 
 typedef struct CallStream CallStream;
@@ -47,6 +47,7 @@ struct CallStream {
     uint64_t end_position; /* in the buffer; UINT64_MAX until the audio has ended */
     bool end_received;
     bool cancelled;
+    bool claim_open; /* a call that is listened to awaits a decision */
 
     /* The steps', while one is under way. */
     CallAnalysis analysis;
@@ -55,6 +56,7 @@ struct CallStream {
     bool last_batch;
     int64_t batch_us;            /* when its last sample came */
     size_t wanted_samples;       /* to wait for before the next batch */
+    size_t look_samples;         /* fewer cannot bring a look */
     _Atomic int64_t deadline_ms; /* when its audio is taken to end; 0 for never */
     bool leaves_audio;           /* what it analyses stays in the buffer */
     bool ended;                  /* the latest look was the last */

@@ -64,14 +64,23 @@ static double needed_seconds(const CallStream *call)
     return call->purpose->enrolls ? least.enroll_seconds : least.verify_seconds;
 }
 
-/* Reports each further second of speech, and works out how much audio to wait for: most of a
- * second, unless less could bring a look. */
+/* Each batch costs a trip between threads, so audio is gathered until it could bring a look. While
+ * that is far off it is taken in parts, each of which leaves a block's time before the next. */
+static void plan_batch(CallStream *call)
+{
+    enum {
+        PART_SAMPLES = 3 * GATE_BLOCK_SAMPLES
+    };
+    call->look_samples = call_samples_to_look(call->analysis.primary->call);
+    call->wanted_samples =
+        call->look_samples < PART_SAMPLES + GATE_BLOCK_SAMPLES ? call->look_samples : PART_SAMPLES;
+}
+
+/* Reports each further second of speech. */
 static bool report_progress(CallStream *call, Error *error)
 {
-    const ModelSession *primary = call->analysis.primary;
-    const double seconds = call_speech_seconds(primary->call);
-    call->wanted_samples =
-        call_wanted_samples(primary->call, LIVE_BATCH_SAMPLES - GATE_BLOCK_SAMPLES / 2);
+    plan_batch(call);
+    const double seconds = call_speech_seconds(call->analysis.primary->call);
     const bool restarted = seconds + 1 < call->reported_seconds; /* as for a new speaker */
     if ((int)seconds <= call->reported_seconds && !restarted)
         return true;

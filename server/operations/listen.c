@@ -134,6 +134,7 @@ static bool take_claim(Stream *stream, Db *db, Error *error)
 
 static uint64_t poll(CallStream *call)
 {
+    call->claim_open = ((const Listening *)call->state)->claims.open;
     open_call_note_speech(open_call_of(call), MAX(call->reported_seconds, 0));
     if (open_call_is_told_to_stop(open_call_of(call)))
         call_stream_end(call);

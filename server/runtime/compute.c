@@ -1,7 +1,6 @@
 #include "server/runtime/compute.h"
 
 #include "common/base/memory.h"
-#include "server/runtime/queue.h"
 #include "server/runtime/thread.h"
 
 struct Compute {
@@ -43,7 +42,7 @@ void compute_free(Compute *compute)
     free(compute);
 }
 
-void compute_submit(Compute *compute, Job *job, bool urgent)
+void compute_submit(Compute *compute, Job *job, Priority priority)
 {
-    queue_put(&compute->queue, job, urgent);
+    queue_put(&compute->queue, job, priority);
 }

@@ -1,7 +1,7 @@
 /* Threads for signal processing and scoring. They have no connection to the database. */
 #pragma once
 
-#include "server/runtime/loop.h"
+#include "server/runtime/queue.h"
 
 typedef struct Compute Compute;
 
@@ -10,5 +10,5 @@ MUST_CHECK Compute *compute_new(size_t threads, Error *error);
 /* Finishes the jobs already submitted. Takes NULL. */
 void compute_free(Compute *compute);
 
-/* From any thread. Urgent jobs run first. */
-void compute_submit(Compute *compute, Job *job, bool urgent);
+/* From any thread. */
+void compute_submit(Compute *compute, Job *job, Priority priority);

@@ -10,7 +10,7 @@
 #define CREDENTIAL_PREFIX "credential:"
 
 enum {
-    CALLS_PER_THREAD = 1200,
+    CALLS_PER_THREAD = 2000,
     FILE_MAX_BYTES = 1 << 20,
     REFERENCE_COLUMNS = 96
 };

@@ -23,8 +23,10 @@ struct Loop {
     struct event_base *base;
     struct event *wakeup;
     int wakeup_fd;
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex; /* for the next three */
     JobQueue jobs;
+    bool woken; /* for those jobs */
+    bool coalescing;
     Job stop;
     pthread_t thread;
     bool threaded;
@@ -35,12 +37,12 @@ struct Loop {
     bool more_to_read; /* in this turn */
 };
 
-static void run_jobs(evutil_socket_t fd, short what, void *context)
+/* `coalescing` promises that it will be called again within a turn. */
+static void run_jobs(Loop *loop, bool coalescing)
 {
-    (void)what;
-    Loop *loop = context;
-    eventfd_read(fd, &(eventfd_t){0});
     pthread_mutex_lock(&loop->mutex);
+    loop->woken = false;
+    loop->coalescing = coalescing;
     Job *job = STAILQ_FIRST(&loop->jobs);
     STAILQ_INIT(&loop->jobs);
     pthread_mutex_unlock(&loop->mutex);
@@ -48,6 +50,14 @@ static void run_jobs(evutil_socket_t fd, short what, void *context)
         next = STAILQ_NEXT(job, link);
         job->run(job);
     }
+}
+
+static void on_wakeup(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    Loop *loop = context;
+    eventfd_read(fd, &(eventfd_t){0});
+    run_jobs(loop, loop->coalescing);
 }
 
 static struct event_base *base_new(void)
@@ -71,7 +81,8 @@ Loop *loop_new(Error *error)
     loop->wakeup_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     loop->base = loop->wakeup_fd < 0 ? NULL : base_new();
     if (loop->base)
-        loop->wakeup = event_new(loop->base, loop->wakeup_fd, EV_READ | EV_PERSIST, run_jobs, loop);
+        loop->wakeup =
+            event_new(loop->base, loop->wakeup_fd, EV_READ | EV_PERSIST, on_wakeup, loop);
     if (loop->wakeup && event_add(loop->wakeup, NULL) == 0)
         return loop;
     error_format(error, "cannot make an event loop: %s", strerror(errno));
@@ -100,13 +111,15 @@ void loop_await(Loop *loop, int change)
 static void coalesce_reads(Loop *loop, int64_t began_us)
 {
     struct pollfd wakeup = {.fd = loop->wakeup_fd, .events = POLLIN};
+    run_jobs(loop, true);
     while (!event_base_get_num_events(loop->base, EVENT_BASE_COUNT_ACTIVE)) {
         const int64_t until_us = began_us + (loop->urgent_tasks ? LONGEST_TURN_US : BUSY_TURN_US);
         const struct timespec wait = {.tv_nsec = (until_us - clock_steady_us()) * 1000};
         if (wait.tv_nsec <= 0 || ppoll(&wakeup, 1, &wait, NULL) <= 0)
-            return;
-        run_jobs(wakeup.fd, 0, loop);
+            break;
+        on_wakeup(wakeup.fd, 0, loop);
     }
+    run_jobs(loop, false);
 }
 
 static void *run(void *context)
@@ -143,7 +156,7 @@ void loop_free(Loop *loop)
         pthread_join(loop->thread, NULL);
     }
     if (loop->wakeup) {
-        run_jobs(loop->wakeup_fd, 0, loop);
+        run_jobs(loop, false);
         event_free(loop->wakeup);
     }
     if (loop->base)
@@ -159,13 +172,26 @@ struct event_base *loop_base(const Loop *loop)
     return loop->base;
 }
 
-void loop_post(Loop *loop, Job *job)
+/* It unlocks first, or on a shared core the loop would wake only to wait for the mutex. */
+static void post(Loop *loop, Job *job, bool lazily)
 {
     pthread_mutex_lock(&loop->mutex);
-    if (STAILQ_EMPTY(&loop->jobs))
-        eventfd_write(loop->wakeup_fd, 1);
+    const bool wakes = !loop->woken && !(lazily && loop->coalescing);
+    loop->woken |= wakes;
     STAILQ_INSERT_TAIL(&loop->jobs, job, link);
     pthread_mutex_unlock(&loop->mutex);
+    if (wakes)
+        eventfd_write(loop->wakeup_fd, 1);
+}
+
+void loop_post(Loop *loop, Job *job)
+{
+    post(loop, job, false);
+}
+
+void loop_post_lazily(Loop *loop, Job *job)
+{
+    post(loop, job, true);
 }
 
 void timer_set(struct event *timer, int64_t steady_ms)

@@ -34,6 +34,9 @@ struct event_base *loop_base(const Loop *loop);
 /* From any thread. Jobs run in the order posted. */
 void loop_post(Loop *loop, Job *job);
 
+/* Likewise, but a loop that is coalescing reads is not woken: the job waits for its next turn. */
+void loop_post_lazily(Loop *loop, Job *job);
+
 /* On the loop: reports a socket read, for read coalescing. `full` means that more may be waiting.
  */
 void loop_note_read(Loop *loop, bool full);

@@ -10,8 +10,8 @@ void queue_init(Queue *queue)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&queue->filled, &attributes);
     pthread_condattr_destroy(&attributes);
-    STAILQ_INIT(&queue->urgent);
-    STAILQ_INIT(&queue->ordinary);
+    for (Priority priority = 0; priority < PRIORITIES; priority++)
+        STAILQ_INIT(&queue->jobs[priority]);
 }
 
 void queue_destroy(Queue *queue)
@@ -20,18 +20,19 @@ void queue_destroy(Queue *queue)
     pthread_mutex_destroy(&queue->mutex);
 }
 
-void queue_put(Queue *queue, Job *job, bool urgent)
+void queue_put(Queue *queue, Job *job, Priority priority)
 {
-    JobQueue *jobs = urgent ? &queue->urgent : &queue->ordinary;
     pthread_mutex_lock(&queue->mutex);
-    STAILQ_INSERT_TAIL(jobs, job, link);
+    STAILQ_INSERT_TAIL(&queue->jobs[priority], job, link);
     pthread_mutex_unlock(&queue->mutex);
     pthread_cond_signal(&queue->filled);
 }
 
 static Job *pop(Queue *queue)
 {
-    JobQueue *jobs = STAILQ_EMPTY(&queue->urgent) ? &queue->ordinary : &queue->urgent;
+    JobQueue *jobs = queue->jobs;
+    while (STAILQ_EMPTY(jobs) && jobs < &queue->jobs[PRIORITY_LOW])
+        jobs++;
     Job *job = STAILQ_FIRST(jobs);
     if (job)
         STAILQ_REMOVE_HEAD(jobs, link);

@@ -5,11 +5,18 @@
 
 #include "server/runtime/loop.h"
 
+/* A job is taken only when none of a higher priority waits. */
+typedef enum {
+    PRIORITY_HIGH,
+    PRIORITY_MEDIUM,
+    PRIORITY_LOW,
+    PRIORITIES
+} Priority;
+
 typedef struct {
     pthread_mutex_t mutex;
     pthread_cond_t filled;
-    JobQueue urgent;
-    JobQueue ordinary;
+    JobQueue jobs[PRIORITIES];
     bool closed;
 } Queue;
 
@@ -17,7 +24,7 @@ typedef struct {
 
 void queue_init(Queue *queue);
 void queue_destroy(Queue *queue);
-void queue_put(Queue *queue, Job *job, bool urgent);
+void queue_put(Queue *queue, Job *job, Priority priority);
 
 /* Waits until a time on the steady clock; NULL if no job came by then, or the queue is closed and
  * empty. */

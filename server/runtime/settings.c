@@ -159,7 +159,7 @@ const Setting SETTINGS[] = {
     {"limits.streams", "1024", FIELD(limits.streams, VALUE_COUNT, 1, 100000),
      .help = "Calls and requests open on one connection."},
     {"limits.calls", "0", FIELD(limits.calls, VALUE_COUNT, 0, 1000000),
-     .help = "Calls open in all; 0 is 1200 for each thread. A credential below an equal share may "
+     .help = "Calls open in all; 0 is 2000 for each thread. A credential below an equal share may "
              "go up to a quarter beyond it."},
     {"limits.lag", "20ms", FIELD(limits.lag_ms, VALUE_DURATION, 0, MINUTE),
      .help =

@@ -170,7 +170,7 @@ void store_submit(Store *store, Lane lane, Task *task)
     const size_t role = lane == LANE_WRITE        ? QUEUE_WRITE
                         : lane == LANE_BACKGROUND ? QUEUE_BACKGROUND
                                                   : QUEUE_READ;
-    queue_put(&store->queues[role], &task->job, lane == LANE_URGENT);
+    queue_put(&store->queues[role], &task->job, lane_priority(lane));
 }
 
 static bool run_errand(Task *task, Db *db, Error *error)

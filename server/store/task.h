@@ -3,15 +3,21 @@
 
 #include <semaphore.h>
 
-#include "server/runtime/loop.h"
+#include "server/runtime/queue.h"
 #include "server/store/db.h"
 
 typedef enum {
     LANE_URGENT,     /* short work on a reading connection */
-    LANE_BULK,       /* the same threads, when nothing urgent waits */
+    LANE_LIVE,       /* the same threads, for a live call's work that no decision is waiting for */
+    LANE_BULK,       /* and when neither kind waits */
     LANE_BACKGROUND, /* long work, one task at a time and at a low priority */
     LANE_WRITE,      /* all or nothing, and durable before the task is over */
 } Lane;
+
+static inline Priority lane_priority(Lane lane)
+{
+    return lane == LANE_URGENT ? PRIORITY_HIGH : lane == LANE_LIVE ? PRIORITY_MEDIUM : PRIORITY_LOW;
+}
 
 enum {
     SCOPE_MAX_SPEAKERS = 8

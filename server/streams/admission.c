@@ -13,12 +13,14 @@ enum {
     FEW_NETWORK_CALLS = 10
 };
 
+/* It falls only as the calls do. Long ones take many rounds to end, and a ceiling that fell in each
+ * would refuse calls long after the daemon had caught up. */
 static int64_t next_ceiling(const Admission *admission, const Config *config, bool behind,
                             int64_t calls)
 {
     const int64_t ceiling = admission->ceiling;
     if (behind && admission->was_behind)
-        return MAX(MIN(ceiling ? ceiling : calls, calls) * (100 - FALL_PERCENT) / 100,
+        return MAX(MIN(ceiling ? ceiling : calls, calls * (100 - FALL_PERCENT) / 100),
                    (admission->has_network ? FEW_NETWORK_CALLS : FEW_CALLS) * config->threads);
     if (behind)
         return ceiling;

@@ -6,7 +6,8 @@
 #include "common/base/memory.h"
 
 enum {
-    SLOTS = 256
+    SLOTS = 256,
+    LIVE_SLACK_MS = 100 /* that a live step may wait without delaying the call's next one */
 };
 
 typedef struct Outgoing {
@@ -55,9 +56,10 @@ static bool work(Task *task, Db *db, Error *error)
 
 static void compute(Job *job)
 {
-    Task *task = &CONTAINER_OF(job, Stream, computation)->task;
+    Stream *stream = CONTAINER_OF(job, Stream, computation);
+    Task *task = &stream->task;
     task->ok = work(task, NULL, &task->error);
-    task_finish(task);
+    (stream->step.lane == LANE_LIVE ? loop_post_lazily : loop_post)(task->loop, &task->job);
 }
 
 static void arm(Stream *stream)
@@ -93,7 +95,7 @@ static void submit(Stream *stream, Step step, bool checks_credential)
     if (step.store)
         store_submit(service->store, step.lane, &stream->task);
     else
-        compute_submit(service->compute, &stream->computation, step.lane == LANE_URGENT);
+        compute_submit(service->compute, &stream->computation, lane_priority(step.lane));
 }
 
 void stream_run(Stream *stream, Step step, Weight weight)
@@ -174,21 +176,23 @@ static void flush_outbox(Stream *stream)
     arena_clear(&stream->outbox_arena);
 }
 
-static void note_urgent_step(const Stream *stream)
+static void note_lag(const Stream *stream)
 {
     Service *service = stream->service;
     Admission *admission = &stream->client->shard->admission;
     admission->has_network = model_registry_has_network(service->models);
-    admission_note_step(admission, service->config, stream->submitted_ms + stream->worked_ms,
-                        clock_steady_ms(), service->metrics.live_calls);
+    const int64_t due_ms = stream->submitted_ms + stream->worked_ms +
+                           (stream->step.lane == LANE_LIVE ? LIVE_SLACK_MS : 0);
+    admission_note_step(admission, service->config, due_ms, clock_steady_ms(),
+                        service->metrics.live_calls);
 }
 
 static void step_over(Job *job)
 {
     Stream *stream = CONTAINER_OF(job, Stream, task.job);
     loop_await(stream->task.loop, -(stream->step.lane == LANE_URGENT));
-    if (stream->client && stream->step.lane == LANE_URGENT)
-        note_urgent_step(stream);
+    if (stream->client && (stream->step.lane == LANE_URGENT || stream->step.lane == LANE_LIVE))
+        note_lag(stream);
     if (stream->client && stream->checks_credential)
         stream->client->caller.policy = stream->caller.policy;
     flush_outbox(stream);

@@ -14,7 +14,7 @@ typedef bool (*ComputeStep)(Stream *stream, Error *error);
 typedef void (*ReadAhead)(const Stream *stream, Db *db);
 typedef void (*Hook)(Stream *stream);
 
-/* Has `store` or `compute`. For the compute threads the lane is LANE_URGENT or LANE_BULK. */
+/* Has `store` or `compute`. For the compute threads the lane is urgent, live or bulk. */
 typedef struct {
     Lane lane;
     StoreStep store;

@@ -91,6 +91,29 @@ static void looks_do_not_depend_on_chunks_or_change_the_score(void **state)
     assert_true(at_end.threshold < whole[4].threshold);
 }
 
+/* Quiet stretches keep blocks undecided, and the next loud one releases them all at once. */
+static void no_look_falls_sooner_than_foretold(void **state)
+{
+    Rng rng = rng_new(1, 0);
+    for (int take = 0; take < 24; take++) {
+        Audio audio = speech_of(ENGLISH, 60 + 5 * take, 30);
+        for (size_t i = 0, divisor = 1; i < audio.count; i++) {
+            divisor = i % 6000 ? divisor : 1 + rng_below(&rng, 5);
+            audio.samples[i] /= (int16_t)divisor;
+        }
+        Call *call = call_of(*state, (CallOptions){.live = true});
+        assert_true(call_samples_to_look(call) > 2 * AUDIO_RATE_HZ);
+        for (size_t at = 0; !call_look_due(call);) {
+            const size_t count = call_samples_to_look(call);
+            assert_in_range(count, 1, audio.count - at);
+            assert_int_equal(call_push(call, audio.samples + at, NULL, count), count);
+            at += count;
+        }
+        call_free(call);
+        free(audio.samples);
+    }
+}
+
 /* Under the likelihood scorer a late claim is scored from statistics, and an early one by frames.
  */
 static void a_late_claim_scores_nearly_as_an_early_one(void **state)
@@ -223,6 +246,7 @@ int main(void)
         cmocka_unit_test(no_voice_passes_for_another),
         cmocka_unit_test(voices_that_are_strange_alike_are_not_confused),
         cmocka_unit_test(looks_do_not_depend_on_chunks_or_change_the_score),
+        cmocka_unit_test(no_look_falls_sooner_than_foretold),
         cmocka_unit_test(a_late_claim_scores_nearly_as_an_early_one),
         cmocka_unit_test(level_and_offset_barely_move_the_score),
         cmocka_unit_test(short_audio_says_how_much_is_missing),

@@ -62,6 +62,15 @@ static void a_network_may_hold_far_fewer_calls_and_recover(void **state)
     assert_int_equal(offer(&machine, &CONFIG, 50, 1000, 30000), 50);
 }
 
+static void long_calls_that_stay_do_not_push_the_ceiling_far_down(void **state)
+{
+    (void)state;
+    Admission admission = {.has_network = true};
+    for (int64_t now_ms = 10; now_ms < 30000; now_ms += 10)
+        admission_note_step(&admission, &CONFIG, now_ms - 50, now_ms, 500);
+    assert_in_range(admission.ceiling, 450, 499);
+}
+
 static void no_lag_limit_refuses_nobody(void **state)
 {
     (void)state;
@@ -77,6 +86,7 @@ int main(void)
         cmocka_unit_test(a_burst_refuses_nobody),
         cmocka_unit_test(a_few_calls_are_always_let_in),
         cmocka_unit_test(a_network_may_hold_far_fewer_calls_and_recover),
+        cmocka_unit_test(long_calls_that_stay_do_not_push_the_ceiling_far_down),
         cmocka_unit_test(no_lag_limit_refuses_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
