@@ -6,7 +6,8 @@
 Each of 64 clients sends a recorded call with a new reference as soon as its last is accepted. There
 are 100 customers, and those who call have a full history of fingerprints. Daemons have default
 settings. With the shipped model, scoring limits the rate. The tests' small one is sent the shortest
-call that it accepts, so that the rate is nearer what the store can carry.
+call that it accepts, so that the rate is nearer what the store can carry. Most of the scoring that
+is left is the replay search: "no replays" turns that off, and with it the store's fingerprints.
 
 PostgreSQL runs on the same machine with its own defaults, so both stores sync every commit. A delay
 is added to each round trip to it by a relay, which counts them.
@@ -33,13 +34,13 @@ from timbred import SMALL, Daemon  # noqa: E402
 from voices import BYTES_PER_SECOND, enrollment, take  # noqa: E402
 from wire import PATIENCE, PCM, audio_frames, frame, pb, reason  # noqa: E402
 
-SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 5
+SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 4
 CLIENTS, CUSTOMERS, KEPT_FINGERPRINTS = 64, 100, 24
-MODELS = {"shipped": {}, "small": SMALL}
+MODELS = {"shipped": {}, "small": SMALL, "small, no replays": {**SMALL, "fraud.replay": "no"}}
 STORE_THREADS = ("writer", "worker", "background")
 # The model, the nodes on PostgreSQL (0 for SQLite), and the delay in ms.
-ROWS = [("shipped", 0, 0), ("shipped", 1, 0), ("shipped", 2, 0),
-        ("small", 0, 0), ("small", 1, 0), ("small", 2, 0), ("small", 2, 0.5), ("small", 2, 2)]
+ROWS = [("shipped", 0, 0), ("shipped", 2, 0), ("small", 0, 0), ("small", 1, 0), ("small", 2, 0),
+        ("small", 2, 1), ("small, no replays", 2, 0), ("small, no replays", 2, 1)]
 
 
 def cpu_seconds(pid, names=None):
@@ -131,7 +132,7 @@ def measure(stack, postgres, model, nodes, delay_ms):
     relay = stack.enter_context(Relay(postgres.port, delay_ms / 1000)) if delay_ms else None
     route = url.replace(f":{postgres.port}/", f":{relay.port}/") if relay else url
     daemons = start_daemons(stack, max(nodes, 1), {"store.url": route, **MODELS[model]})
-    load, audio_seconds = start_load(daemons, short=model == "small")
+    load, audio_seconds = start_load(daemons, short=model != "shipped")
 
     def counters():
         pids = [daemon.process.pid for daemon in daemons]
