@@ -118,7 +118,7 @@ void sql_read_ahead_for_all(Sql *sql, const char *statement, const SqlValue *arg
 void sql_forget(Sql *sql);
 
 /* Enclose a part of a transaction that can be undone alone. Its writes are held back until it ends,
- * so it needs a savepoint only if it queries the database after one. False loses the transaction.
- */
+ * so it needs a savepoint only if it queries the database after one. A failure loses the whole
+ * transaction. */
 void sql_start_part(Sql *sql);
 MUST_CHECK bool sql_end_part(Sql *sql, bool keep, Error *error);

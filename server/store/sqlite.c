@@ -302,15 +302,17 @@ static bool open_connection(Sql *sql, const Config *config, const Sql *writer, E
 static void close_connection(Sql *sql)
 {
     Connection *connection = sql->handle;
-    if (connection->db && connection->writer == connection &&
-        (connection->damaged ||
-         (connection->wiper.file &&
-          !sqlite_watch_check(&connection->watch, &(bool){false}, &(Error){0}))))
+    const bool unsound = connection->db && connection->writer == connection &&
+                         (connection->damaged ||
+                          (connection->wiper.file &&
+                           !sqlite_watch_check(&connection->watch, &(bool){false}, &(Error){0})));
+    if (unsound)
         sqlite3_db_config(connection->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     for (size_t i = 0; i < connection->count; i++)
         sqlite3_finalize(connection->statements[i]);
     sqlite3_close(connection->db);
-    sqlite_mark_close(&connection->mark, state_has(connection->config, SQLITE_FILE "-wal"));
+    sqlite_mark_close(&connection->mark,
+                      unsound || state_has(connection->config, SQLITE_FILE "-wal"));
     free(connection->statements);
     free(connection);
 }

@@ -1,6 +1,7 @@
 /* Notices a write-ahead log that was lost after a crash, which SQLite takes for an empty one. A
- * file beside the database holds the number of the latest audit row committed, for as long as there
- * is a log. It is not synced, so after a power cut it may be behind, but never ahead. */
+ * file beside the database holds the number of the latest audit row committed, until the log has
+ * been checkpointed at a clean stop. It is not synced, so after a power cut it may be behind, but
+ * never ahead. */
 #pragma once
 
 #include "server/store/state_dir.h"

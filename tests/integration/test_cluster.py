@@ -26,6 +26,21 @@ def pair(cluster):
     return here, there
 
 
+def test_the_cohort_follows_another_node_at_once(pair):
+    here, there = pair
+    for id in "it", "fr":
+        here.enroll(id, enrollment(id))
+    assert there.ask("status").cohort_size == 3
+    here.ask("erase", name="it")
+    assert there.ask("status").cohort_size == 2
+
+
+def test_a_name_that_is_too_long_never_reaches_the_database(pair):
+    """Cut short, one of these would end in half a character, which PostgreSQL refuses."""
+    for id in "é" * 100, "x" + "é" * 100:
+        assert refusal(pair[0].verify, id, b"") == "invalid"
+
+
 def outcome(function, *arguments, **keywords):
     try:
         return reason(function(*arguments, **keywords))

@@ -112,6 +112,13 @@ def test_a_log_that_is_lost_after_a_crash_stops_the_start(customers, daemon, dam
     assert daemon.start().connect().ask("status").speakers == 2
 
 
+def test_a_log_that_is_lost_while_serving_stops_the_next_start(customers, daemon):
+    customers.enroll("carlo", enrollment("it"))
+    (daemon.state / "timbre.db-wal").unlink()
+    with pytest.raises(StartFailed, match="lacks acknowledged changes"):
+        daemon.restart()
+
+
 def test_a_log_that_another_program_has_checkpointed_is_no_loss(customers, daemon):
     customers.enroll("carlo", enrollment("it"))
     daemon.kill()
