@@ -5,3 +5,4 @@ endforeach
 executable('stages', 'stages.c', link_with: peak_libraries, dependencies: [audio_dep, trials_dep, ubm_training_dep])
 executable('populate', 'populate.c', dependencies: server_dep)
 executable('embed', 'embed.c', dependencies: network_training_dep)
+executable('index_scores', 'index_scores.c', dependencies: [audio_dep, engine_dep])

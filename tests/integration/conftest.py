@@ -11,8 +11,8 @@ from timbred import SMALL, Daemon, self_signed
 from wire import reason
 
 BOTH_STORES = {f"test_daemon_{topic}" for topic in
-               ("access", "accounts", "calls", "durability", "fraud", "listening", "lockout",
-                "models", "records", "report", "tenants")}
+               ("access", "accounts", "calls", "durability", "fraud", "index", "listening",
+                "lockout", "models", "records", "report", "tenants")}
 
 
 @pytest.fixture(scope="session")
