@@ -1,4 +1,4 @@
-/* A call's fields, private to call.c and call_score.c. */
+/* A call's fields, private to the engine. */
 #pragma once
 
 #include "models/engine/customer_cohort.h"

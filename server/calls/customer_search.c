@@ -10,7 +10,8 @@
 
 enum {
     PAGE_ROWS = 256,
-    SHORTLIST_SPARE = 246, /* beyond those that are ranked; identify's usual ten then fill a page */
+    SHORTLIST_PAGE_ROWS = 64, /* fewer, since each must be read and decrypted */
+    SHORTLIST_LEAST = 256,    /* and twice as many as are ranked */
     ANCHOR_RANK = 8,
     LATE_ROWS = 64 /* more than enroll during one search */
 };
@@ -127,12 +128,19 @@ static bool read_newest(CallStream *call, Db *db, ModelSearch *model, Error *err
 
 static bool read_shortlisted(CallStream *call, Db *db, ModelSearch *model, Error *error)
 {
-    bool read = true;
-    while (read && model->unread && call->search->page->count < PAGE_ROWS) {
+    SpeakerRecord speakers[SHORTLIST_PAGE_ROWS];
+    size_t count = 0;
+    while (model->unread && count < SHORTLIST_PAGE_ROWS) {
         const Shortlisted *listed = &model->shortlist.speakers[--model->unread];
-        const SpeakerRecord speaker = {listed->id.text, listed->revision, .model = hash_of(model)};
-        read = add_to_page(call, db, &speaker, error);
+        speakers[count] =
+            (SpeakerRecord){listed->id.text, listed->revision, .model = hash_of(model)};
+        if (db->sql.dialect->shared) /* elsewhere it would save no round trip */
+            speaker_voiceprint_ahead(db, &speakers[count]);
+        count++;
     }
+    bool read = true;
+    for (size_t i = 0; read && i < count; i++)
+        read = add_to_page(call, db, &speakers[i], error);
     return read;
 }
 
@@ -200,7 +208,7 @@ static bool begin_model(CallStream *call, Db *db, ModelSearch *model, Error *err
     const bool begun =
         model_has_network(model->session->model->model) && options->most_customers
             ? index_entries_count(db, tenant, hash_of(model), &customers, error) &&
-                  shortlist_init(&model->shortlist, options->most_ranked + SHORTLIST_SPARE,
+                  shortlist_init(&model->shortlist, MAX(SHORTLIST_LEAST, 2 * options->most_ranked),
                                  &call->stream.arena, error)
             : speakers_count(db, tenant, hash_of(model), options->most_customers, &customers,
                              error);

@@ -123,14 +123,20 @@ bool secret_put(Db *db, SecretName name, Span plain, Error *error)
                       deployment.active_key, sealed, error);
 }
 
+static const char GET_ONE[] =
+    "SELECT key_id, sealed FROM secrets WHERE owner = $1 AND kind = $2 AND slot = $3";
+
+void secret_get_ahead(Db *db, SecretName name)
+{
+    sql_read_ahead(&db->sql, GET_ONE, ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)));
+}
+
 bool secret_get(Db *db, SecretName name, Span *plain, Error *error)
 {
     *plain = (Span){0};
     Rows rows;
-    if (!sql_query(
-            &db->sql,
-            "SELECT key_id, sealed FROM secrets WHERE owner = $1 AND kind = $2 AND slot = $3",
-            ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)), &rows, error))
+    if (!sql_query(&db->sql, GET_ONE, ARGS(TEXT(name.owner), INT(name.kind), INT(name.slot)), &rows,
+                   error))
         return false;
     return !rows.count ||
            secret_unseal(db, name, rows.row[0][0].text, rows.row[0][1].blob, plain, error);

@@ -33,6 +33,7 @@ MUST_CHECK bool secret_put(Db *db, SecretName name, Span plain, Error *error);
 
 /* `plain->bytes` is NULL if there is no such record. One that does not decrypt fails as damaged. */
 MUST_CHECK bool secret_get(Db *db, SecretName name, Span *plain, Error *error);
+void secret_get_ahead(Db *db, SecretName name);
 
 typedef struct {
     int64_t slot;

@@ -158,6 +158,11 @@ static SecretName voiceprint_name(const SpeakerRecord *speaker)
     return (SecretName){speaker->id, SECRET_VOICEPRINT, speaker->revision, speaker->model};
 }
 
+void speaker_voiceprint_ahead(Db *db, const SpeakerRecord *speaker)
+{
+    secret_get_ahead(db, voiceprint_name(speaker));
+}
+
 bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint, Error *error)
 {
     if (!secret_get(db, voiceprint_name(speaker), voiceprint, error))

@@ -59,6 +59,7 @@ MUST_CHECK bool speakers_count_all(Db *db, TenantId tenant, int64_t *count, Erro
 /* `voiceprint->bytes` is NULL if the speaker has been erased or enrolled anew since being read. */
 MUST_CHECK bool speaker_voiceprint(Db *db, const SpeakerRecord *speaker, Span *voiceprint,
                                    Error *error);
+void speaker_voiceprint_ahead(Db *db, const SpeakerRecord *speaker);
 
 /* Stores a voiceprint with the record's model, speech, recordings, consent and time of enrollment,
  * in place of any other, and sets the record's revision. A lock and the fingerprints stay, and an
