@@ -124,7 +124,7 @@ static bool has_sample(const SharedCohort *shared, const SpeakerRecord *sample, 
     return same;
 }
 
-/* The caller releases the result, as well as `previous`. */
+/* Gives `previous` itself if that is still the sample. */
 static SharedCohort *resample(CohortCache *cache, Db *db, TenantId tenant, SharedModel *model,
                               int64_t version, SharedCohort *previous, Error *error)
 {
@@ -135,7 +135,6 @@ static SharedCohort *resample(CohortCache *cache, Db *db, TenantId tenant, Share
         return NULL;
     if (previous && has_sample(previous, sample, count)) {
         previous->version = version;
-        previous->users++;
         return previous;
     }
     SharedCohort *shared = memory_new(1, sizeof *shared, error);
@@ -167,7 +166,8 @@ SharedCohort *cohort_cache_get(CohortCache *cache, Db *db, TenantId tenant, Shar
     if (previous && previous->version == version)
         return previous;
     SharedCohort *shared = resample(cache, db, tenant, model, version, previous, error);
-    shared_cohort_release(previous);
+    if (shared != previous)
+        shared_cohort_release(previous);
     return shared;
 }
 
