@@ -63,9 +63,9 @@ static double elapsed_ms(const Load *load)
     return clock_ms(CLOCK_MONOTONIC) - load->start_ms;
 }
 
-static bool is_steady(const Load *load)
+static bool is_steady(const Load *load, size_t tick)
 {
-    return load->tick >= load->steady_tick && load->tick < load->last_tick;
+    return tick >= load->steady_tick && tick < load->last_tick;
 }
 
 static void hang_up(Line *line)
@@ -151,30 +151,34 @@ static bool run_tick(Load *load, size_t now_tick, Error *error)
     }
     if (load->tick <= load->last_tick)
         measure_cores(load);
-    if (is_steady(load))
+    if (is_steady(load, load->tick))
         measure_tick(load);
     if (++load->tick <= load->last_tick)
         progress_advance(&load->progress, 1);
     return true;
 }
 
-static double latency_ms(const Load *load, const Line *line)
+/* Only verdicts that fell due at full load are timed, however late they come. */
+static bool time_verdict(const Load *load, const Line *line, Error *error)
 {
     const size_t packet_ms = load->plan->packet_ms;
     const double audio_seconds = timbre_call_result(line->call)->audio_seconds;
     const size_t samples = MIN((size_t)llround(audio_seconds * AUDIO_RATE_HZ), line->samples_sent);
     const size_t packet = (MAX(samples, 1) - 1) / (packet_ms * SAMPLES_PER_MS);
-    return elapsed_ms(load) - (double)(line->start_tick + packet * packet_ms);
+    const size_t due_tick = line->start_tick + packet * packet_ms;
+    return !is_steady(load, due_tick) ||
+           report_add_latency(load->report, elapsed_ms(load) - (double)due_tick, error);
 }
 
 static bool finish_call(Load *load, Line *line, Error *error)
 {
     const TimbreResult *result = timbre_call_result(line->call);
-    if (!result)
+    if (result)
+        load->report->decisions[result->decision]++;
+    else
         report_add_failure(load->report, timbre_call_error(line->call));
-    else if (!report_add_verdict(load->report, result->decision, latency_ms(load, line), error))
+    if (result && !time_verdict(load, line, error))
         return false;
-    load->report->steady_verdicts += result && is_steady(load);
     load->open_calls--;
     load->taken_calls -= line->taken_up;
     timbre_call_free(line->call);
@@ -265,21 +269,42 @@ static bool open_lines(Load *load, const TimbreClient *pattern, Error *error)
             client = timbre_client_clone(pattern, &failure);
         if (!client)
             return error_set(error, "%s", failure.message);
-        load->lines[i] = (Line){client, .start_tick = i * load->steady_tick / plan->calls};
+        load->lines[i].client = client;
         if (first && !watch(load, timbre_fd(client), client, error))
             return false;
     }
     return true;
 }
 
-/* The lines start over the length of one call. Any other span would crowd some moments of each
- * round with verdicts, and since the calls are alike those waves would last. */
+/* Of the calls that are live at a steady rate of arrival, the share that began within this time. */
+static double share_begun_within(const CallLengths *lengths, double seconds)
+{
+    double within = 0, all = 0;
+    for (size_t i = 0; i < TRIAL_CALLS; i++) {
+        within += fmin(lengths->seconds[i], seconds);
+        all += lengths->seconds[i];
+    }
+    return within < all ? within / all : 1;
+}
+
+/* Calls arrive at their final rate from the start, so lines join more slowly as the first ones take
+ * their second calls. Joining evenly would send waves of verdicts through the whole test. */
+static void plan_ramp(Load *load, CallLengths lengths)
+{
+    const size_t steady_ms = (size_t)(load->plan->seconds * 1e3), calls = load->plan->calls;
+    size_t tick = 0;
+    for (size_t joined = 0; joined < calls; tick++) {
+        const double share = share_begun_within(&lengths, (double)tick / 1e3);
+        while ((double)joined < share * (double)calls)
+            load->lines[joined++].start_tick = tick;
+    }
+    load->steady_tick = tick;
+    load->last_tick = tick + steady_ms;
+}
+
 bool load_run(const BenchPlan *plan, const Voices *voices, TimbreClient *pattern, int stop_fd,
               Report *report, Error *error)
 {
-    const size_t steady_ms = (size_t)(plan->seconds * 1e3);
-    const double call_seconds = voices_decision_seconds(voices, pattern);
-    const size_t ramp_ms = MIN((size_t)(call_seconds * 1e3), steady_ms);
     Load load = {
         plan,
         voices,
@@ -287,9 +312,9 @@ bool load_run(const BenchPlan *plan, const Voices *voices, TimbreClient *pattern
         .lines = memory_new(plan->calls, sizeof(Line), error),
         .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
         .rng = rng_new((uint64_t)clock_steady_ms(), 0),
-        .steady_tick = ramp_ms,
-        .last_tick = ramp_ms + steady_ms,
     };
+    if (load.lines)
+        plan_ramp(&load, voices_try_calls(voices, pattern));
     const bool ran = load.lines && watch(&load, stop_fd, NULL, error) &&
                      open_lines(&load, pattern, error) && drive(&load, error);
     for (size_t i = 0; load.lines && i < plan->calls; i += plan->calls_per_connection)

@@ -6,7 +6,7 @@
 #include "common/base/memory.h"
 #include "common/console/text.h"
 
-bool report_add_verdict(Report *report, TimbreDecision decision, double latency_ms, Error *error)
+bool report_add_latency(Report *report, double latency_ms, Error *error)
 {
     float *latencies = memory_grow(report->latencies_ms, &report->capacity, report->verdicts + 1,
                                    sizeof *latencies, error);
@@ -14,7 +14,6 @@ bool report_add_verdict(Report *report, TimbreDecision decision, double latency_
         return false;
     report->latencies_ms = latencies;
     latencies[report->verdicts++] = (float)latency_ms;
-    report->decisions[decision]++;
     return true;
 }
 
@@ -50,27 +49,28 @@ static double late_share(const Report *report)
 
 static void print_json(const Report *report)
 {
+    const size_t *counts = report->decisions;
     json_t *latency = json_pack("{s:f, s:f, s:f, s:f}", "p50", quantile_ms(report, 0.5), "p90",
                                 quantile_ms(report, 0.9), "p99", quantile_ms(report, 0.99), "max",
                                 quantile_ms(report, 1));
     output_json(json_pack(
         "{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:I, s:I, s:s, s:o?, s:f, s:f}", "seconds",
         report->seconds, "live_calls", per_second(report, report->call_seconds),
-        "decisions_per_second", per_second(report, (double)report->steady_verdicts), "decisions",
-        (json_int_t)report->verdicts, "accepted", (json_int_t)report->decisions[TIMBRE_ACCEPT],
-        "rejected", (json_int_t)report->decisions[TIMBRE_REJECT], "inconclusive",
-        (json_int_t)report->decisions[TIMBRE_INCONCLUSIVE], "refused", (json_int_t)report->refused,
-        "failed", (json_int_t)report->failed, "first_failure",
-        TEXT_ESCAPED(report->first_failure.message), "latency_ms", latency, "generator_cores",
-        report->cores, "generator_late_share", late_share(report)));
+        "decisions_per_second", per_second(report, (double)report->verdicts), "decisions",
+        (json_int_t)(counts[TIMBRE_ACCEPT] + counts[TIMBRE_REJECT] + counts[TIMBRE_INCONCLUSIVE]),
+        "accepted", (json_int_t)counts[TIMBRE_ACCEPT], "rejected",
+        (json_int_t)counts[TIMBRE_REJECT], "inconclusive", (json_int_t)counts[TIMBRE_INCONCLUSIVE],
+        "refused", (json_int_t)report->refused, "failed", (json_int_t)report->failed,
+        "first_failure", TEXT_ESCAPED(report->first_failure.message), "latency_ms", latency,
+        "generator_cores", report->cores, "generator_late_share", late_share(report)));
 }
 
 static void print_for_people(const Report *report)
 {
     printf("Live calls  %.0f on average, for %.1f s\n", per_second(report, report->call_seconds),
            report->seconds);
-    printf("Decisions   %zu in that time, %.1f a second\n", report->steady_verdicts,
-           per_second(report, (double)report->steady_verdicts));
+    printf("Decisions   %zu in that time, %.1f a second\n", report->verdicts,
+           per_second(report, (double)report->verdicts));
     printf("Whole run   %zu accepted, %zu rejected, %zu inconclusive\n",
            report->decisions[TIMBRE_ACCEPT], report->decisions[TIMBRE_REJECT],
            report->decisions[TIMBRE_INCONCLUSIVE]);

@@ -10,8 +10,7 @@
 enum {
     ENROLL_SAMPLES = 28 * AUDIO_RATE_HZ,
     LEAST_DEFAULT_SPEAKERS = 20,
-    BATCH = 16,
-    TRIAL_CALLS = 32
+    BATCH = 16
 };
 
 BenchId voices_id(size_t speaker)
@@ -63,27 +62,28 @@ const int16_t *voices_pick(const Voices *voices, size_t speaker, Rng *rng)
            rng_below(rng, audio->count - ENROLL_SAMPLES - voices->call_samples + 1);
 }
 
-double voices_decision_seconds(const Voices *voices, TimbreClient *client)
+CallLengths voices_try_calls(const Voices *voices, TimbreClient *client)
 {
     Rng rng = rng_new(0, 0);
-    double total = 0;
+    CallLengths lengths;
+    bool decided = true; /* the load will meet a failure too, and report it */
     for (size_t trial = 0; trial < TRIAL_CALLS; trial++) {
         const size_t speaker = rng_below(&rng, voices->speakers);
         const BenchId id = voices_id(speaker);
         TimbreError failure;
-        TimbreCall *call = timbre_verify(client, &(TimbreVerify){.id = id.text}, &failure);
+        TimbreCall *call =
+            decided ? timbre_verify(client, &(TimbreVerify){.id = id.text}, &failure) : NULL;
         if (call) {
             timbre_call_send(call, voices_pick(voices, speaker, &rng),
                              voices->call_samples * sizeof(int16_t));
             timbre_call_end(call);
         }
-        const bool decided = call && timbre_call_wait(call, &failure);
-        total += decided ? timbre_call_result(call)->audio_seconds : 0;
+        decided = call && timbre_call_wait(call, &failure);
+        lengths.seconds[trial] = decided ? timbre_call_result(call)->audio_seconds
+                                         : (double)voices->call_samples / AUDIO_RATE_HZ;
         timbre_call_free(call);
-        if (!decided) /* the load will meet the failure too, and report it */
-            return (double)voices->call_samples / AUDIO_RATE_HZ;
     }
-    return total / TRIAL_CALLS;
+    return lengths;
 }
 
 /* Waits for a batch and frees it. `found[i]` is false where the speaker is unknown. */

@@ -29,8 +29,16 @@ MUST_CHECK bool voices_enroll(Voices *voices, Session *session, bool reuse, int 
                               Error *error);
 MUST_CHECK bool voices_erase(const Voices *voices, Session *session, Error *error);
 
-/* The mean audio that a call takes to be decided, from a few calls sent at full speed. */
-double voices_decision_seconds(const Voices *voices, TimbreClient *client);
+enum {
+    TRIAL_CALLS = 32
+};
+
+typedef struct {
+    double seconds[TRIAL_CALLS];
+} CallLengths;
+
+/* The audio that each of a few calls, sent at full speed, takes to be decided. */
+CallLengths voices_try_calls(const Voices *voices, TimbreClient *client);
 
 /* `call_samples` of the speaker's voice, from a random place. */
 const int16_t *voices_pick(const Voices *voices, size_t speaker, Rng *rng);
