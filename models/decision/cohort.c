@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "common/base/memory.h"
-#include "common/base/sort.h"
 
 /* Constants on the scale of scores are in the matrix's unit. */
 
@@ -98,13 +97,18 @@ typedef struct {
 /* The value with `rank` higher ones, leaving out the claimed member's. */
 static float ranked_value(const Claim *claim, const float *values, size_t rank)
 {
-    float sorted[COHORT_MAX];
-    size_t count = 0;
-    for (size_t j = 0; j < claim->matrix->size; j++)
-        if (j != claim->claimed)
-            sorted[count++] = values[j];
-    sort_descending(sorted, count);
-    return sorted[rank];
+    float highest[COHORT_MAX + 1];
+    for (size_t place = 0; place <= rank; place++)
+        highest[place] = -INFINITY;
+    for (size_t j = 0; j < claim->matrix->size; j++) {
+        if (j == claim->claimed)
+            continue;
+        size_t place = rank + 1;
+        for (; place > 0 && highest[place - 1] < values[j]; place--)
+            highest[place] = highest[place - 1];
+        highest[place] = values[j];
+    }
+    return highest[rank];
 }
 
 typedef struct {

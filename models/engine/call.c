@@ -191,6 +191,8 @@ static void sum_up(Call *call, size_t earlier_looks)
     SpeechFeed *feed = &call->feed;
     Analysers *analysers = &feed->analysers;
     bool two_voices = false;
+    analysers->failed =
+        analysers->failed || !caller_speech_check(call->feed.speech, &analysers->error);
     look_at_analysers(call, earlier_looks);
     leave_out_staff(call, true);
     if (call->enrolls && call->ended && !analysers->failed)

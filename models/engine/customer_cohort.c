@@ -38,14 +38,20 @@ static bool are_equal(const Voiceprint *a, const Voiceprint *b)
 }
 
 /* Under a scorer that cannot compare voiceprints, all are taken to be equally unlike. */
-static void compare(const CustomerCohort *cohort, const Voiceprint *voiceprint, float *likeness)
+static void compare_some(const CustomerCohort *cohort, const Voiceprint *voiceprint, size_t first,
+                         size_t end, float *likeness)
 {
     const Model *model = cohort->model;
     if (model->scorer->compare)
-        model->scorer->compare(model->scorer_parameters, voiceprint_view(voiceprint), cohort->views,
-                               cohort->matrix.count, likeness);
-    for (size_t i = 0; !model->scorer->compare && i < cohort->matrix.count; i++)
+        model->scorer->compare(model->scorer_parameters, voiceprint_view(voiceprint),
+                               cohort->views + first, end - first, likeness + first);
+    for (size_t i = first; !model->scorer->compare && i < end; i++)
         likeness[i] = are_equal(voiceprint, cohort->voiceprints[i]);
+}
+
+static void compare(const CustomerCohort *cohort, const Voiceprint *voiceprint, float *likeness)
+{
+    compare_some(cohort, voiceprint, 0, cohort->matrix.count, likeness);
 }
 
 CustomerCohort *customer_cohort_new(const Model *model, const Voiceprint *const *voiceprints,
@@ -92,20 +98,30 @@ size_t customer_cohort_size(const CustomerCohort *cohort)
     return cohort->matrix.size;
 }
 
+/* Reading the voiceprints takes longer than scoring them, so each group is compared with the
+ * claimed one while it is still in the cache. */
 void customer_cohort_score(CohortScores *scores, const void *scorer_state)
 {
+    enum {
+        GROUP = 16
+    };
     const CustomerCohort *cohort = scores->cohort;
     if (!cohort)
         return;
-    for (size_t j = 0; j < cohort->matrix.size; j++) {
-        const size_t i = cohort->matrix.members[j];
-        scores->scores[i] = (float)cohort->model->scorer->match(scorer_state, cohort->views[i]);
+    const CohortMatrix *matrix = &cohort->matrix;
+    const bool compares = scores->claimed && scores->compared_with != cohort &&
+                          place_of(cohort, scores->claimed) == COHORT_MAX;
+    const size_t *member = matrix->members;
+    for (size_t first = 0; first < matrix->count; first += GROUP) {
+        const size_t end = MIN(first + GROUP, matrix->count);
+        for (; member < matrix->members + matrix->size && *member < end; member++)
+            scores->scores[*member] =
+                (float)cohort->model->scorer->match(scorer_state, cohort->views[*member]);
+        if (compares)
+            compare_some(cohort, scores->claimed, first, end, scores->likeness);
     }
-    if (scores->claimed && scores->compared_with != cohort &&
-        place_of(cohort, scores->claimed) == COHORT_MAX) {
-        compare(cohort, scores->claimed, scores->likeness);
+    if (compares)
         scores->compared_with = cohort;
-    }
 }
 
 /* Returns the voiceprint's scores against the cohort, using `room` unless they are known. */

@@ -202,6 +202,16 @@ void audio_buffer_write(AudioBuffer *buffer, Span bytes)
     audio_buffer_write_some(buffer, bytes, SIZE_MAX);
 }
 
+AudioPlaces audio_buffer_places(AudioBuffer *buffer)
+{
+    pthread_mutex_lock(&buffer->mutex);
+    const AudioPlaces places = {
+        buffer, &buffer->decoder, &buffer->keeps_all, buffer->decoder,
+        buffer->samples ? oldest(buffer) + buffer->status.count * buffer->width : NULL};
+    pthread_mutex_unlock(&buffer->mutex);
+    return places;
+}
+
 bool audio_buffer_is_full(AudioBuffer *buffer)
 {
     pthread_mutex_lock(&buffer->mutex);

@@ -30,6 +30,13 @@ void audio_buffer_write(AudioBuffer *buffer, Span bytes);
  */
 Span audio_buffer_write_some(AudioBuffer *buffer, Span bytes, size_t most);
 
+/* What the next write will touch, for prefetching. */
+typedef struct {
+    const void *head, *middle, *tail, *decoder, *room;
+} AudioPlaces;
+
+AudioPlaces audio_buffer_places(AudioBuffer *buffer);
+
 /* Whether it keeps all and its reader is 30 s behind. The source must then pause. */
 bool audio_buffer_is_full(AudioBuffer *buffer);
 

@@ -160,8 +160,11 @@ void call_stream_start(CallStream *call, const Purpose *purpose)
 Footprint call_stream_footprint(const CallStream *call)
 {
     const Stream *stream = &call->stream;
-    return (Footprint){{stream->client, &stream->client->closed, stream, &stream->client,
-                        &call->purpose, &call->heard_us, &call->wanted_samples, call->audio}};
+    const AudioPlaces audio = audio_buffer_places(call->audio);
+    return (Footprint){{stream->client, &stream->client->closed, stream->client + 1, stream,
+                        &stream->client, &stream->release, &call->purpose, &call->media_id,
+                        &call->heard_us, &call->wanted_samples, audio.head, audio.middle,
+                        audio.tail, audio.decoder, audio.room}};
 }
 
 static bool receive_audio(CallStream *call, ProtobufCBinaryData *audio)

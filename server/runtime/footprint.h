@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 enum {
-    FOOTPRINT_PLACES = 10
+    FOOTPRINT_PLACES = 15
 };
 
 /* The addresses are never dereferenced, so they may dangle. A NULL ends them. */

@@ -9,7 +9,9 @@
 enum {
     LEAST_BLOCKS = 8,
     JUDGED_BLOCKS = 28,
-    HALF_TAPS = 4
+    PART_SAMPLES = GATE_BLOCK_SAMPLES / 2,
+    HALF_TAPS = 4,
+    MARGIN_SAMPLES = 2 * HALF_TAPS
 };
 static const float SILENT_ENERGY = BLOCK_FULL_SCALE_ENERGY * 1e-6F;
 
@@ -36,7 +38,7 @@ struct RateCheck {
     bool wrong;
     size_t count;
     size_t touched;
-    int16_t *samples; /* of the blocks that are not silent */
+    int16_t *padded; /* the samples of the blocks that are not silent, between margins of zeros */
 };
 
 static float energy_of(const Block *block)
@@ -62,33 +64,37 @@ static float mean_of(MeanOdds odds)
     return odds.weighted / (odds.total + 1);
 }
 
-static float sample_at(const RateCheck *check, size_t index)
+/* Both give the PART_SAMPLES of the audio at another speed that start from `from`. */
+static void halve_speed(const int16_t *from, int16_t *restrict part)
 {
-    return index < check->count ? (float)check->samples[index] : 0;
+    for (ptrdiff_t i = 0; i < PART_SAMPLES / 2; i++) {
+        float sum = 0;
+        for (ptrdiff_t t = 0; t < HALF_TAPS; t++)
+            sum += TAPS[t] * (float)(from[i - t] + from[i + t + 1]);
+        part[2 * i] = from[i];
+        part[2 * i + 1] = sample_round(sum);
+    }
 }
 
-/* Sample `index` of the audio at half or double speed. */
-static int16_t changed_sample(const RateCheck *check, bool slower, size_t index)
+static void double_speed(const int16_t *from, int16_t *restrict part)
 {
-    float sum = slower && index % 2 ? 0 : sample_at(check, slower ? index / 2 : 2 * index);
-    for (size_t t = 0; t < HALF_TAPS && (!slower || index % 2); t++)
-        sum += TAPS[t] *
-               (slower ? sample_at(check, index / 2 - t) + sample_at(check, index / 2 + t + 1)
-                       : sample_at(check, 2 * (index - t) - 1) +
-                             sample_at(check, 2 * (index + t) + 1));
-    return sample_round(slower ? sum : sum / 2);
+    for (ptrdiff_t i = 0; i < PART_SAMPLES; i++) {
+        float sum = from[2 * i];
+        for (ptrdiff_t t = 0; t < HALF_TAPS; t++)
+            sum += TAPS[t] * (float)(from[2 * (i - t) - 1] + from[2 * (i + t) + 1]);
+        part[i] = sample_round(sum / 2);
+    }
 }
 
 static float odds_at_speed(RateCheck *check, bool slower)
 {
-    int16_t samples[GATE_BLOCK_SAMPLES / 2];
+    int16_t *samples = check->padded + MARGIN_SAMPLES, part[PART_SAMPLES];
+    memset(samples + check->count, 0, MARGIN_SAMPLES * sizeof *samples);
     gate_restart(check->trial_gate);
     check->trial = (MeanOdds){0};
-    for (size_t at = 0; at < (slower ? 2 * check->count : check->count / 2);
-         at += COUNT_OF(samples)) {
-        for (size_t i = 0; i < COUNT_OF(samples); i++)
-            samples[i] = changed_sample(check, slower, at + i);
-        gate_push(check->trial_gate, samples, COUNT_OF(samples));
+    for (size_t at = 0; at < check->count; at += slower ? PART_SAMPLES / 2 : 2 * PART_SAMPLES) {
+        (slower ? halve_speed : double_speed)(samples + at, part);
+        gate_push(check->trial_gate, part, PART_SAMPLES);
     }
     gate_finish(check->trial_gate);
     return mean_of(check->trial);
@@ -122,7 +128,8 @@ static void on_block(void *context, const Block *block)
     add_odds(&check->declared, block);
     if (energy_of(block) < SILENT_ENERGY)
         return;
-    memcpy(check->samples + check->count, block->samples, GATE_BLOCK_SAMPLES * sizeof(int16_t));
+    memcpy(check->padded + MARGIN_SAMPLES + check->count, block->samples,
+           GATE_BLOCK_SAMPLES * sizeof(int16_t));
     check->count += GATE_BLOCK_SAMPLES;
     check->touched = MAX(check->touched, check->count);
 }
@@ -134,10 +141,12 @@ RateCheck *rate_check_new(const GateModel *model, Error *error)
         return NULL;
     check->listener = (BlockListener){.on_block = on_block, .context = check};
     check->trial_listener = (BlockListener){.on_block = add_odds, .context = &check->trial};
-    check->samples = malloc(sizeof(int16_t[JUDGED_BLOCKS][GATE_BLOCK_SAMPLES]));
-    if (!check->samples)
+    check->padded =
+        malloc(sizeof(int16_t[JUDGED_BLOCKS * GATE_BLOCK_SAMPLES + 2 * MARGIN_SAMPLES]));
+    if (!check->padded)
         error_format(error, "out of memory");
     else if ((check->trial_gate = gate_new(model, error))) {
+        memset(check->padded, 0, MARGIN_SAMPLES * sizeof(int16_t));
         gate_listen(check->trial_gate, &check->trial_listener);
         return check;
     }
@@ -150,7 +159,7 @@ void rate_check_free(RateCheck *check)
     if (!check)
         return;
     gate_free(check->trial_gate);
-    memory_wipe_free(check->samples, check->touched * sizeof(int16_t));
+    memory_wipe_free(check->padded, (MARGIN_SAMPLES + check->touched) * sizeof(int16_t));
     free(check);
 }
 

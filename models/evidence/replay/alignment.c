@@ -19,6 +19,8 @@
 enum {
     MOST_SHIFTS = 13, /* different distances that bits move by */
     PROBES = 16,
+    LOCATED_AT_ONCE = 32, /* fingerprints */
+    START_BITS = 16,
     STRIDE = REPLAY_STRIDE_FRAMES,
     BLOCK_WORDS = LANES / STRIDE,
     SEGMENT_FRAMES = 2 * PROBES * STRIDE,
@@ -34,6 +36,7 @@ typedef struct {
 typedef struct {
     ptrdiff_t first_frame;
     Probe probes[PROBES];
+    ptrdiff_t starts[LOCATED_AT_ONCE]; /* of its best place in each of those fingerprints */
 } Segment;
 
 /* The live hashes as they would be at the stored speech's speed. */
@@ -146,17 +149,16 @@ static bool run_found(const Live *live, StoredBits stored, ptrdiff_t shift, ptrd
 }
 
 /* Of each two hashes that could be a probe, takes the one with more reliable bits. */
-static Segment choose_probes(const Live *live, ptrdiff_t first_frame)
+static void choose_probes(const Live *live, ptrdiff_t first_frame, Segment *segment)
 {
-    Segment segment = {.first_frame = first_frame};
+    *segment = (Segment){.first_frame = first_frame};
     for (size_t offset = 0; offset < 2 * PROBES; offset++) {
         const ptrdiff_t frame = first_frame + (ptrdiff_t)offset * STRIDE;
         const FrameHash hash = frame < live->frames ? live->hashes[frame] : (FrameHash){0};
-        Probe *probe = &segment.probes[offset / 2];
+        Probe *probe = &segment->probes[offset / 2];
         if (__builtin_popcountll(hash.reliable) > __builtin_popcountll(probe->hash.reliable))
             *probe = (Probe){hash, offset};
     }
-    return segment;
 }
 
 /* The set bits of each byte, times 2 to the power of `place`. */
@@ -215,31 +217,44 @@ INLINE Words count_bits(Words inputs[PROBES])
     return sum_bytes(counts);
 }
 
-/* The first start, below `starts`, from which `words` differ least from the probes' reliable bits.
- * A start is ranked by a key that has its errors above its number. */
-static size_t locate(const Probe probes[PROBES], const uint64_t *words, size_t starts)
+/* Each lane's least key. A start's key has the probes' errors from there, above its number. */
+INLINE Words rank_starts(const Words *bits, const Words *reliable, const Probe *probes,
+                         StoredBits stored)
 {
-    enum {
-        START_BITS = 16
-    };
     Words numbers;
     for (size_t i = 0; i < WORDS; i++)
         numbers[i] = i;
     Ints least = (Ints)((Words){0} + INT32_MAX);
-    for (size_t start = 0; start < starts; start += WORDS, numbers += WORDS) {
+    for (size_t start = 0; start < stored.count; start += WORDS, numbers += WORDS) {
+        const uint64_t *words = stored.words - PROBES + start;
         Words errors[PROBES];
         UNROLL
         for (size_t i = 0; i < PROBES; i++)
-            errors[i] = (load_words(words + start + probes[i].offset) ^ probes[i].hash.bits) &
-                        probes[i].hash.reliable;
-        const Ints past_end = (Ints)numbers >= (int32_t)starts;
+            errors[i] = (load_words(words + probes[i].offset) ^ bits[i]) & reliable[i];
+        const Ints past_end = (Ints)numbers >= (int32_t)stored.count;
         Ints keys = ((Ints)(count_bits(errors) << START_BITS | numbers) | past_end) & INT32_MAX;
         order_pair(&keys, &least);
     }
-    uint64_t best = INT32_MAX;
-    for (size_t i = 0; i < WORDS; i++)
-        best = MIN(best, ((Words)least)[i]);
-    return best % (1 << START_BITS);
+    return (Words)least;
+}
+
+/* Finds the first start in each fingerprint from which it differs least from the probes' reliable
+ * bits. Taking several lets the processor begin one before it has finished the last. */
+static void locate(Segment *segment, const StoredBits *stored, size_t count)
+{
+    Words bits[PROBES], reliable[PROBES], least[LOCATED_AT_ONCE];
+    for (size_t i = 0; i < PROBES; i++) {
+        bits[i] = (Words){0} + segment->probes[i].hash.bits;
+        reliable[i] = (Words){0} + segment->probes[i].hash.reliable;
+    }
+    for (size_t s = 0; s < count; s++)
+        least[s] = rank_starts(bits, reliable, segment->probes, stored[s]);
+    for (size_t s = 0; s < count; s++) {
+        uint64_t best = INT32_MAX;
+        for (size_t i = 0; i < WORDS; i++)
+            best = MIN(best, least[s][i]);
+        segment->starts[s] = (ptrdiff_t)(best % (1 << START_BITS)) - PROBES;
+    }
 }
 
 static bool is_promising(const Probe probes[PROBES], const uint64_t *words)
@@ -253,16 +268,35 @@ static bool is_promising(const Probe probes[PROBES], const uint64_t *words)
     return (float)(reliable - 2 * errors) > PROMISING_AGREEMENT * (float)reliable;
 }
 
-static bool segment_found(const Live *live, const Segment *segment, StoredBits stored)
+static bool segment_found(const Live *live, const Segment *segment, StoredBits stored,
+                          ptrdiff_t start)
 {
-    const ptrdiff_t start =
-        (ptrdiff_t)locate(segment->probes, stored.words - PROBES, stored.count) - PROBES;
     if (live->query->speed != 1 && !is_promising(segment->probes, stored.words + start))
         return false;
     for (ptrdiff_t nudge = -1; nudge <= 1; nudge++)
         if (run_found(live, stored, segment->first_frame + nudge - start * STRIDE, start + PROBES))
             return true;
     return false;
+}
+
+/* Stored hashes are a stride apart, so it probes again half a stride later. */
+static bool search_segment(const Live *live, ptrdiff_t first_frame)
+{
+    const ReplayQuery *query = live->query;
+    Segment even, odd;
+    choose_probes(live, first_frame, &even);
+    choose_probes(live, first_frame + STRIDE / 2, &odd);
+    bool found = false;
+    for (size_t first = 0; first < query->stored_count; first += LOCATED_AT_ONCE) {
+        const StoredBits *stored = query->stored + first;
+        const size_t count = MIN(query->stored_count - first, LOCATED_AT_ONCE);
+        locate(&even, stored, count);
+        locate(&odd, stored, count);
+        for (size_t s = 0; s < count; s++)
+            found |= stored[s].count && (segment_found(live, &even, stored[s], even.starts[s]) ||
+                                         segment_found(live, &odd, stored[s], odd.starts[s]));
+    }
+    return found;
 }
 
 static bool search(const ReplayQuery *query)
@@ -274,13 +308,8 @@ static bool search(const ReplayQuery *query)
     const ptrdiff_t last_start = MAX(live.frames - SEGMENT_FRAMES, 0);
     bool found = false;
     for (ptrdiff_t frame = 0; frame < live.frames && (query->on_run || !found);
-         frame += SEGMENT_FRAMES) {
-        const Segment even = choose_probes(&live, MIN(frame, last_start));
-        const Segment odd = choose_probes(&live, even.first_frame + STRIDE / 2);
-        for (size_t i = 0; i < query->stored_count; i++)
-            found |= query->stored[i].count && (segment_found(&live, &even, query->stored[i]) ||
-                                                segment_found(&live, &odd, query->stored[i]));
-    }
+         frame += SEGMENT_FRAMES)
+        found |= search_segment(&live, MIN(frame, last_start));
     return found;
 }
 

@@ -48,22 +48,28 @@ FrameStats *frame_stats_new(Background background, Error *error)
 {
     const size_t stride = background.plan->stride;
     const size_t gaussians = background.ubm_count * gaussians_of(&background);
-    const size_t bytes = sizeof(FrameStats) + gaussians * sizeof(float) +
-                         (gaussians + HELD_FRAMES) * stride * sizeof(int16_t);
-    FrameStats *stats = memory_new(1, bytes, error);
-    if (!stats)
+    const size_t head_bytes = sizeof(FrameStats) + gaussians * sizeof(float);
+    const size_t bytes = head_bytes + (gaussians + HELD_FRAMES) * stride * sizeof(int16_t);
+    FrameStats *stats = malloc(bytes); /* not zeroed, so that a short call touches little of it */
+    if (!stats) {
+        error_format(error, "out of memory");
         return NULL;
+    }
+    memset(stats, 0, head_bytes);
     stats->background = background;
     stats->bytes = bytes;
-    stats->means = (int16_t *)(stats->counts + gaussians);
-    stats->held = stats->means + gaussians * stride;
+    stats->held = (int16_t *)(stats->counts + gaussians);
+    stats->means = stats->held + HELD_FRAMES * stride;
     return stats;
 }
 
 void frame_stats_free(FrameStats *stats)
 {
-    if (stats)
-        memory_wipe_free(stats, stats->bytes);
+    if (!stats)
+        return;
+    const int16_t *held_end = stats->held + stats->held_frames * stats->background.plan->stride;
+    memory_wipe_free(stats,
+                     stats->released ? stats->bytes : (size_t)((char *)held_end - (char *)stats));
 }
 
 static void narrow(const float *values, size_t count, float steps, int16_t *out)

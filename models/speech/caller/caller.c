@@ -35,7 +35,7 @@ struct CallerSpeech {
     float lowest_level_db; /* by which any of its blocks was read */
     bool restarts;
 
-    SpeechBlock *pool; /* not zeroed, so that a short call touches little of it */
+    bool failed; /* there was no memory for a block */
     size_t count;
     size_t decided;             /* the blocks before this one may be read */
     size_t next;                /* to read */
@@ -124,7 +124,10 @@ static float range_db(const Lanes *energies, size_t count)
 static void keep(CallerSpeech *speech, size_t index, uint16_t echo)
 {
     SpeechBlock *block =
-        speech->count < speech->kept_blocks ? speech->pool + speech->count : evict(speech);
+        speech->count < speech->kept_blocks ? malloc(sizeof *block) : evict(speech);
+    speech->failed |= !block;
+    if (!block)
+        return;
     speech->blocks[speech->count++] = block;
     *block = speech->unsettled[index % COUNT_OF(speech->unsettled)];
     block->echo = echo;
@@ -169,10 +172,7 @@ CallerSpeech *caller_speech_new(const GateModel *model, size_t kept_blocks, Erro
     speech->listed = (const SpeechBlock **)speech->blocks + kept_blocks;
     speech->lowest_level_db = INFINITY;
     speech->listener = (BlockListener){.on_block = on_block, .context = speech};
-    speech->pool = malloc(kept_blocks * sizeof(SpeechBlock));
-    if (!speech->pool)
-        error_format(error, "out of memory");
-    else if ((speech->gate = gate_new(model, error))) {
+    if ((speech->gate = gate_new(model, error))) {
         gate_listen(speech->gate, &speech->listener);
         return speech;
     }
@@ -185,8 +185,14 @@ void caller_speech_free(CallerSpeech *speech)
     if (!speech)
         return;
     gate_free(speech->gate);
-    memory_wipe_free(speech->pool, speech->count * sizeof(SpeechBlock));
+    for (size_t i = 0; i < speech->count; i++)
+        memory_wipe_free(speech->blocks[i], sizeof(SpeechBlock));
     memory_wipe_free(speech, sizeof *speech);
+}
+
+bool caller_speech_check(const CallerSpeech *speech, Error *error)
+{
+    return !speech->failed || error_set(error, "out of memory for the caller's speech");
 }
 
 size_t caller_speech_wanted_samples(const CallerSpeech *speech)

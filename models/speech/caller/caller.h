@@ -11,12 +11,15 @@
 
 typedef struct CallerSpeech CallerSpeech;
 
-/* The model must outlive it. Each kept block takes 4 KB once it is used. Nothing else allocates. */
+/* The model must outlive it. Each block takes 4 KB when it is kept. */
 MUST_CHECK CallerSpeech *caller_speech_new(const GateModel *model, size_t kept_blocks,
                                            Error *error);
 
 /* Wipes it. Takes NULL. */
 void caller_speech_free(CallerSpeech *speech);
+
+/* Fails if a block has been lost for lack of memory. Ask before relying on what was read. */
+MUST_CHECK bool caller_speech_check(const CallerSpeech *speech, Error *error);
 
 /* Takes 8 kHz samples up to the end of a block, and returns how many. `far` is the other leg at the
  * same instants, or NULL. Read it dry before it is given more, unless it has room to keep all. */

@@ -228,6 +228,10 @@ static bool run(const FrontEndPlan *plan, bool mel, const int16_t *samples, size
         front_end_finish(front_end);
         read_into(front_end, mel, *rows, frames);
     }
+    if (*rows && !caller_speech_check(speech, error)) {
+        free(*rows);
+        *rows = NULL;
+    }
     front_end_free(front_end);
     caller_speech_free(speech);
     return *rows != NULL;

@@ -50,8 +50,9 @@ bool bridge_listen(const GateModel *model, const int16_t *samples, size_t count,
         if (fingerprinter)
             fingerprinter_add(fingerprinter, block, power);
     }
+    const bool whole = caller_speech_check(speech, error);
     caller_speech_free(speech);
-    return true;
+    return whole;
 }
 
 /* As the daemon does: the decoder judges all of the audio, and the quality check its speech. */
