@@ -8,7 +8,7 @@ enum {
     UNIT_BYTES = NIBBLE_UNIT / 2,
     PLACES = 4,       /* nibbles in a word */
     WEIGHT_MAX = 255, /* so that 16 bits hold the sum of NIBBLE_ROWS products */
-    AHEAD_BYTES = 512
+    AHEAD_BYTES = 1024
 };
 
 typedef uint16_t Words __attribute__((vector_size(4 * WIDTH)));
