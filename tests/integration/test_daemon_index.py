@@ -1,5 +1,6 @@
 """The voice index, through which the customers of a model with a network are searched."""
 
+import concurrent.futures
 import shutil
 import subprocess
 
@@ -27,8 +28,6 @@ def await_index(daemon, count):
 
 
 @pytest.mark.sqlite
-@pytest.mark.threads
-@pytest.mark.settings({"fraud.customers_searched": 2})
 def test_the_oldest_customer_is_found_among_more_than_a_shortlist_holds(daemon):
     client = daemon.connect(bench=True)
     client.enroll("carlo", enrollment("it"))
@@ -59,6 +58,15 @@ def test_it_follows_every_change_to_a_customer(daemon, bank):
         bank.ask("opt_out", name=id)
     assert not ranked(bank, "it")
     await_index(daemon, 0)
+
+
+@pytest.mark.threads
+def test_enrollments_at_the_same_moment_find_each_other(daemon):
+    def enroll(number):
+        return daemon.connect().enroll(f"id{number}", speech("it", 30 * number, 30)).same_voice
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        assert sorted(map(len, pool.map(enroll, range(4)))) == [0, 1, 2, 3]
 
 
 def test_each_tenant_and_model_has_its_own_part(start_daemon, tmp_path):
