@@ -187,9 +187,15 @@ bool ports_open(Ports *ports, Service *service, Health *health, Loop *loop, Erro
 void ports_drain(Ports *ports)
 {
     const Switchboard *board = ports->service->switchboard;
-    for (Role role = 0; role < ROLE_METRICS; role++)
-        if (!ROLES[role].takes_media || !board || !switchboard_awaits(board))
-            listeners_close(&ports->ports[role].listeners);
+    for (Role role = 0; role < ROLE_METRICS; role++) {
+        Listeners *listeners = &ports->ports[role].listeners;
+        if (!listeners->newest || (ROLES[role].takes_media && board && switchboard_awaits(board)))
+            continue;
+        listeners_close(listeners);
+        /* A browser opens connections ahead of need, and they have no session to close them. */
+        for (size_t i = 0; role == ROLE_HTTP && i < listeners->pool_count; i++)
+            connections_dismiss_pending(&listeners->pools[i]);
+    }
 }
 
 bool ports_reload(Ports *ports, const Config *config, Error *error)

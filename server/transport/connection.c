@@ -8,6 +8,8 @@ enum {
     LINGER_MS = 250    /* for the peer to read them and close its side */
 };
 
+static const char STOPPING[] = "the daemon is stopping";
+
 static void destroy(Connection *connection)
 {
     ConnectionPool *pool = connection->pool;
@@ -247,12 +249,25 @@ void connection_close(Connection *connection)
     connection_wake(connection);
 }
 
+static void dismiss_pending(Job *job)
+{
+    ConnectionPool *pool = CONTAINER_OF(job, ConnectionPool, dismissal);
+    while (!TAILQ_EMPTY(&pool->pending))
+        evict(TAILQ_FIRST(&pool->pending), CODE(UNAVAILABLE), STOPPING);
+}
+
+void connections_dismiss_pending(ConnectionPool *pool)
+{
+    pool->dismissal.run = dismiss_pending;
+    loop_post(pool->loop, &pool->dismissal);
+}
+
 void connections_clear(ConnectionPool *pool)
 {
     ConnectionList *lists[] = {&pool->pending, &pool->admitted};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (Connection *each = TAILQ_FIRST(lists[i]), *next; each; each = next) {
             next = TAILQ_NEXT(each, link);
-            evict(each, CODE(UNAVAILABLE), "the daemon is stopping");
+            evict(each, CODE(UNAVAILABLE), STOPPING);
         }
 }

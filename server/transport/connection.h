@@ -47,6 +47,7 @@ typedef struct {
     size_t pending_count;
     size_t pending_limit;
     Throttle throttle;
+    Job dismissal;
 } ConnectionPool;
 
 typedef enum {
@@ -90,6 +91,9 @@ void connection_wake(Connection *connection);
 
 /* Closes it once its output has left. It stays valid until the loop's current callback returns. */
 void connection_close(Connection *connection);
+
+/* Closes those that have yet to authenticate. Once, from any thread. */
+void connections_dismiss_pending(ConnectionPool *pool);
 
 /* Frees them all at once. */
 void connections_clear(ConnectionPool *pool);

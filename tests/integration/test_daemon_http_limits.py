@@ -84,13 +84,15 @@ def test_a_body_that_is_cut_off_is_never_decided(daemon, client):
     assert client.ask("status").speakers == 0
 
 
+@pytest.mark.settings({"limits.handshake_time": "10m", "limits.drain_time": "10m"})
 def test_a_stop_lets_a_request_finish_and_closes_idle_connections(daemon, bank):
+    unused = raw_socket(daemon)
     idle = raw_socket(daemon, head(daemon, "GET /v1/ping"))
     assert response_on(idle).status == 204
     busy = raw_socket(daemon, head(daemon, more="Content-Length: 192000\r\n") + take("en")[:999])
     wait_until(lambda: bank.ask("status").live_calls == 1)
     daemon.process.send_signal(signal.SIGTERM)
-    assert idle.recv(1) == b""
+    assert idle.recv(1) == unused.recv(1) == b""
     busy.sendall(take("en")[999:])
     assert response_on(busy).body["reason"] == "match"
     busy.close()
