@@ -7,9 +7,9 @@ import pytest
 
 from model_tool import scores_of, write_list
 from programs import SMALL_MODEL, SMALL_NETWORK_MODEL
-from timbred import StartFailed
+from timbred import StartFailed, wait_until
 from voices import VOICES, enrollment, speech, take, write_wav
-from wire import reason, turned_away
+from wire import Refused, audio_frames, frame, reason, refusal, turned_away
 
 pytestmark = pytest.mark.settings({"model": SMALL_NETWORK_MODEL, "fraud.replay": "off",
                                    "lockout.attempts": 0})
@@ -53,6 +53,35 @@ def test_scores_depend_on_neither_chunking_nor_load(bank, daemon, tmp_path):
         ("alice", write_wav(tmp_path / f"{i}.wav", call)) for i, call in enumerate(calls)])
     offline = scores_of(enroll, trials, "--model", SMALL_NETWORK_MODEL)
     assert busy[0] == pytest.approx([float(row["score"]) for row in offline], abs=1e-4)
+
+
+@pytest.mark.threads
+@pytest.mark.settings({"threads": 1, "limits.lag": "1ms"})
+def test_under_overload_new_calls_are_refused_and_the_rest_keep_their_scores(bank, daemon):
+    """A slower machine only falls behind sooner."""
+    audio, short = take("en"), speech("en", 40, 3)
+    score, short_score = (bank.verify("alice", call).score for call in (audio, short))
+    taken = [bank.open("verify", id="alice") for _ in range(12)]
+    for stream in taken:
+        bank.feed(stream, audio[:24000])
+    crowd, refusals = daemon.connect(), []
+
+    def offer_calls():
+        streams = [crowd.open("verify", id="alice") for _ in range(30)]
+        crowd.socket.sendall(b"".join(
+            [audio_frames(stream, short) for stream in streams] +
+            [frame(stream, end={}) for stream in streams]))
+        for stream in streams:
+            try:
+                assert crowd.reply(stream).score == short_score
+            except Refused as refused:
+                refusals.append(refused)
+        return refusals
+
+    wait_until(offer_calls)
+    assert all(each.code == "busy" and "limits.lag" in str(each) for each in refusals)
+    assert all(bank.finish(stream, audio[24000:]).score == score for stream in taken)
+    wait_until(lambda: not refusal(crowd.verify, "alice", short))
 
 
 def test_earlier_customers_keep_verifying_and_move_over_as_they_call(start_daemon, tmp_path):
