@@ -3,8 +3,8 @@
 
     TIMBRE_BUILD=build tests/bench/daemon.py WORK [PART]...
 
-The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale, watchlist and
-command; the default is all of them. WORK needs 4 GB for scale. In the environment:
+The parts are plain, shared, tls, audiosocket, overload, identify, memory, scale and watchlist;
+the default is all of them. WORK needs 4 GB for scale. In the environment:
 
     MODEL                  another model than the shipped one
     TIMBRE_BENCH_CALLS     the live calls (1000), or several loads with commas between
@@ -49,6 +49,12 @@ HISTORY = int(os.environ.get("TIMBRE_BENCH_HISTORY", "24"))
 DAEMON_CORE, *OTHER_CORES = sorted(os.sched_getaffinity(0))
 ENROLLED_BYTES = 28 * BYTES_PER_SECOND
 MIB = 2 ** 20
+
+
+def leave_daemon_core():
+    """Moves this process to the other cores, with room for many connections."""
+    os.sched_setaffinity(0, OTHER_CORES or [DAEMON_CORE])
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
 
 @contextlib.contextmanager
@@ -255,27 +261,12 @@ def watchlist(work):
                     [[size, f"{statistics.median(ms):.2f}"] for size, ms in zip((0, 500), times)])
 
 
-def command(work):
-    with running(work, {"lockout.attempts": 0}) as daemon:
-        daemon.connect().enroll("alice", enrollment("en"))
-        files = [write_wav(work / f"take{number}.wav", take("en", number)) for number in range(21)]
-        times = [timed_ms(daemon.cli, "verify", "alice", file) for file in files]
-        example = [BUILD / "client/example-verify", daemon.server, daemon.token_file, "alice"]
-        calls = [subprocess.check_output(["sox", file, "-t", "ul", "-"]) for file in files]
-        linked = [timed_ms(subprocess.run, example, input=call, stdout=subprocess.DEVNULL)
-                  for call in calls]
-        print_table(["From start to exit, on a 12 s call", "Median, ms"],
-                    [["timbre verify", f"{statistics.median(times):.1f}"],
-                     ["libtimbre's example", f"{statistics.median(linked):.1f}"]])
-
-
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (plain, shared, tls, audiosocket, overload, identify,
-                                              memory, scale, watchlist, command)}
+                                              memory, scale, watchlist)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
-    os.sched_setaffinity(0, OTHER_CORES or [DAEMON_CORE])
-    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    leave_daemon_core()
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())

@@ -1,44 +1,45 @@
 #!/usr/bin/python3
-"""The daemon's CPU for the same calls over each transport, and what HTTP adds to a verification.
+"""What the same work costs through each interface, on a daemon with one core.
 
-    TIMBRE_BUILD=build tests/bench/transports.py [calls] [requests]
+    TIMBRE_BUILD=build tests/bench/transports.py [calls] [both_legs] [recordings]
 
-A call is 12 s of mu-law in packets of 20 ms, sent in real time on its own connection, and scored
-whole. TIMBRE_BENCH_CALLS sets how many run at once (300). Each figure is the least of
-TIMBRE_BENCH_ROUNDS (2).
+In the first two parts a call is 12 s in packets of 20 ms, sent in real time on its own connection,
+and scored whole. TIMBRE_BENCH_CALLS sets how many run at once (300), and MODEL names another model
+than the shipped one. The third part verifies one recording at a time.
 """
 
 import json
 import os
+import resource
 import statistics
 import struct
+import subprocess
 import sys
 import tempfile
 import time
 import uuid
 from pathlib import Path
 
+from daemon import leave_daemon_core, running, thread_seconds
 from dev_set import print_table
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 from pbx import AUDIOSOCKET, Pbx, message  # noqa: E402
 from platforms import interleave, pieces, twilio_media, twilio_start, ulaw  # noqa: E402
-from timbred import Daemon  # noqa: E402
-from voices import enrollment, take  # noqa: E402
+from programs import BUILD  # noqa: E402
+from voices import enrollment, speech, take, write_wav  # noqa: E402
 from web import HTTP, Api, raw_socket, upgrade_request  # noqa: E402
 from wire import frame, pb  # noqa: E402
 
 CALLS = int(os.environ.get("TIMBRE_BENCH_CALLS", "300"))
-ROUNDS = int(os.environ.get("TIMBRE_BENCH_ROUNDS", "2"))
-NEAR, FAR = ulaw(take("en")), ulaw(bytes(160000) + take("it")[:32000])
+LINEAR, LINEAR_FAR = take("en"), bytes(160000) + take("it")[:32000]
+NEAR, FAR = ulaw(LINEAR), ulaw(LINEAR_FAR)
 BOTH = interleave(NEAR, FAR)
 CLOSE = b"\x88\x80" + bytes(4)
 
 
 def cpu_seconds(daemon):
-    """Finer than /proc's ticks."""
-    return sum(int(task.read_text().split()[0])
-               for task in Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")) / 1e9
+    return thread_seconds(daemon).total()
 
 
 def masked(payload):
@@ -77,10 +78,16 @@ def websocket(path, start, packets):
     return connect, [b"".join(map(masked, each)) for each in packets] + [CLOSE]
 
 
+def genesys_start(*channels):
+    offer = {"type": "audio", "format": "PCMU", "channels": channels, "rate": 8000}
+    return lambda call: [{"version": "2", "id": call, "type": "open", "seq": 1,
+                          "parameters": {"conversationId": call, "media": [offer]}}]
+
+
 def audiosocket():
     def connect(daemon, call):
         return attached(daemon, call, Pbx(daemon, uuid.UUID(call)).socket)
-    return connect, [message(0x10, piece) for piece in pieces(take("en"), 320)] + [message(0)]
+    return connect, [message(0x10, piece) for piece in pieces(LINEAR, 320)] + [message(0)]
 
 
 def cpu_per_call_second(daemon, connect, packets):
@@ -98,61 +105,89 @@ def cpu_per_call_second(daemon, connect, packets):
     return used / CALLS / 12
 
 
-def calls(daemon):
-    raw = "/v1/media/raw?call={}&encoding=ulaw"
-    groups = {
-        "caller": {
-            "protobuf": protobuf(False),
-            "AudioSocket": audiosocket(),
-            "binary WebSocket": websocket(raw, lambda _: [], zip(pieces(NEAR))),
-            "Twilio": websocket("/v1/media/twilio", twilio_start, zip(twilio_media(NEAR)))},
-        "both": {
-            "protobuf": protobuf(True),
-            "binary WebSocket": websocket(raw + "&channels=2", lambda _: [],
-                                          zip(pieces(BOTH, 320))),
-            "Twilio": websocket("/v1/media/twilio",
-                                lambda call: twilio_start(call, ["inbound", "outbound"]),
-                                zip(twilio_media(NEAR), twilio_media(FAR, "outbound")))}}
+def compare(daemon, name, transports):
+    costs = {name: cpu_per_call_second(daemon, *each) for name, each in transports.items()}
+    print_table([name, "CPU, µs a call-second", "Calls, against protobuf"],
+                [[name, f"{1e6 * cost:.0f}", f"{costs['Protobuf'] / cost:.0%}"]
+                 for name, cost in costs.items()])
+
+
+def calls(daemon, _):
+    compare(daemon, "The caller alone", {
+        "Protobuf": protobuf(False),
+        "AudioSocket": audiosocket(),
+        "Raw WebSocket": websocket("/v1/media/raw?call={}&encoding=ulaw", lambda _: [],
+                                   zip(pieces(NEAR))),
+        "Asterisk": websocket("/v1/media/asterisk", lambda call: [
+            {"event": "MEDIA_START", "channel_id": call, "format": "ulaw"}], zip(pieces(NEAR))),
+        "Twilio": websocket("/v1/media/twilio", twilio_start, zip(twilio_media(NEAR)))})
+
+
+def both_legs(daemon, _):
+    compare(daemon, "Both legs", {
+        "Protobuf": protobuf(True),
+        "Genesys": websocket("/v1/media/audiohook", genesys_start("external", "internal"),
+                             zip(pieces(BOTH, 320))),
+        "jambonz": websocket("/v1/media/jambonz",
+                             lambda call: [{"callSid": call, "mixType": "stereo"}],
+                             zip(pieces(interleave(LINEAR, LINEAR_FAR, "<i2"), 640))),
+        "Twilio": websocket("/v1/media/twilio",
+                            lambda call: twilio_start(call, ["inbound", "outbound"]),
+                            zip(twilio_media(NEAR), twilio_media(FAR, "outbound")))})
+
+
+def ways_to_verify(daemon, audio, folder):
+    """libtimbre's example stops at the first decision, and the rest score all of the audio."""
+    wav, kept = write_wav(folder / "call.wav", audio), Api(daemon)
+    body, coded = wav.read_bytes(), ulaw(audio)
+    path = "/v1/speakers/alice/verify?decide_at_end=true"
+    example = [BUILD / "client/example-verify", daemon.server, daemon.token_file, "alice"]
+    return {
+        "Protobuf": lambda: daemon.backend.verify("alice", audio, decide_at_end=True),
+        "HTTP, kept alive": lambda: kept.ok("POST", path, body),
+        "HTTP, new connection": lambda: kept.connection.close() or kept.ok("POST", path, body),
+        "timbre verify": lambda: daemon.cli("verify", "alice", wav, "--at-end"),
+        "libtimbre's example": lambda: subprocess.run(example, input=coded, capture_output=True)}
+
+
+def measure(daemon, verify):
+    """The seconds of the daemon's CPU, of a client program's, and on the clock."""
+    def clocks():
+        client = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return cpu_seconds(daemon), client.ru_utime + client.ru_stime
+
+    before, started = clocks(), time.perf_counter()
+    done = verify()
+    elapsed = time.perf_counter() - started
+    assert getattr(done, "returncode", 0) != 2, done.stderr
+    return *(after - earlier for after, earlier in zip(clocks(), before)), elapsed
+
+
+def recordings(daemon, folder):
     rows = []
-    for legs, transports in groups.items():
-        rounds = [[cpu_per_call_second(daemon, *each) for each in transports.values()]
-                  for _ in range(ROUNDS)]
-        costs = dict(zip(transports, map(min, zip(*rounds))))
-        rows += [[legs, name, f"{1e6 * cost:.0f}", f"{costs['protobuf'] / cost:.0%}"]
-                 for name, cost in costs.items()]
-    print_table(["Legs", "Transport", "CPU, µs a call-second", "Calls, against protobuf"], rows)
-
-
-def requests(daemon):
-    audio, kept = take("en"), Api(daemon)
-    path = "/v1/speakers/alice/verify?encoding=s16le&decide_at_end=true"
-    ways = {"protobuf": lambda: daemon.backend.verify("alice", audio, decide_at_end=True),
-            "HTTP, kept alive": lambda: kept.ok("POST", path, audio),
-            "HTTP, new connection": lambda: kept.connection.close() or kept.ok("POST", path, audio)}
-    samples = {name: [] for name in ways}
-    for _ in range(200):
-        for name, verify in ways.items():
-            cpu, wall = cpu_seconds(daemon), time.perf_counter()
-            verify()
-            wall = time.perf_counter() - wall
-            samples[name].append((cpu_seconds(daemon) - cpu, wall))
-    print_table(["Verification", "Daemon's CPU, ms", "Time, ms"],
-                [[name, *(f"{1e3 * statistics.median(column):.2f}" for column in zip(*pairs))]
-                 for name, pairs in samples.items()])
+    for seconds, rounds in (3, 50), (12, 50), (600, 3):
+        audio = speech("en", 30, min(seconds, 200)) * max(seconds // 200, 1)
+        ways = ways_to_verify(daemon, audio, folder)
+        samples = zip(*([measure(daemon, way) for way in ways.values()] for _ in range(rounds)))
+        rows += [[name, seconds, *(f"{1e3 * statistics.median(each):.1f}" for each in zip(*times))]
+                 for name, times in zip(ways, samples)]
+    print_table(["Verification", "Audio, s", "Daemon's CPU, ms", "Program's CPU, ms", "Time, ms"],
+                rows)
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(Path(folder), {**HTTP, **AUDIOSOCKET, "threads": 1, "fraud.replay": "off",
-                                       "lockout.attempts": 0, "limits.lag": 0}).start()
-        try:
-            daemon.backend = daemon.connect()
-            daemon.backend.enroll("alice", enrollment("en"))
-            daemon.media_token = daemon.backend.credential("pbx", "media")
-            for part in sys.argv[1:] or ["calls", "requests"]:
-                {"calls": calls, "requests": requests}[part](daemon)
-        finally:
-            daemon.stop()
+    parts = {part.__name__: part for part in (calls, both_legs, recordings)}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    leave_daemon_core()
+    settings = {**HTTP, **AUDIOSOCKET, "fraud.replay": "off", "lockout.attempts": 0,
+                "limits.lag": 0}
+    with tempfile.TemporaryDirectory() as folder, running(folder, settings) as daemon:
+        daemon.backend = daemon.connect()
+        daemon.backend.enroll("alice", enrollment("en"))
+        daemon.media_token = daemon.backend.credential("pbx", "media")
+        for name in sys.argv[1:] or parts:
+            parts[name](daemon, Path(folder))
 
 
 if __name__ == "__main__":
