@@ -63,7 +63,7 @@ def test_it_follows_every_change_to_a_customer(daemon, bank):
 @pytest.mark.threads
 def test_enrollments_at_the_same_moment_find_each_other(daemon):
     def enroll(number):
-        return daemon.connect().enroll(f"id{number}", speech("it", 30 * number, 30)).same_voice
+        return daemon.connect().enroll(f"id{number}", speech("en", 30 * number, 30)).same_voice
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         assert sorted(map(len, pool.map(enroll, range(4)))) == [0, 1, 2, 3]
