@@ -36,6 +36,7 @@ Call *call_new(const Model *model, const CallOptions *options, Error *error)
                                    .will_enroll = options->will_enroll || options->keeps_voice,
                                    /* An enrollment matches to check added audio. */
                                    .will_match = options->will_match || options->will_enroll,
+                                   .hears_all = options->will_enroll,
                                    .sex = options->sex,
                                    .search_width = options->search_width};
     const size_t kept_blocks = call->enrolls ? ENROLLMENT_KEPT_BLOCKS : KEPT_BLOCKS;

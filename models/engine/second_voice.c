@@ -22,9 +22,12 @@ static const double GREETING_SHARE = 1.0 / 3;
 static const float QUIETER_DB = 9;
 
 /* The log odds of two voices are this weight times the separation above its even point, less the
- * scorer's log likelihood ratio of one. */
-static const double SEPARATION_WEIGHT = 50;
-static const double EVEN_SEPARATION = 0.73;
+ * scorer's log likelihood ratio of one. A network's ratio needs little help. */
+typedef struct {
+    double weight, even;
+} SeparationOdds;
+static const SeparationOdds GMM_ODDS = {50, 0.73};
+static const SeparationOdds NETWORK_ODDS = {10, 0.3};
 
 /* Leaving out a little of the caller by mistake costs far less than refusing them. */
 static const double ODDS_TO_LEAVE_OUT = -2;
@@ -37,13 +40,14 @@ static bool weigh_sides(const Model *model, const Split *split, double *odds, Er
     *odds = -INFINITY;
     if (split->separation < DIARISATION_USUAL_SEPARATION)
         return true;
+    const SeparationOdds prior = model_has_network(model) ? NETWORK_ODDS : GMM_ODDS;
     Excerpt larger = {0}, smaller = {0};
     const bool scored = excerpt_make(&larger, model, blocks_first(split->sides[0], SCORED_BLOCKS),
                                      (ExcerptOptions){.reference = true}, error) &&
                         excerpt_make(&smaller, model, blocks_first(split->sides[1], SCORED_BLOCKS),
                                      (ExcerptOptions){0}, error);
     if (scored && larger.view && smaller.state)
-        *odds = SEPARATION_WEIGHT * (split->separation - EVEN_SEPARATION) -
+        *odds = prior.weight * (split->separation - prior.even) -
                 calibration_llr(&model->calibration, excerpt_score(&smaller, larger.view),
                                 MAX(smaller.seconds, VERIFY_SPEECH_SECONDS));
     excerpt_clear(&larger);

@@ -37,6 +37,7 @@ typedef struct {
     size_t claim_count;
     bool will_enroll;
     bool will_match;
+    bool hears_all; /* otherwise a costly scorer may stop once more speech would add little */
     Sex sex;
     size_t search_width; /* 0 for the recipe's */
 

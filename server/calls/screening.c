@@ -35,10 +35,14 @@ bool screening_start(Screening *screening, const Stream *stream, Db *db, CallAna
 
 /* Models' scores differ in scale, so hits are ranked by their likelihood ratios. */
 static void compare(const Call *call, const VoiceEntry *entries, size_t count, double entry_rate,
-                    Screening *screening)
+                    bool last, Screening *screening)
 {
     WatchlistHit *hit = &screening->hit;
-    const double least = call_match_threshold(call, entry_rate);
+    const Stage stage = call_evidence(call, NULL).stage;
+    Stage spending = stage;
+    spending.ended |= last;
+    const double rate = entry_rate * policy_share(spending) / policy_share(stage);
+    const double least = call_match_threshold(call, rate);
     for (size_t i = 0; i < count; i++) {
         AuditScore found = {call_match(call, entries[i].voiceprint),
                             .false_accept_rate = entry_rate};
@@ -48,7 +52,7 @@ static void compare(const Call *call, const VoiceEntry *entries, size_t count, d
         found.log_likelihood_ratio = call_llr(call, found.score);
         if (*hit->entry && found.log_likelihood_ratio <= hit->score.log_likelihood_ratio)
             continue;
-        found.threshold = call_threshold(call, entries[i].voiceprint, entry_rate);
+        found.threshold = call_threshold(call, entries[i].voiceprint, rate);
         if (found.score >= found.threshold) {
             hit->score = found;
             memcpy(hit->entry, entries[i].name, sizeof hit->entry);
@@ -57,7 +61,7 @@ static void compare(const Call *call, const VoiceEntry *entries, size_t count, d
 }
 
 bool screening_compare(Screening *screening, const Service *service, const CallAnalysis *analysis,
-                       bool followers_looked, Error *error)
+                       ScreeningLook look, Error *error)
 {
     const VoiceSet *list = screening->list;
     const double rate = service->config->fraud.watchlist_false_alarm_rate;
@@ -68,9 +72,9 @@ bool screening_compare(Screening *screening, const Service *service, const CallA
         if (!session)
             return error_set(error,
                              "the watchlist gained an entry of another model during the call");
-        if (session == analysis->primary || followers_looked)
+        if (session == analysis->primary || look != SCREEN_PRIMARY)
             compare(session->call, &list->entries[first], end - first, rate / (double)list->count,
-                    screening);
+                    look == SCREEN_LAST, screening);
     }
     return true;
 }

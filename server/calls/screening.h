@@ -18,11 +18,15 @@ MUST_CHECK bool screening_start(Screening *screening, const Stream *stream, Db *
 /* Loads the list as it is now, and forgets what was found. */
 MUST_CHECK bool screening_load(Screening *screening, const Stream *stream, Db *db, Error *error);
 
-/* Finds the entry that matches best, if any matches. Entries of other models than the primary are
- * compared only if `followers_looked`. */
+typedef enum {
+    SCREEN_PRIMARY, /* only the primary model has looked, so others' entries wait */
+    SCREEN_ALL,
+    SCREEN_LAST, /* no look will follow, so this one spends what is left of the false-alarm rate */
+} ScreeningLook;
+
+/* Finds the entry that matches best, if any matches. */
 MUST_CHECK bool screening_compare(Screening *screening, const Service *service,
-                                  const CallAnalysis *analysis, bool followers_looked,
-                                  Error *error);
+                                  const CallAnalysis *analysis, ScreeningLook look, Error *error);
 
 /* Whether the list is still the store's. The transaction that decides must confirm it. */
 bool screening_is_current(const Screening *screening, const Deployment *deployment);

@@ -205,7 +205,8 @@ static bool screen(Stream *stream, Error *error)
 {
     CallStream *call = (CallStream *)stream;
     Enrollment *enrollment = call->state;
-    if (!screening_compare(&enrollment->screening, stream->service, &call->analysis, true, error))
+    if (!screening_compare(&enrollment->screening, stream->service, &call->analysis, SCREEN_LAST,
+                           error))
         return false;
     Evidence evidence = call_evidence(call->analysis.primary->call, NULL);
     screening_report(&enrollment->screening, &evidence);

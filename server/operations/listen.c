@@ -66,7 +66,8 @@ static bool compare(Stream *stream, Error *error)
     listening->scheduled_look = false;
     if (considers_claim)
         listening->judged_samples = call->analysis.samples;
-    if (!screening_compare(&listening->screening, stream->service, &call->analysis, true, error))
+    if (!screening_compare(&listening->screening, stream->service, &call->analysis, SCREEN_ALL,
+                           error))
         return false;
     bool has_news = considers_claim || listening->speaker_changed || call->ended ||
                     listening_has_new_hit(listening);

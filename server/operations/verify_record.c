@@ -232,7 +232,7 @@ static bool compare(Stream *stream, Error *error)
     if (verification->looks_again)
         return call->purpose->look(stream, error);
     if (!screening_compare(&verification->screening, stream->service, &call->analysis,
-                           verification->settled, error))
+                           verification->settled ? SCREEN_LAST : SCREEN_PRIMARY, error))
         return false;
     report_replay(call);
     screening_report(&verification->screening, &verification->evidence);

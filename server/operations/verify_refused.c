@@ -63,7 +63,8 @@ bool refused_look(CallStream *call, Error *error)
         call->ended || call_speech_seconds(call->analysis.primary->call) >= ENOUGH_SPEECH_SECONDS;
     if (last)
         analysis_finish_followers(&call->analysis);
-    if (!screening_compare(screening, call->stream.service, &call->analysis, last, error))
+    if (!screening_compare(screening, call->stream.service, &call->analysis,
+                           last ? SCREEN_LAST : SCREEN_PRIMARY, error))
         return false;
     const Verdict verdict = {.reason = *screening->hit.entry ? REASON_WATCHLIST : REASON_LOCKED};
     if (!failed_voice_note(call, verdict, &call->speaker, 1, error))

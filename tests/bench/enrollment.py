@@ -3,7 +3,7 @@
 
     tests/bench/enrollment.py BUILD CORPUS WORK
 
-MODEL in the environment names another model than the shipped one.
+MODEL in the environment names another model than the shipped one, and CONDITIONS may be phone.
 """
 
 import functools
@@ -46,30 +46,35 @@ def stranger(row, rows, same_sex, rng):
 
 
 def attempts(row, rows, tests, rng):
-    """Each kind of attempt on one enrollment: its name, mode and audio."""
+    """Each kind of attempt on one enrollment: its name, mode, audio and any second voice."""
     def tests_of(other):
         return [test for test in tests if not test.name.startswith(row["id"])
                 and speaker_of(test) == speaker_of(other["id"])]
 
-    yield "One voice", REPLACE, samples_of(row["path"])
+    yield "One voice", REPLACE, samples_of(row["path"]), None
     for same_sex, sexes in [(True, "one sex"), (False, "both sexes")]:
         for share in (0.5, 0.25):
+            other = stranger(row, rows, same_sex, rng)
             yield (f"Two voices of {sexes}, the second {share:.0%} of the time", REPLACE,
-                   conversation(row, stranger(row, rows, same_sex, rng), share, rng))
+                   conversation(row, other, share, rng), samples_of(tests_of(other)[0]))
     for name, other, count in [("the speaker", row, 4),
                                ("a stranger of that sex", stranger(row, rows, True, rng), 1),
                                ("the other sex", stranger(row, rows, False, rng), 1)]:
         for test in tests_of(other)[:count]:
-            yield f"Added 12 s of {name}", ADD, samples_of(test)
+            yield f"Added 12 s of {name}", ADD, samples_of(test), None
 
 
 def refusals(client, rows, tests):
     rng, refused = random.Random(1), {}
     for row in rows:
-        for name, mode, audio in attempts(row, rows, tests, rng):
+        for name, mode, audio, second in attempts(row, rows, tests, rng):
             if mode == ADD and not enrolls(client, "x", samples_of(row["path"]), REPLACE):
                 continue
-            refused.setdefault(name, []).append(not enrolls(client, "x", audio, mode))
+            enrolled = enrolls(client, "x", audio, mode)
+            refused.setdefault(name, []).append(not enrolled)
+            if second is not None:
+                refused.setdefault(f"{name}; or its later call is not accepted", []).append(
+                    not enrolled or client.verify("x", second.tobytes()).decision != 1)
     return {name: f"{100 * numpy.mean(all_):.1f}" for name, all_ in refused.items()}
 
 
@@ -104,8 +109,9 @@ def main():
     sys.path.append(str(Path(__file__).resolve().parents[1] / "integration"))
     model = os.environ.get("MODEL", importlib.import_module("programs").SHIPPED_MODEL)
     settings = {"model": model, "lockout.attempts": 0, "fraud.replay": "off"}
+    conditions = os.environ.get("CONDITIONS", " ".join(CONDITIONS)).split()
     checks, gains = [], []
-    for dev in (corpus / "dev" / condition for condition in CONDITIONS):
+    for dev in (corpus / "dev" / condition for condition in conditions):
         rows, tests = read_list(dev / "enroll.tsv"), sorted((dev / "test").iterdir())
         with tempfile.TemporaryDirectory(dir=work) as folder:
             daemon = importlib.import_module("timbred").Daemon(Path(folder), settings).start()
@@ -116,7 +122,7 @@ def main():
             finally:
                 daemon.stop()
     for title, columns in [("Refused, %", checks), ("True / false accepts, %", gains)]:
-        print_table([title, *CONDITIONS],
+        print_table([title, *conditions],
                     [[name, *(column[name] for column in columns)] for name in columns[0]])
 
 

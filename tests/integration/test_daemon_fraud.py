@@ -5,6 +5,7 @@ import time
 import numpy
 import pytest
 
+from listening import Listened
 from timbred import wait_until
 from voices import enrollment, speech, take
 from wire import pb, reason, refusal, turned_away
@@ -218,3 +219,13 @@ def test_no_retry_survives_a_change_to_the_speaker(bank, change):
         bank.enroll("alice", enrollment("it"), **REPLACE)
     result = bank.verify("alice", take("en"), reference="r")
     assert result.decision != pb.DECISION_ACCEPT and not result.retried
+
+
+def test_the_look_that_settles_a_call_spends_the_watchlists_whole_rate(bank):
+    watch(bank, "mallory", "it")
+    settled = bank.verify("alice", take("it"))
+    events = Listened(bank).feed(take("it"))
+    events.finish()
+    hit = next(event for event in events.events if event.watchlist_entry)
+    assert settled.watchlist_score.score == hit.score.score
+    assert settled.watchlist_score.threshold < hit.score.threshold

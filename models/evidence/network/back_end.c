@@ -10,6 +10,10 @@ enum {
     MEMBERS_PER_NEIGHBOUR = 10,
     HALF_TRUSTED_MEMBERS = 700
 };
+
+/* Not all of the neighbours' mean, since they were picked for sharing some of the voice itself. */
+static const float LOCAL_MEAN_SHARE = 0.5F;
+
 static const float VALUE_LIMIT = 1e9F;
 
 bool back_end_init(BackEnd *back_end, size_t dimensions, size_t members, Error *error)
@@ -60,16 +64,47 @@ Embedding back_end_project(const BackEnd *back_end, const Embedding *embedding)
     return projected;
 }
 
-/* Of the cosines with the nearest members, after the first `skipped`. */
-static Neighbourhood measure(const BackEnd *back_end, Probe probe, size_t skipped)
+static size_t count_neighbours(const BackEnd *back_end)
+{
+    return MAX(back_end->cohort.rows / MEMBERS_PER_NEIGHBOUR, NEIGHBOURS_LEAST);
+}
+
+/* Gives a unit vector's cosines with the members, in their order and from the highest. */
+static void compare(const BackEnd *back_end, const Embedding *unit, float *cosines, float *sorted)
 {
     const ByteMatrix *cohort = &back_end->cohort;
-    const size_t count = MAX(cohort->rows / MEMBERS_PER_NEIGHBOUR, NEIGHBOURS_LEAST);
-    float cosines[BACK_END_COHORT_MAX];
+    _Alignas(64) int16_t storage[EMBEDDING_MAX];
+    const Probe probe = probe_of(back_end->kernels, unit->values, back_end->length, storage);
     for (size_t member = 0; member < cohort->rows; member++)
-        cosines[member] = byte_matrix_dot(back_end->kernels, cohort, member, probe);
-    sort_descending(cosines, cohort->rows);
-    return neighbourhood_of_scores(cosines + skipped, count);
+        cosines[member] = sorted[member] =
+            byte_matrix_dot(back_end->kernels, cohort, member, probe);
+    sort_descending(sorted, cohort->rows);
+}
+
+/* Here and below, the first `skipped` of the nearest members are left out. */
+static Embedding recentre(const BackEnd *back_end, const Embedding *projected, size_t skipped)
+{
+    const size_t count = count_neighbours(back_end);
+    float cosines[BACK_END_COHORT_MAX], sorted[BACK_END_COHORT_MAX];
+    Embedding voice = embedding_unit(projected);
+    compare(back_end, &voice, cosines, sorted);
+    for (size_t member = 0; member < back_end->cohort.rows; member++)
+        if (cosines[member] <= sorted[skipped] && cosines[member] > sorted[skipped + count])
+            byte_matrix_add(back_end->kernels, &back_end->cohort, member,
+                            -LOCAL_MEAN_SHARE / (float)count, voice.values);
+    return embedding_unit(&voice);
+}
+
+Embedding back_end_recentre(const BackEnd *back_end, const Embedding *projected)
+{
+    return recentre(back_end, projected, 0);
+}
+
+static Neighbourhood measure(const BackEnd *back_end, const Embedding *unit, size_t skipped)
+{
+    float cosines[BACK_END_COHORT_MAX], sorted[BACK_END_COHORT_MAX];
+    compare(back_end, unit, cosines, sorted);
+    return neighbourhood_of_scores(sorted + skipped, count_neighbours(back_end));
 }
 
 /* Moves `from` that share of the way to `to`. */
@@ -82,25 +117,23 @@ static Neighbourhood blend(Neighbourhood from, Neighbourhood to, float share)
 
 void back_end_measure_cohort(BackEnd *back_end)
 {
-    _Alignas(64) int16_t storage[EMBEDDING_MAX];
     for (size_t member = 0; member < back_end->cohort.rows; member++) {
         Embedding own = {0};
         byte_matrix_add(back_end->kernels, &back_end->cohort, member, 1, own.values);
-        const Probe probe = probe_of(back_end->kernels, own.values, back_end->length, storage);
+        own = recentre(back_end, &own, 1);
         back_end->typical =
-            blend(back_end->typical, measure(back_end, probe, 1), 1 / (float)(member + 1));
+            blend(back_end->typical, measure(back_end, &own, 1), 1 / (float)(member + 1));
     }
 }
 
 /* A small cohort measures a neighbourhood so noisily that it would add errors, so the measure is
  * shrunk towards the typical one. */
-void back_end_locate(const BackEnd *back_end, const Embedding *projected, VoicePoint *point)
+void back_end_locate(const BackEnd *back_end, const Embedding *voice, VoicePoint *point)
 {
     const float members = (float)back_end->cohort.rows;
-    const Embedding unit = embedding_unit(projected);
-    const Probe probe = probe_of(back_end->kernels, unit.values, back_end->length, point->values);
-    point->scale = probe.scale;
-    point->neighbourhood = blend(back_end->typical, measure(back_end, probe, 0),
+    const Embedding unit = embedding_unit(voice);
+    point->scale = probe_of(back_end->kernels, unit.values, back_end->length, point->values).scale;
+    point->neighbourhood = blend(back_end->typical, measure(back_end, &unit, 0),
                                  members / (members + HALF_TRUSTED_MEMBERS));
 }
 

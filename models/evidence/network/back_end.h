@@ -1,6 +1,7 @@
 /* Makes a network's embeddings comparable on telephone lines. They are centred, whitened against
- * what lines do to them (WCCN), and scaled to unit length. The cosine of two is then normalised
- * from both sides by their nearest neighbours in a cohort (adaptive S-norm). */
+ * what lines do to them (WCCN), scaled to unit length, and centred again on their nearest
+ * neighbours in a cohort, who share their sex, language and line (adaptive data normalisation). The
+ * cosine of two is then normalised from both sides by such neighbours too (adaptive S-norm). */
 #pragma once
 
 #include "models/evidence/network/network.h"
@@ -41,6 +42,9 @@ Embedding back_end_project(const BackEnd *back_end, const Embedding *embedding);
 void back_end_measure_cohort(BackEnd *back_end);
 
 /* Takes a projected embedding of any length. */
-void back_end_locate(const BackEnd *back_end, const Embedding *projected, VoicePoint *point);
+Embedding back_end_recentre(const BackEnd *back_end, const Embedding *projected);
+
+/* Takes a recentred embedding, or a sum of them. */
+void back_end_locate(const BackEnd *back_end, const Embedding *voice, VoicePoint *point);
 
 double back_end_normalise(double cosine, Neighbourhood a, Neighbourhood b);

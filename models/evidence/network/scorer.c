@@ -145,7 +145,7 @@ static bool start_segments(State *state, const ScorerOptions *options, Error *er
         state->before = state->segments->total;
         return true;
     }
-    state->room_frames = options->will_enroll ? SIZE_MAX : MOST_VERIFIED_FRAMES;
+    state->room_frames = options->hears_all ? SIZE_MAX : MOST_VERIFIED_FRAMES;
     if (!(state->segments = memory_new(1, sizeof *state->segments, error)))
         return false;
     state->segments->network = state->parameters->network;
@@ -206,7 +206,8 @@ static bool look(void *context, Evidence *evidence, Error *error)
     embedding_add(&mean, 1 / frames, &all.sum);
     embedding_add(&mean, -1 / frames, &state->before.sum);
     const Embedding projected = back_end_project(back_end, &mean);
-    back_end_locate(back_end, &projected, &state->point);
+    const Embedding voice = back_end_recentre(back_end, &projected);
+    back_end_locate(back_end, &voice, &state->point);
     state->seconds = evidence->stage.speech_seconds;
     evidence->by_network = true;
     return state->parameters->inner->analyser.look(state->inner, evidence, error);
