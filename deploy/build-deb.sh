@@ -19,17 +19,19 @@ trap 'rm -rf "$work"' EXIT
 umask 022
 mkdir "$work/timbre"
 cd "$root"
-cp -R meson.build meson_options.txt LICENSE client common deploy docs models proto server deploy/debian \
-    "$work/timbre"
+cp -R meson.build meson_options.txt LICENSE README.md CHANGELOG.md client common deploy docs models \
+    proto server deploy/debian "$work/timbre"
 cd "$work/timbre"
 
 cat >debian/changelog <<END
 timbre ($(sed -n "s/^  version: '\(.*\)',$/\1/p" meson.build)) unstable; urgency=medium
 
-  * See CHANGELOG.md in the source.
+  * See /usr/share/doc/timbre-server/CHANGELOG.md.
 
  -- $(sed -n 's/^Maintainer: //p' debian/control)  $(date -R -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}")
 END
 dpkg-buildpackage --build=binary --no-sign
+mkdir -p "$output/debug"
+mv ../*-dbgsym_*.deb "$output/debug"
 mv ../*.deb "$output"
 echo "The packages are in $output"
