@@ -17,6 +17,7 @@ configure_file(
 )
 install_data('systemd/timbred.socket', install_dir: 'lib/systemd/system')
 install_data('systemd/timbre.sysusers', rename: 'timbre.conf', install_dir: 'lib/sysusers.d')
+install_data('systemd/timbre.tmpfiles', rename: 'timbre.conf', install_dir: 'lib/tmpfiles.d')
 
 foreach program : ['timbre', 'timbred', 'timbre-model']
   install_data(
