@@ -171,7 +171,7 @@ static bool fill(Move *move, FILE *report, Error *error)
             !sql_run(&move->to, analyze, NO_ARGS, error) ||
             !resume_numbering(&move->to, table, error))
             return false;
-        fprintf(report, "%-12s %12llu rows match\n", table->name,
+        fprintf(report, "%-16s %12llu rows match\n", table->name,
                 (unsigned long long)table->checksum.rows);
         fflush(report);
     }
