@@ -7,12 +7,12 @@
 static const double LARGEST_FRACTION = 0.6;
 
 /* The share that a verification has yet to spend after that much speech. */
-static double unspent_after(double speech_seconds)
+static double unspent_after(double speech_seconds, bool by_network)
 {
     size_t looks = 0;
     while (policy_look_seconds(looks) <= speech_seconds)
         looks++;
-    return policy_share((Stage){.earlier_looks = looks, .ended = true});
+    return policy_share((Stage){.earlier_looks = looks, .ended = true, .by_network = by_network});
 }
 
 /* What is left at the level of `rate`. */
@@ -27,8 +27,10 @@ static double left_at(const Budget *budget, double rate)
 /* A test takes over the shares of the scheduled looks since the last, and at least the first's. */
 static double fraction_of(double earlier_seconds, Stage stage)
 {
-    const double passed = 1 - unspent_after(stage.speech_seconds) / unspent_after(earlier_seconds);
-    return stage.ended ? 1 : fmin(fmax(passed, policy_share((Stage){0})), LARGEST_FRACTION);
+    const double passed = 1 - unspent_after(stage.speech_seconds, stage.by_network) /
+                                  unspent_after(earlier_seconds, stage.by_network);
+    const double first = policy_share((Stage){.by_network = stage.by_network});
+    return stage.ended ? 1 : fmin(fmax(passed, first), LARGEST_FRACTION);
 }
 
 double budget_spend(Budget *budget, double rate, double earlier_seconds, Stage stage, size_t place,

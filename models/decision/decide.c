@@ -11,7 +11,8 @@ static void conclude(Verdict *verdict, Decision decision, Reason reason)
 bool evidence_is_scorable(const Evidence *evidence)
 {
     return !evidence->failed && !evidence->audio_problem &&
-           evidence->stage.speech_seconds >= least_speech(evidence->by_network).verify_seconds;
+           evidence->stage.speech_seconds >=
+               least_speech(evidence->stage.by_network).verify_seconds;
 }
 
 static void judge_score(const Evidence *evidence, Policy policy, Verdict *verdict)
@@ -43,7 +44,7 @@ static void judge_score(const Evidence *evidence, Policy policy, Verdict *verdic
 static Verdict judge_audio(const Evidence *evidence, Policy policy)
 {
     const Stage stage = evidence->stage;
-    const LeastSpeech least = least_speech(evidence->by_network);
+    const LeastSpeech least = least_speech(stage.by_network);
     const double needed_seconds =
         policy.question == QUESTION_ENROLL ? least.enroll_seconds : least.verify_seconds;
     Verdict verdict = {

@@ -4,8 +4,9 @@
 
 #include "models/decision/cohort.h"
 
-/* Any later look spends half of what is left. */
-static const double SHARES[LOOKS] = {0.03, 0.07, 0.2, 0.3};
+/* Any later look spends half of what is left. A network can decide most calls at the first. */
+static const double GMM_SHARES[LOOKS] = {0.03, 0.07, 0.2, 0.3};
+static const double NETWORK_SHARES[LOOKS] = {0.15, 0.1, 0.2, 0.2};
 
 double policy_look_seconds(size_t look)
 {
@@ -16,12 +17,13 @@ double policy_share(Stage stage)
 {
     if (stage.share > 0)
         return stage.share;
+    const double *shares = stage.by_network ? NETWORK_SHARES : GMM_SHARES;
     double left = 1;
     for (size_t look = 0; look < stage.earlier_looks; look++)
-        left -= look < LOOKS ? SHARES[look] : left / 2;
+        left -= look < LOOKS ? shares[look] : left / 2;
     if (stage.ended)
         return left;
-    return stage.earlier_looks < LOOKS ? SHARES[stage.earlier_looks] : left / 2;
+    return stage.earlier_looks < LOOKS ? shares[stage.earlier_looks] : left / 2;
 }
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate)
@@ -70,6 +72,8 @@ Threshold policy_threshold(const Evidence *evidence, Policy policy)
 
 double policy_reject_score(const Calibration *calibration, Stage stage)
 {
+    if (stage.by_network && stage.earlier_looks == 0 && !stage.ended)
+        return -INFINITY;
     return calibration_target_score(calibration, stage.speech_seconds,
                                     policy_share(stage) * FALSE_REJECT_RATE);
 }

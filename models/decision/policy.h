@@ -44,4 +44,6 @@ typedef struct {
 Threshold policy_threshold(const Evidence *evidence, Policy policy);
 
 double policy_accept_score(const Calibration *calibration, Stage stage, double false_accept_rate);
+
+/* A network rejects nothing at its first look, whose speech may all be the echo of a greeting. */
 double policy_reject_score(const Calibration *calibration, Stage stage);

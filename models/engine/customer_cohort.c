@@ -10,7 +10,7 @@
 /* A shared sound widens a GMM's spread, and its tail faster still. A network's spread mostly
  * follows how much of the voice the members happen to explain. */
 static const CohortTail GMM_TAIL = {1.44, 1.2};
-static const CohortTail NETWORK_TAIL = {1.07, 0.7};
+static const CohortTail NETWORK_TAIL = {1, 0.7};
 
 struct CustomerCohort {
     const Model *model;
@@ -151,7 +151,9 @@ static bool accepts(const CustomerCohort *cohort, size_t i, const float *scores,
                     double speech_seconds, double false_accept_rate)
 {
     const Policy policy = {QUESTION_VERIFY, &cohort->model->calibration, false_accept_rate};
-    Evidence evidence = {.stage = {.speech_seconds = speech_seconds, .ended = true},
+    Evidence evidence = {.stage = {.speech_seconds = speech_seconds,
+                                   .ended = true,
+                                   .by_network = model_has_network(cohort->model)},
                          .score.normalised = scores[i],
                          .margin = cohort->margins[i]};
     if (decide(&evidence, policy).decision != DECISION_ACCEPT)

@@ -32,7 +32,8 @@ typedef struct {
     double speech_seconds;
     size_t earlier_looks;
     bool ended;
-    double share; /* of the error rate that this look may spend; 0 for the schedule's */
+    double share;    /* of the error rate that this look may spend; 0 for the schedule's */
+    bool by_network; /* a network hears the speech, and needs less of it */
 } Stage;
 
 typedef struct {
@@ -62,7 +63,6 @@ typedef enum {
 typedef struct {
     Stage stage;
     bool failed;          /* an analyser did, so nothing can be concluded */
-    bool by_network;      /* a network hears the speech, and needs less of it */
     Reason audio_problem; /* REASON_NONE if the audio is fit to use */
 
     /* Against the claimed voiceprint. */

@@ -15,6 +15,7 @@ from wire import pb, reason
 
 SETTINGS = {"model": SMALL_NETWORK_MODEL, "lockout.attempts": 0, **MONITORED}
 pytestmark = pytest.mark.settings(SETTINGS)
+OLGA = speech("ru", 30, 30)  # the tiny network takes her usual enrollment for two voices
 
 
 def ranked(client, voice):
@@ -45,7 +46,7 @@ def test_the_oldest_customer_is_found_among_more_than_a_shortlist_holds(daemon):
 @pytest.mark.settings({"fraud.customers_searched": 1})
 def test_it_follows_every_change_to_a_customer(daemon, bank):
     bank.enroll("carlo", enrollment("it"))
-    bank.enroll("olga", enrollment("ru"))
+    bank.enroll("olga", OLGA)
     again = bank.enroll("bob", speech("en", 30, 30))
     assert (again.same_voice, again.customers_searched) == (["alice"], 3)
     bank.ask("erase", name="alice")
@@ -77,7 +78,7 @@ def test_each_tenant_and_model_has_its_own_part(start_daemon, tmp_path):
     shutil.copy(SMALL_NETWORK_MODEL, model)
     assert daemon.reload()
     client.enroll("carlo", enrollment("it"))
-    daemon.connect(bench=True).enroll("olga", enrollment("ru"))
+    daemon.connect(bench=True).enroll("olga", OLGA)
     assert [ranked(client, voice) for voice in ("en", "it")] == [["alice", "carlo"],
                                                                  ["carlo", "alice"]]
     await_index(daemon, 2)

@@ -209,7 +209,7 @@ static bool look(void *context, Evidence *evidence, Error *error)
     const Embedding voice = back_end_recentre(back_end, &projected);
     back_end_locate(back_end, &voice, &state->point);
     state->seconds = evidence->stage.speech_seconds;
-    evidence->by_network = true;
+    evidence->stage.by_network = true;
     return state->parameters->inner->analyser.look(state->inner, evidence, error);
 }
 

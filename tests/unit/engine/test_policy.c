@@ -92,6 +92,23 @@ static void rates_hold_on_the_worse_lines_at_any_length(void **state)
     assert_true(share_decided(&calibration, LABEL_TARGET, 10, 0.005, DECISION_ACCEPT) > 0.7);
 }
 
+static void a_network_spends_more_at_its_first_look_and_rejects_only_later(void **state)
+{
+    (void)state;
+    const Calibration calibration = calibrate(8000, 400, 60);
+    Stage stage = {VERIFY_SPEECH_SECONDS, .by_network = true};
+    assert_true(policy_share(stage) > policy_share((Stage){0}));
+    assert_false(judge(&calibration, stage, -50, 0.005).settled);
+    double spent = 0;
+    for (; stage.earlier_looks < 2 * (size_t)LOOKS; stage.earlier_looks++)
+        spent += policy_share(stage);
+    assert_int_equal(judge(&calibration, stage, -50, 0.005).decision, DECISION_REJECT);
+    stage.ended = true;
+    assert_near(spent + policy_share(stage), 1, 1e-12);
+    stage.earlier_looks = 0;
+    assert_int_equal(judge(&calibration, stage, -50, 0.005).decision, DECISION_REJECT);
+}
+
 static void few_trials_give_a_wide_margin(void **state)
 {
     (void)state;
@@ -172,6 +189,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rates_hold_on_the_worse_lines_at_any_length),
+        cmocka_unit_test(a_network_spends_more_at_its_first_look_and_rejects_only_later),
         cmocka_unit_test(few_trials_give_a_wide_margin),
         cmocka_unit_test(the_likelihood_ratio_counts_the_speech),
         cmocka_unit_test(nothing_is_decided_without_a_calibration_or_on_nan),
