@@ -50,6 +50,8 @@ static double late_share(const Report *report)
 static void print_json(const Report *report)
 {
     const size_t *counts = report->decisions;
+    const size_t total =
+        counts[TIMBRE_ACCEPT] + counts[TIMBRE_REJECT] + counts[TIMBRE_INCONCLUSIVE];
     json_t *latency = json_pack("{s:f, s:f, s:f, s:f}", "p50", quantile_ms(report, 0.5), "p90",
                                 quantile_ms(report, 0.9), "p99", quantile_ms(report, 0.99), "max",
                                 quantile_ms(report, 1));
@@ -57,8 +59,7 @@ static void print_json(const Report *report)
         "{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:I, s:I, s:s, s:o?, s:f, s:f}", "seconds",
         report->seconds, "live_calls", per_second(report, report->call_seconds),
         "decisions_per_second", per_second(report, (double)report->verdicts), "decisions",
-        (json_int_t)(counts[TIMBRE_ACCEPT] + counts[TIMBRE_REJECT] + counts[TIMBRE_INCONCLUSIVE]),
-        "accepted", (json_int_t)counts[TIMBRE_ACCEPT], "rejected",
+        (json_int_t)total, "accepted", (json_int_t)counts[TIMBRE_ACCEPT], "rejected",
         (json_int_t)counts[TIMBRE_REJECT], "inconclusive", (json_int_t)counts[TIMBRE_INCONCLUSIVE],
         "refused", (json_int_t)report->refused, "failed", (json_int_t)report->failed,
         "first_failure", TEXT_ESCAPED(report->first_failure.message), "latency_ms", latency,

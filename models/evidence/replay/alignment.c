@@ -19,8 +19,9 @@
 enum {
     MOST_SHIFTS = 13, /* different distances that bits move by */
     PROBES = 16,
+    COUNT_PLACES = 5,     /* binary digits of a count up to that */
     LOCATED_AT_ONCE = 32, /* fingerprints */
-    START_BITS = 16,
+    START_BITS = 16,      /* that hold the number of a place in one */
     STRIDE = REPLAY_STRIDE_FRAMES,
     BLOCK_WORDS = LANES / STRIDE,
     SEGMENT_FRAMES = 2 * PROBES * STRIDE,
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct {
     ptrdiff_t first_frame;
     Probe probes[PROBES];
-    ptrdiff_t starts[LOCATED_AT_ONCE]; /* of its best place in each of those fingerprints */
+    ptrdiff_t starts[LOCATED_AT_ONCE]; /* its best place in each fingerprint located */
 } Segment;
 
 /* The live hashes as they would be at the stored speech's speed. */
@@ -206,7 +207,7 @@ INLINE Words count_bits(Words inputs[PROBES])
 {
     Words counts = {0};
     UNROLL
-    for (int place = 0; PROBES >> place; place++) {
+    for (int place = 0; place < COUNT_PLACES; place++) {
         const int count = PROBES >> place;
         Words sum = inputs[0];
         UNROLL
