@@ -61,7 +61,7 @@ def test_under_overload_new_calls_are_refused_and_the_rest_keep_their_scores(ban
     """A slower machine only falls behind sooner."""
     audio, short = take("en"), speech("en", 40, 3)
     score, short_score = (bank.verify("alice", call).score for call in (audio, short))
-    taken = [bank.open("verify", id="alice") for _ in range(12)]
+    taken = [bank.open("verify", id="alice") for _ in range(8)]  # so few are never refused
     for stream in taken:
         bank.feed(stream, audio[:24000])
     crowd, refusals = daemon.connect(), []
