@@ -4,6 +4,10 @@
 
 #include "common/base/memory.h"
 
+/* Without VNNI, x86 adds pairs of products in 16 bits. Larger weights could overflow those, so ONNX
+ * Runtime would use slower instructions. */
+static const float LARGEST_WEIGHT = 64;
+
 float byte_form_scale(const Value *activation)
 {
     return fmaxf(activation->high - activation->low, 1e-6F) / UINT8_MAX;
@@ -25,6 +29,31 @@ void byte_form_add_range(Rewrite *rewrite, Value *activation)
     activation->bytes = activation;
 }
 
+/* Rounds a filter's weights to multiples of `step`, and keeps their sum. Its inputs are mostly
+ * positive, so an error in the sum would shift every output. The weights that lie nearest to
+ * halfway make up the difference. */
+static void round_weights(const float *weights, size_t count, float step, int8_t *rounded)
+{
+    float lost = 0;
+    for (size_t i = 0; i < count; i++) {
+        rounded[i] = (int8_t)lroundf(weights[i] / step);
+        lost += weights[i] / step - rounded[i];
+    }
+    const float direction = copysignf(1, lost);
+    for (long moves = labs(lroundf(lost)); moves > 0; moves--) {
+        size_t best = 0;
+        float most = 0;
+        for (size_t i = 0; i < count; i++) {
+            const float remainder = direction * (weights[i] / step - rounded[i]);
+            if (remainder > most) {
+                most = remainder;
+                best = i;
+            }
+        }
+        rounded[best] = (int8_t)(rounded[best] + direction);
+    }
+}
+
 bool byte_form_add_filters(Rewrite *rewrite, const Value *owner, Filters filters, Error *error)
 {
     const size_t channels = (size_t)filters.dims[0];
@@ -40,9 +69,8 @@ bool byte_form_add_filters(Rewrite *rewrite, const Value *owner, Filters filters
         const float offset = filters.bias ? filters.bias[c] / filters.input_scale : 0;
         steps[c] = fmaxf(fabsf(offset) * 0x1p-30F, 1e-12F); /* so that the bias fits */
         for (size_t i = c * width; i < (c + 1) * width; i++)
-            steps[c] = MAX(steps[c], fabsf(filters.weights[i]) / INT8_MAX);
-        for (size_t i = c * width; i < (c + 1) * width; i++)
-            weights[i] = (int8_t)lroundf(filters.weights[i] / steps[c]);
+            steps[c] = MAX(steps[c], fabsf(filters.weights[i]) / LARGEST_WEIGHT);
+        round_weights(filters.weights + c * width, width, steps[c], weights + c * width);
         bias[c] = (int32_t)lroundf(offset / steps[c]);
     }
     const int8_t middle = 0;
