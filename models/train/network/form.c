@@ -96,7 +96,8 @@ static void try_quantised(const Onnx__Model *onnx, const Samples *samples, Netwo
         network_form_destroy(form);
         *form = other;
     } else {
-        fprintf(stderr, "Note: the network is not quantised, so it is three times slower: %s.\n",
+        fprintf(stderr,
+                "Note: the network is not quantised, so it is two or three times slower: %s.\n",
                 TEXT_ESCAPED(error.message));
         network_form_destroy(&other);
     }

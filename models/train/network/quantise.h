@@ -1,4 +1,4 @@
-/* Static 8-bit quantisation of a network, which cuts its time to a third. */
+/* Static 8-bit quantisation of a network, which cuts its time to a half or less. */
 #pragma once
 
 #include "models/train/network/onnx_file.h"
