@@ -5,11 +5,13 @@ import re
 import shutil
 import statistics
 
+import numpy
 import onnx
 import pytest
+import soundfile
 
 import tiny_network
-from model_tool import error_of, json_of, run, scores_of, write_list, write_take
+from model_tool import error_of, json_of, output_of, run, scores_of, write_list, write_take
 from programs import SMALL_MODEL, SMALL_NETWORK_MODEL
 from voices import VOICES
 
@@ -61,6 +63,30 @@ def test_a_folder_without_labels_gives_a_model_that_stands_alone(tmp_path, netwo
     scores = [float(row["score"]) for row in scores_of(enroll, trials, "--model", model)]
     assert all(scores[5 * voice] > statistics.median(scores[4 * voice:4 * voice + 4])
                for voice in range(4))
+
+
+def two_calls_a_folder(folder, step):
+    """Each of 150 subfolders has a caller, and then the one `step` further on."""
+    calls = tiny_network.write_calls(folder.with_name("callers"), 150, 18)
+    for number in range(150):
+        (folder / str(number)).mkdir(parents=True)
+        for half in range(2):
+            samples, rate = soundfile.read(calls[(number + half * step) % 150])
+            soundfile.write(folder / f"{number}/{half}.wav",
+                            numpy.array_split(samples, 2)[half], rate)
+    return folder
+
+
+def test_subfolders_of_one_caller_each_are_taken_for_speakers(tmp_path, network):
+    said = output_of("add-network", tiny_network.write(network),
+                     two_calls_a_folder(tmp_path / "speakers", 0),
+                     "--model", SMALL_MODEL, "-o", tmp_path / "new.model")
+    assert int(re.search(r"Fitted on (\d+) callers", said)[1]) <= 150 - 80
+
+
+def test_subfolders_that_mix_callers_are_refused(tmp_path, network):
+    days = two_calls_a_folder(tmp_path / "days", 37)
+    assert "are not of one speaker" in refusal(tiny_network.write(network), days)
 
 
 @pytest.mark.parametrize("changes, cause", [

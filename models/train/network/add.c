@@ -1,5 +1,7 @@
 #include "models/train/network/add.h"
 
+#include <math.h>
+
 #include "common/base/memory.h"
 #include "common/base/rng.h"
 #include "models/evidence/network/scorer.h"
@@ -13,6 +15,9 @@ enum {
     HELD_OUT_PART = 4,
     HELD_OUT_LEAST = 80 /* whose trials show the default false-accept rate */
 };
+
+/* The equal error rate that a perfect system would have if half of the labels were false. */
+static const double MISLABELLED_EER = 1.0 / 3;
 
 typedef struct {
     Fitting fitting;
@@ -79,6 +84,19 @@ static bool run_trials(Build *build, Error *error)
     return loaded && held_out_run(&build->fitting, build->unfused, &build->held_out, error);
 }
 
+/* Recordings that share a label must be more alike than others, by either system. */
+static bool check_labels(const Corpus *corpus, const NetworkReport *report, Error *error)
+{
+    const double eer = fmin(report->gmm.eer, report->network.eer);
+    if (corpus->recording_count > corpus->speaker_count && eer > MISLABELLED_EER)
+        return error_set(error,
+                         "recordings that share a subfolder or id are not of one speaker: they are "
+                         "hardly more alike than others (EER %.0f%%). If those are days or "
+                         "branches, give a list with only the column path",
+                         100 * eer);
+    return true;
+}
+
 static bool fuse(Build *build, NetworkReport *report, Error *error)
 {
     HeldOut *held_out = &build->held_out;
@@ -90,6 +108,7 @@ static bool fuse(Build *build, NetworkReport *report, Error *error)
     const double weight = fusion_gmm_weight(held_out);
     return fusion_measure(held_out, 0, &report->network, error) &&
            fusion_measure(held_out, 1, &report->gmm, error) &&
+           check_labels(build->fitting.corpus, report, error) &&
            fusion_measure(held_out, weight, &report->fused, error) &&
            fusion_observe(&build->fitting, held_out, weight, &build->observations, error) &&
            set_section(build, weight, error);
