@@ -245,7 +245,7 @@ bool serve_claim(Stream *stream, Db *db, Error *error)
     return !stream->code && stream_reply(stream, REPLY(DONE, .done = EMPTY), error);
 }
 
-/* An accept stands only while the call is watched. A call that no daemon can have has lost its. */
+/* An accept stands only while the call is watched, and only its own daemon knows whether it is. */
 bool serve_call_state(Stream *stream, Db *db, Error *error)
 {
     const char *name = stream->request->call_state->name;
@@ -264,7 +264,7 @@ bool serve_call_state(Stream *stream, Db *db, Error *error)
         read && state.n_events ? state.events[state.n_events - 1] : NULL;
     state.ended = last && last->kind == PB(EVENT_KIND__EVENT_KIND_END);
     state.listening &= !state.ended;
-    if (last && (state.listening || state.ended || db->sql.dialect->shared)) {
+    if (last && (state.listening || state.ended)) {
         state.accepted = last->accepted;
         state.n_accepted = last->n_accepted;
     }

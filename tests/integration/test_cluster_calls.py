@@ -75,3 +75,14 @@ def test_a_call_that_is_over_is_no_longer_anywhere(cluster):
     assert wait_until(lambda: ask().headers["Location"]).startswith("https://node.example/v1/")
     socket.close()
     wait_until(lambda: ask().status == 404)
+
+
+def test_no_node_lists_the_accept_of_a_call_whose_node_has_died(nodes):
+    call = Listened(nodes[0].connect(), "alice", reference="r").feed(take("en"))
+    assert call.next().accepted == ["alice"]
+    assert nodes[0].connect().ask("call_state", name="r").accepted == ["alice"]
+    nodes[0].kill()
+    for node in nodes[1], nodes[0].start():
+        state = node.connect().ask("call_state", name="r")
+        assert list(state.events) == call.events
+        assert not (state.listening or state.ended or state.accepted)
