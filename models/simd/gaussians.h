@@ -8,8 +8,7 @@
 #include "models/simd/isa.h"
 
 enum {
-    SELECT_MAX = 64,
-    SELECT_FROM_MAX = 4096
+    SELECT_MAX = 64
 };
 
 /* For each of LANES frames, the number of one chosen item. */

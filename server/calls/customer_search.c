@@ -126,6 +126,7 @@ static bool read_newest(CallStream *call, Db *db, ModelSearch *model, Error *err
     return read;
 }
 
+/* It reads ahead, so its step must have made no query yet. */
 static bool read_shortlisted(CallStream *call, Db *db, ModelSearch *model, Error *error)
 {
     SpeakerRecord speakers[SHORTLIST_PAGE_ROWS];

@@ -1,5 +1,5 @@
 /* The customer cohorts in memory: one for each tenant and model that calls have needed. Each use
- * checks the sample against the store, so all daemons of a cluster agree. For any thread. */
+ * checks the store's speakers_version, so all daemons of a cluster agree. For any thread. */
 #pragma once
 
 #include "models/engine/customer_cohort.h"

@@ -107,8 +107,9 @@ MUST_CHECK bool sql_begin(Sql *sql, SqlLocks locks, Error *error);
 MUST_CHECK bool sql_end(Sql *sql, bool keep, Error *error);
 
 /* Names a query that `sql->task` is likely to make. All that are named run in one exchange, at
- * sql_begin or at the next query. The task gets these rows the first time that it makes the query,
- * unless it has written by then. So the tasks before it must not change them. */
+ * sql_begin or at the next query, and no more may be named until sql_forget. The task gets these
+ * rows the first time that it makes the query, unless it has written by then. So the tasks before
+ * it must not change them. */
 void sql_read_ahead(Sql *sql, const char *statement, const SqlValue *arguments);
 
 /* Likewise for rows that no task will change: they serve every task, any number of times. */

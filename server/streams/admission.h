@@ -14,7 +14,7 @@ typedef struct {
     int64_t ceiling; /* on the daemon's open calls; 0 for none */
 } Admission;
 
-/* After each step of a live call, which was due back at `due_ms`. A burst that
- * is over within 200 ms refuses nobody. */
+/* After each step of a live call, which was due back at `due_ms`. A burst that is over within
+ * 200 ms refuses nobody. */
 void admission_note_step(Admission *admission, const Config *config, int64_t due_ms, int64_t now_ms,
                          int64_t calls);

@@ -103,8 +103,7 @@ const Command bench_command = {
         "asterisk-core-sounds-en-wav. Its first 28 s are enrolled, and calls play the rest at the "
         "pace of real time, each followed at once by another. Latency runs from when the deciding "
         "packet was due to the verdict, and is measured at full load. Speakers who share a "
-        "recording count once in the cohort, "
-        "so give over 128 FILEs to measure a full one.\n\n"
+        "recording count once in the cohort, so give over 128 FILEs to measure a full one.\n\n"
         "It needs the admin right. Its speakers are apart from the real ones, but its calls take "
         "real capacity and leave marked audit rows. The exit status is 2 if any call failed; a "
         "call refused at the daemon's limit is no failure.",

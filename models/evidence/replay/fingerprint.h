@@ -35,7 +35,7 @@ void fingerprinter_slide(Fingerprinter *fingerprinter);
 
 typedef struct {
     bool whole;     /* all the speech that is kept, and not only that since the last slide */
-    bool any_speed; /* also a recording played at 90% to 110% speed  */
+    bool any_speed; /* also a recording played at 90% to 110% speed */
     bool dry_run;   /* scrambles the stored bits, so that it does all the work and finds nothing */
 
     /* Gets the positions of each run of blocks that repeats. May be NULL. */
