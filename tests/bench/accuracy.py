@@ -96,8 +96,10 @@ def run_fold(build, work, material, fitted, tested, counts):
                    check=True, stdout=subprocess.DEVNULL)
     for condition, (enrollments, calls) in material.items():
         for length, paths in calls.items():
+            # A call that is itself a customer's enrollment is accepted as nobody else.
+            customers = [row for row in enrollments if row["path"] not in paths]
             scores = score(build, work / "fold.model",
-                           *lists_for(enrollments, paths, tested, work / "fold"), work / "fold.tsv",
+                           *lists_for(customers, paths, tested, work / "fold"), work / "fold.tsv",
                            *(["--speech-seconds", "3"] if length == "3 s of speech" else []))
             counts.setdefault((condition, length), Counter()).update(
                 (row["label"], row["decision"]) for row in read_list(scores))
@@ -109,7 +111,8 @@ def policy(build, corpus, work):
         enrollments = read_list(corpus / "dev" / condition / "enroll.tsv")
         tests = sorted((corpus / "dev" / condition / "test").iterdir())
         material[condition] = enrollments, {
-            "3 s of speech": tests, "12 s": tests, "40 s": [row["path"] for row in enrollments],
+            "3 s of speech": tests, "12 s": tests,
+            "40 s": list({speaker_of(row["id"]): row["path"] for row in enrollments}.values()),
             "10 minutes": ten_minute_calls(tests, work / f"long-{condition}")}
     for seed in range(SPLITS):
         first, second = halves(material["clean"][0], seed)
