@@ -24,7 +24,7 @@ static int spawn(pid_t *pid, const int fds[3], const char *const *options)
         "-map", "0:a", "-af", "asetpts=N/SR/TB", "-map_metadata", "-1", "-f", "wav", "pipe:1",
         NULL};
     /* clang-format on */
-    const char *arguments[32] = {"ffmpeg", "-nostdin", "-v", "error"};
+    const char *arguments[32] = {"ffmpeg", "-nostdin", "-v", "level+error"};
     const char **next = arguments + 4;
     while (options && *options)
         *next++ = *options++;
@@ -58,22 +58,31 @@ bool ffmpeg_start(Ffmpeg *ffmpeg, int input, const char *const *options, int *ou
                            : error_set(error, "cannot run ffmpeg: %s", strerror(cause));
 }
 
+/* The text of ffmpeg's first error, or NULL. Its own lines name their level. Others come from its
+ * libraries, such as libgcrypt's warning where memory cannot be locked. */
+static const char *first_error(char *log)
+{
+    for (char *line; (line = strsep(&log, "\n"));) {
+        const char *level = strstr(line, "[error] ");
+        if (level || (level = strstr(line, "[fatal] ")))
+            return strchr(level, ' ') + 1;
+    }
+    return NULL;
+}
+
 bool ffmpeg_finish(Ffmpeg *ffmpeg, Error *error)
 {
     if (!ffmpeg->pid)
         return true;
     int status = 0;
-    char log[200] = "";
+    char log[4096] = "";
     TEMP_FAILURE_RETRY(waitpid(ffmpeg->pid, &status, 0));
-    const bool silent = pread(ffmpeg->log_fd, log, sizeof log - 1, 0) == 0;
+    const bool has_log = pread(ffmpeg->log_fd, log, sizeof log - 1, 0) >= 0;
     close(ffmpeg->log_fd);
     ffmpeg->pid = 0;
-    const char *text = strstr(log, "] "); /* after the name and address of the part that speaks */
-    log[strcspn(log, "\n")] = '\0';
-    return (silent && status == 0) || error_set(error, "ffmpeg cannot read it: %s",
-                                                silent                ? "it gave no reason"
-                                                : *log == '[' && text ? text + 2
-                                                                      : log);
+    const char *cause = first_error(log);
+    return (has_log && !cause && status == 0) ||
+           error_set(error, "ffmpeg cannot read it: %s", cause ? cause : "it gave no reason");
 }
 
 void ffmpeg_stop(Ffmpeg *ffmpeg)

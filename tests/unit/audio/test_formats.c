@@ -246,6 +246,20 @@ static void ffmpeg_reads_the_rest(void **state)
     hide_ffmpeg(false);
 }
 
+/* As libgcrypt's does, in a container that may not lock memory. */
+static void a_warning_from_a_library_of_ffmpeg_is_not_damage(void **state)
+{
+    (void)state;
+    shell(FFMPEG "-c:a flac warned.oga && cd without-ffmpeg && "
+                 "printf '#!/bin/sh\\necho Warning >&2\\nexec %%s \"$@\"' $(command -v ffmpeg) "
+                 "> ffmpeg && chmod +x ffmpeg");
+    hide_ffmpeg(true);
+    const Audio audio = must_read("warned.oga", NULL);
+    hide_ffmpeg(false);
+    shell("rm without-ffmpeg/ffmpeg");
+    assert_same(audio, must_read("in.wav", NULL));
+}
+
 static void padded_samples_read_alike_from_a_pipe(void **state)
 {
     (void)state;
@@ -264,6 +278,7 @@ int main(void)
         cmocka_unit_test(mp3_is_read_whole_without_ffmpeg),
         cmocka_unit_test(asterisk_formats_are_read_by_their_extensions),
         cmocka_unit_test(ffmpeg_reads_the_rest),
+        cmocka_unit_test(a_warning_from_a_library_of_ffmpeg_is_not_damage),
         cmocka_unit_test(padded_samples_read_alike_from_a_pipe),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
