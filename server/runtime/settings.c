@@ -164,7 +164,7 @@ const Setting SETTINGS[] = {
     {"limits.lag", "20ms", FIELD(limits.lag_ms, VALUE_DURATION, 0, MINUTE),
      .help =
          "While a fifth of claims and looks wait this long, fewer calls are let in, down to 250 "
-         "for each thread; 0 leaves it to limits.calls."},
+         "for each thread, or 10 with a network; 0 leaves it to limits.calls."},
     {"limits.backlog", "1MiB", FIELD(limits.backlog_bytes, VALUE_SIZE, 4 * KIB, GIB),
      .help = "Replies that a client has yet to read, beyond which its requests wait."},
     {"limits.handshake_time", "5s", FIELD(limits.handshake_ms, VALUE_DURATION, 10, 10 * MINUTE),
