@@ -1,6 +1,7 @@
 #include "tests/fuzz/daemon.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
@@ -9,6 +10,7 @@
 void fuzz_daemon_start(FuzzDaemon *daemon, const Protocol *protocol)
 {
     Error error;
+    signal(SIGPIPE, SIG_IGN); /* as timbred does */
     config_init(&daemon->config);
     const char *const settings[][2] = {{"state_dir", "state"},
                                        {"model", "small.model"},

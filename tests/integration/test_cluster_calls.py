@@ -58,8 +58,9 @@ def test_a_backend_that_comes_first_is_sent_on_when_the_call_arrives(nodes, tmp_
             early.next()
         assert refused.value.failure.server == there.server
         assert waiting.response().status == 307
-        sockets[2].send(take("en"))
+        sockets[2].send(take("en") + take("en", 1))
         assert app.stdout.readline() == "allow everyday requests\n"
+        assert app.stdout.readline() == "allow the large transfer\n"
         sockets[2].close()
         assert app.wait(PATIENCE) == 0
 
