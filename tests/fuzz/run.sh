@@ -28,6 +28,7 @@ for target in "${targets[@]}"; do
     TIMEFORMAT="$target: %U s user and %S s system CPU"
     time "$build/tests/fuzz/fuzz_$target" "${length[@]}" -timeout=120 -artifact_prefix="$build/" \
         "$target" 2>"$build/$target.log" || {
+        echo "$target ended with the status $?. Its log ends:" >&2
         tail -n 60 "$build/$target.log" >&2
         exit 1
     }
