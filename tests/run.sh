@@ -19,6 +19,7 @@ TEST_PACKAGES=(
     clang clang-format clang-tidy libclang-rt-14-dev flake8 git mypy mypy-protobuf shellcheck
 )
 BUILDS=$PWD/build-tests
+TEST_FILES=$(mktemp -d) # over a gigabyte, which each stage replaces
 
 # Its package would also start a server on every interface, so it is unpacked and not installed.
 find_promtool() {
@@ -61,7 +62,8 @@ build() {
 # run_tests NAME PYTEST_ARGUMENT...
 run_tests() {
     meson test -C "$BUILDS/$1" --no-rebuild --print-errorlogs --timeout-multiplier 10
-    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider "${@:2}"
+    TIMBRE_BUILD=$BUILDS/$1 /usr/bin/python3 -m pytest -q -n auto -p no:cacheprovider \
+        --basetemp "$TEST_FILES" "${@:2}"
 }
 
 # The unit tests, and the daemon and its command on SQLite.
